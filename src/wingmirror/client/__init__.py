@@ -1,0 +1,1 @@
+"""The predicting end: clock, mirror, predictor and what to draw."""

@@ -1,0 +1,1 @@
+"""The city's rules, a module for each feature."""

@@ -1,0 +1,138 @@
+"""The measurements of each vehicle, shared by its physics and its picture."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A solid part of the bodywork: x runs forward from the middle, z up from the road."""
+
+    back: float
+    front: float
+    width: float
+    bottom: float
+    top: float
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """One model of vehicle. Its position is its centre of mass, `ride_height` above the road."""
+
+    name: str
+    mass: float
+    # The body comes first; a cabin or a load stands on it.
+    blocks: tuple[Block, ...]
+    ride_height: float
+    wheel_radius: float
+    # The x of each axle, front first, and the distance between an axle's wheels.
+    axles: tuple[float, ...]
+    track: float
+    # Where the middle of each seated person is, as (x, y, z above the road). The driver is first.
+    seats: tuple[tuple[float, float, float], ...] = ()
+    # Acceleration from rest in m/s², and the speed at which drag has eaten all of it.
+    pull: float = 0.0
+    top_speed: float = 0.0
+    # The x of the tow ball, or of a trailer's coupling.
+    hitch: float = 0.0
+
+    @property
+    def length(self) -> float:
+        return self.blocks[0].front - self.blocks[0].back
+
+    @property
+    def width(self) -> float:
+        return self.blocks[0].width
+
+
+# Every ball and coupling is this high, so that any trailer stands level behind any vehicle.
+HITCH_HEIGHT = 0.45
+
+
+def _rows(height: float, apart: float, *rows: float) -> tuple[tuple[float, float, float], ...]:
+    return tuple((x, side * apart / 2, height) for x in rows for side in (1, -1))
+
+
+BUILDS = {
+    build.name: build
+    for build in (
+        Build(
+            "car",
+            mass=1300,
+            blocks=(Block(-2.2, 2.2, 1.8, 0.25, 0.95), Block(-1.35, 0.75, 1.6, 0.95, 1.45)),
+            ride_height=0.5,
+            wheel_radius=0.33,
+            axles=(1.35, -1.35),
+            track=1.56,
+            seats=_rows(0.55, 0.8, 0.05, -0.8),
+            pull=5.4,
+            top_speed=48,
+            hitch=-2.35,
+        ),
+        Build(
+            "hatchback",
+            mass=1000,
+            blocks=(Block(-1.9, 1.9, 1.7, 0.25, 0.95), Block(-1.75, 0.7, 1.54, 0.95, 1.5)),
+            ride_height=0.5,
+            wheel_radius=0.31,
+            axles=(1.2, -1.2),
+            track=1.48,
+            seats=_rows(0.57, 0.76, 0.0, -0.85),
+            pull=5.0,
+            top_speed=42,
+            hitch=-2.05,
+        ),
+        Build(
+            "coupe",
+            mass=1250,
+            blocks=(Block(-2.15, 2.15, 1.86, 0.22, 0.82), Block(-1.2, 0.5, 1.56, 0.82, 1.25)),
+            ride_height=0.44,
+            wheel_radius=0.33,
+            axles=(1.3, -1.3),
+            track=1.62,
+            seats=_rows(0.38, 0.78, -0.3),
+            pull=7.5,
+            top_speed=58,
+            hitch=-2.3,
+        ),
+        Build(
+            "van",
+            mass=2100,
+            blocks=(Block(-2.55, 2.55, 1.96, 0.28, 1.15), Block(-2.55, 1.7, 1.9, 1.15, 2.15)),
+            ride_height=0.62,
+            wheel_radius=0.36,
+            axles=(1.65, -1.65),
+            track=1.7,
+            seats=_rows(1.0, 0.9, 0.95),
+            pull=4.2,
+            top_speed=38,
+            hitch=-2.7,
+        ),
+        Build(
+            "truck",
+            mass=5500,
+            blocks=(
+                Block(-3.5, 3.5, 2.3, 0.35, 1.25),
+                Block(1.7, 3.4, 2.2, 1.25, 2.55),
+                Block(-3.5, 1.55, 2.3, 1.25, 3.2),
+            ),
+            ride_height=0.8,
+            wheel_radius=0.48,
+            axles=(2.2, -2.2),
+            track=1.98,
+            seats=_rows(1.5, 1.1, 2.5),
+            pull=3.4,
+            top_speed=32,
+            hitch=-3.65,
+        ),
+        Build(
+            "trailer",
+            mass=450,
+            blocks=(Block(-1.4, 1.4, 1.6, 0.35, 1.05),),
+            ride_height=0.5,
+            wheel_radius=0.3,
+            axles=(-0.25,),
+            track=1.84,
+            hitch=2.6,
+        ),
+    )
+}

@@ -1,0 +1,21 @@
+"""The measurements of each light piece, shared by its physics and its picture."""
+
+from typing import NamedTuple
+
+
+class PieceSize(NamedTuple):
+    """A box standing on the ground, `length` along its heading. Its position is its middle."""
+
+    length: float
+    width: float
+    height: float
+    mass: float
+
+
+PIECE_SIZES = {
+    "post": PieceSize(0.18, 0.18, 3.6, 25),
+    "bin": PieceSize(0.55, 0.55, 0.95, 12),
+    "cone": PieceSize(0.36, 0.36, 0.7, 4),
+    "hydrant": PieceSize(0.32, 0.32, 0.8, 30),
+    "fence": PieceSize(2.0, 0.12, 1.0, 12),
+}

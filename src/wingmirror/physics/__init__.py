@@ -1,0 +1,1 @@
+"""Rigid bodies, wheels and queries. The only importer of Rapier."""

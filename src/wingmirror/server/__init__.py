@@ -1,0 +1,1 @@
+"""The authoritative end: sessions, input buffers, interest and snapshots."""

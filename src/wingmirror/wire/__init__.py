@@ -1,0 +1,1 @@
+"""Messages, quantisation and deltas: values to bytes and back."""

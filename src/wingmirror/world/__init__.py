@@ -1,0 +1,1 @@
+"""The simulation that server and client share: entities, systems and dormancy."""
