@@ -1,15 +1,31 @@
 """The parts of a level, as plain data. Metres and radians; x is east, y north and z up."""
 
-from typing import Literal
+from functools import cached_property
+from typing import Annotated, Literal
 
-from msgspec import Struct
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
-Point = tuple[float, float]
+FORMAT_VERSION = 1
+# Rapier works in float32, whose steps are half a millimetre this far from the origin.
+MAX_COORDINATE = 8000.0
+MAX_TERRAIN_SIDE = 513
+
+# These bounds are checked whenever a level is decoded. NaN and infinity fail them too.
+Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Size = Annotated[float, Meta(ge=0.05, le=1000)]
+Heading = Annotated[float, Meta(ge=-7, le=7)]
+LaneCount = Annotated[int, Meta(ge=0, le=8)]
+Point = tuple[Coordinate, Coordinate]
+Line = Annotated[tuple[Point, ...], Meta(min_length=2, max_length=5000)]
+Row = Annotated[tuple[Coordinate, ...], Meta(min_length=2, max_length=MAX_TERRAIN_SIDE)]
 # The corners of a polygon, in either direction, without the first one repeated.
-Ring = tuple[Point, ...]
+Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=5000)]
 
 LotUse = Literal["car_park", "driveway", "loading_dock", "dealer", "street"]
 PieceKind = Literal["post", "bin", "cone", "hydrant", "fence"]
+VehicleKind = Literal["car", "hatchback", "coupe", "van", "truck", "trailer"]
 
 KERB_HEIGHT = 0.12
 
@@ -18,22 +34,36 @@ class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How every part of a level is stored."""
 
 
-class Terrain(Part, frozen=True):
+class Terrain(Part, frozen=True, dict=True):
     """The ground. `heights[row][column]` stands at `origin + (column, row) * cell`."""
 
     origin: Point
-    cell: float
-    heights: tuple[tuple[float, ...], ...]
+    cell: Annotated[float, Meta(ge=0.25, le=2 * MAX_COORDINATE)]
+    heights: Annotated[tuple[Row, ...], Meta(min_length=2, max_length=MAX_TERRAIN_SIDE)]
+
+    @cached_property
+    def grid(self) -> NDArray[np.float64]:
+        """The heights as a read-only array."""
+        grid = np.array(self.heights, dtype=np.float64)
+        grid.flags.writeable = False
+        return grid
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The west, south, east and north edges."""
+        west, south = self.origin
+        columns, rows = len(self.heights[0]) - 1, len(self.heights) - 1
+        return west, south, west + columns * self.cell, south + rows * self.cell
 
 
 class Road(Part, frozen=True):
     """A centre line. Roads meet where their end points are equal."""
 
-    points: tuple[Point, ...]
-    lanes_forward: int = 1
-    lanes_backward: int = 1
-    lane_width: float = 3.5
-    speed_limit: float = 13.9
+    points: Line
+    lanes_forward: LaneCount = 1
+    lanes_backward: LaneCount = 1
+    lane_width: Annotated[float, Meta(ge=2, le=10)] = 3.5
+    speed_limit: Annotated[float, Meta(ge=1, le=70)] = 13.9
 
 
 class Area(Part, frozen=True):
@@ -54,21 +84,21 @@ class Park(Area, frozen=True):
 class Building(Area, frozen=True):
     """A solid footprint whose flat roof is `height` above its highest corner."""
 
-    height: float = 10.0
+    height: Size = 10.0
 
 
 class Water(Area, frozen=True):
     """A surface at the absolute height `surface`. The terrain is its bed."""
 
-    surface: float = -1.0
+    surface: Coordinate = -1.0
 
 
 class Bay(Part, frozen=True):
     """A dormant spawner: the middle of a parked vehicle, of the kind named."""
 
     at: Point
-    heading: float = 0.0
-    vehicle: str = "car"
+    heading: Heading = 0.0
+    vehicle: VehicleKind = "car"
 
 
 class Lot(Area, frozen=True):
@@ -82,24 +112,24 @@ class Ramp(Part, frozen=True):
     """A wedge whose foot is centred on `at`, and which rises along its heading."""
 
     at: Point
-    heading: float = 0.0
-    length: float = 12.0
-    width: float = 6.0
-    height: float = 2.0
+    heading: Heading = 0.0
+    length: Size = 12.0
+    width: Size = 6.0
+    height: Size = 2.0
 
 
 class Wall(Part, frozen=True):
     """A solid line that follows the terrain."""
 
-    points: tuple[Point, ...]
-    height: float = 1.2
-    thickness: float = 0.6
+    points: Line
+    height: Size = 1.2
+    thickness: Size = 0.6
 
 
 class Footway(Part, frozen=True):
     """A line that people walk along. Footways meet where their end points are equal."""
 
-    points: tuple[Point, ...]
+    points: Line
 
 
 class Piece(Part, frozen=True):
@@ -107,11 +137,11 @@ class Piece(Part, frozen=True):
 
     kind: PieceKind
     at: Point
-    heading: float = 0.0
+    heading: Heading = 0.0
 
 
 class Spawn(Part, frozen=True):
     """Where a player may start."""
 
     at: Point
-    heading: float = 0.0
+    heading: Heading = 0.0

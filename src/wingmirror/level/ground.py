@@ -1,0 +1,109 @@
+"""The surface of the terrain: its height, its creases, and areas laid on it."""
+
+import math
+from typing import overload
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from wingmirror.level.format import Area, Road, Terrain
+from wingmirror.physics.geometry import Mesh
+
+Floats = NDArray[np.float64]
+
+# Neighbouring triangles are one plane if their rises over a cell differ by less than this.
+_FLATNESS = 1e-5
+
+
+@overload
+def ground_height(terrain: Terrain, x: float, y: float) -> float: ...
+@overload
+def ground_height(terrain: Terrain, x: Floats, y: Floats | float) -> Floats: ...
+@overload
+def ground_height(terrain: Terrain, x: float, y: Floats) -> Floats: ...
+def ground_height(terrain: Terrain, x: Floats | float, y: Floats | float) -> Floats | float:
+    """The height of the terrain, without kerbs. Beyond an edge it is the height at that edge."""
+    grid = terrain.grid
+    rows, columns = grid.shape
+    u = np.minimum(np.maximum(np.subtract(x, terrain.origin[0]) / terrain.cell, 0), columns - 1)
+    v = np.minimum(np.maximum(np.subtract(y, terrain.origin[1]) / terrain.cell, 0), rows - 1)
+    column = np.minimum(u.astype(np.int64), columns - 2)
+    row = np.minimum(v.astype(np.int64), rows - 2)
+    u, v = u - column, v - row
+    # From the south-west corner to the north-east one, by way of the triangle's third corner.
+    above = v > u
+    start, third = grid[row, column], grid[row + above, column + ~above]
+    end = grid[row + 1, column + 1]
+    height: Floats = start + (third - start) * np.maximum(u, v) + (end - third) * np.minimum(u, v)
+    return height if height.ndim else float(height)
+
+
+def heights_under(
+    terrain: Terrain, bounds: tuple[float, float, float, float]
+) -> tuple[Floats, int, int]:
+    """The corner heights of the cells that the bounds touch, and their first column and row."""
+    west, south, east, north = bounds
+    rows, columns = terrain.grid.shape
+
+    def span(low: float, high: float, origin: float, count: int) -> slice:
+        first = min(max(math.floor((low - origin) / terrain.cell), 0), count - 2)
+        return slice(first, max(math.ceil((high - origin) / terrain.cell), first + 1) + 1)
+
+    across = span(west, east, terrain.origin[0], columns)
+    up = span(south, north, terrain.origin[1], rows)
+    return terrain.grid[up, across], across.start, up.start
+
+
+def creases(terrain: Terrain, bounds: tuple[float, float, float, float]) -> Floats:
+    """The edges along which the terrain bends in and near the bounds, as (n, 2 ends, 2)."""
+    heights, column, row = heights_under(terrain, bounds)
+    if (heights == heights[0, 0]).all():
+        return np.empty((0, 2, 2))
+    east, north = np.diff(heights, axis=1), np.diff(heights, axis=0)
+    # For each family of edges: how much the slope changes across it, and its ends in its cell.
+    families = (
+        (east[1:] - east[:-1], ((0, 0), (1, 1))),
+        (east[1:, 1:] - east[:-1, :-1], ((1, 0), (1, 1))),
+        (north[1:, 1:] - north[:-1, :-1], ((0, 1), (1, 1))),
+    )
+    corners = np.concatenate(
+        [np.argwhere(np.abs(bend) > _FLATNESS)[:, None, ::-1] + ends for bend, ends in families]
+    )
+    return np.add(terrain.origin, np.add(corners, (column, row)) * terrain.cell, dtype=np.float64)
+
+
+def drape(terrain: Terrain, area: Area, lift: float) -> Mesh:
+    """The area's top surface, `lift` above the terrain, cut only where the terrain bends."""
+    polygon = shapely.Polygon(area.outline, area.holes)
+    faces: shapely.Geometry = polygon
+    bends = creases(terrain, polygon.bounds)
+    if len(bends):
+        # Noding everything at once gives neighbouring faces the very same corners.
+        edges = shapely.union(polygon.boundary, shapely.multilinestrings(bends))
+        parts = shapely.get_parts(shapely.polygonize([edges]))
+        faces = shapely.geometrycollections(
+            parts[shapely.contains(polygon, shapely.point_on_surface(parts))]
+        )
+    corners = triangulate(faces)
+    unique, indices = np.unique(corners[..., 0] + 1j * corners[..., 1], return_inverse=True)
+    x, y = unique.real, unique.imag
+    vertices = np.column_stack([x, y, ground_height(terrain, x, y) + lift])
+    return Mesh(vertices, indices.reshape(-1, 3).astype(np.int64))
+
+
+def triangulate(polygons: shapely.Geometry) -> Floats:
+    """Anticlockwise triangles (n, 3 corners, 2) that cover the polygons and add no corner."""
+    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(polygons))
+    return shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+
+
+def road_outline(road: Road) -> Area:
+    """The tarmac of a road, centred on its line. Its round ends fill the joints between roads."""
+    half_width = (road.lanes_forward + road.lanes_backward) * road.lane_width / 2
+    polygon = shapely.LineString(road.points).buffer(half_width, quad_segs=4)
+    outline, *holes = (
+        tuple((x, y) for x, y in ring.coords[:-1])
+        for ring in (polygon.exterior, *polygon.interiors)
+    )
+    return Area(outline, tuple(holes))

@@ -1,0 +1,30 @@
+"""A level as the server sends it. Every number survives exactly, so both sides build alike."""
+
+import msgspec
+import zstandard
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.level.checks import MAX_BYTES, checked_level
+from wingmirror.level.level import Level
+
+_SOURCE = "the packed level"
+
+
+def pack(level: Level) -> bytes:
+    compressor = zstandard.ZstdCompressor(level=9, write_checksum=True)
+    return compressor.compress(msgspec.msgpack.encode(level))
+
+
+def unpack(data: bytes) -> Level:
+    """Checks as much as loading a file does, since the sender may be anyone."""
+    try:
+        # The decompressor allocates what the frame declares, and never writes beyond that.
+        if not 0 <= zstandard.frame_content_size(data) <= MAX_BYTES:
+            raise WingmirrorError(
+                f"{_SOURCE} does not declare a size within {MAX_BYTES // 10**6} MB; "
+                "use a smaller level"
+            )
+        plain = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
+        return checked_level(plain, msgspec.msgpack.decode, _SOURCE)
+    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError):
+        raise WingmirrorError(f"{_SOURCE} is damaged or cut short; fetch it again") from None

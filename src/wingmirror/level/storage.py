@@ -1,0 +1,93 @@
+"""Level files: JSON with one part on each line, so that they can be edited and compared."""
+
+import json
+import re
+from pathlib import Path
+
+import msgspec
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.files import write_atomically
+from wingmirror.level.checks import MAX_BYTES, checked_level
+from wingmirror.level.level import Level
+
+_MAKE_ONE = "make one with `wingmirror level generate`"
+
+
+def read_level(path: Path) -> Level:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise WingmirrorError(
+            f"{path}: cannot read the level ({error.strerror}); check the path, or {_MAKE_ONE}"
+        ) from None
+    return _parse(data, str(path))
+
+
+def write_level(level: Level, path: Path) -> None:
+    data = _layout(level).encode()
+    _parse(data, f"cannot save {path}")
+    try:
+        write_atomically(path, data)
+    except OSError as error:
+        raise WingmirrorError(
+            f"{path}: cannot write the level ({error.strerror}); "
+            "name a file in a folder that exists and that you may write to"
+        ) from None
+
+
+def _parse(data: bytes, source: str) -> Level:
+    if len(data) > MAX_BYTES:
+        raise WingmirrorError(
+            f"{source}: the file is over the limit of {MAX_BYTES // 10**6} MB; simplify the level"
+        )
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise WingmirrorError(
+            f"{source}: byte {error.start} is not Unicode text; a level is JSON, saved as UTF-8"
+        ) from None
+    if not text.strip():
+        raise WingmirrorError(f"{source}: the file is empty; {_MAKE_ONE}")
+    if not text.lstrip().startswith(("{", "[")):
+        raise WingmirrorError(f"{source}: this is not a level, which is JSON; {_MAKE_ONE}")
+    data = text.encode()
+    try:
+        return checked_level(data, msgspec.json.decode, source)
+    except msgspec.DecodeError as error:
+        raise WingmirrorError(f"{source}: {_syntax_fault(data, str(error))}") from None
+
+
+def _syntax_fault(data: bytes, message: str) -> str:
+    found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", message)
+    before = data[: int(found[2])] if found else data.rstrip()
+    lines = before.decode(errors="ignore").split("\n")
+    place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
+    if not found:
+        return f"{place}: the file is cut short; copy or save it again"
+    if re.search(rb"NaN|Inf", data[max(len(before) - 1, 0) : len(before) + 4]):
+        return f"{place}: the number is not finite; write an ordinary number"
+    return f"{place}: {found[1]}; correct the JSON there"
+
+
+def _layout(level: Level) -> str:
+    def compact(value: object) -> str:
+        return msgspec.json.encode(value).decode()
+
+    def listed(items: tuple[object, ...]) -> str:
+        return "[\n    " + ",\n    ".join(map(compact, items)) + "\n  ]" if items else "[]"
+
+    terrain = level.terrain
+    fields = {
+        "version": compact(level.version),
+        "name": compact(level.name),
+        "traffic": compact(level.traffic),
+        "crowd": compact(level.crowd),
+        "terrain": f'{{"origin":{compact(terrain.origin)},"cell":{compact(terrain.cell)},'
+        f'"heights":{listed(terrain.heights)}}}',
+    }
+    for name, parts in msgspec.structs.asdict(level).items():
+        if name not in fields:
+            fields[name] = listed(parts)
+    return "{\n" + ",\n".join(f'  "{name}": {text}' for name, text in fields.items()) + "\n}\n"
