@@ -1,0 +1,75 @@
+"""The invite: where a server is, and the fingerprint of the certificate that it must show."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+from wingmirror.errors import WingmirrorError
+
+# A query is let through and ignored, so that a later version can add one to its invites.
+_INVITE = re.compile(
+    r"wingmirror://(?P<host>\[[^\]]*\]|[^:/\[\]]*):(?P<port>[^/]*)/(?P<fingerprint>[^/?]*)/?(\?.*)?",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?")
+_LONGEST_NAME = 253
+# What a shell, a chat program or a mail reader may leave around a pasted invite.
+_WRAPPING = " \t\r\n\ufeff\u00a0\"'`<>\u2018\u2019\u201c\u201d"
+
+
+@dataclass(frozen=True, slots=True)
+class Invite:
+    host: str  # An IP address, without brackets, or a DNS name.
+    port: int
+    fingerprint: str  # SHA-256 of the certificate, in lower-case hex.
+
+    @classmethod
+    def parse(cls, text: str) -> "Invite":
+        parts = _INVITE.fullmatch(text.strip(_WRAPPING))
+        if parts is None:
+            raise _malformed("it should read wingmirror://HOST:PORT/FINGERPRINT")
+        host = parse_host(parts["host"])
+        if host is None:
+            raise _malformed("its host is neither an IP address nor a DNS name")
+        if not re.fullmatch(r"[0-9]{1,5}", parts["port"]) or not 0 < int(parts["port"]) < 65536:
+            raise _malformed("its port is not a number from 1 to 65535")
+        if not re.fullmatch(r"[0-9a-fA-F]{64}", parts["fingerprint"]):
+            raise _malformed("its fingerprint is not 64 hexadecimal digits")
+        return cls(host, int(parts["port"]), parts["fingerprint"].lower())
+
+    @property
+    def place(self) -> str:
+        return format_place(self.host, self.port)
+
+    def __str__(self) -> str:
+        return f"wingmirror://{self.place}/{self.fingerprint}"
+
+
+def parse_host(text: str) -> str | None:
+    """The IP address or DNS name in `text`, without brackets, or None if it is neither."""
+    bracketed = text.startswith("[") and text.endswith("]")
+    if bracketed or ":" in text:
+        try:
+            address = ipaddress.IPv6Address(text[1:-1] if bracketed else text)
+        except ValueError:
+            return None
+        # A zone names an interface of one machine, which means nothing on another.
+        return None if address.scope_id else str(address)
+    if re.fullmatch(r"[0-9.]+", text):
+        try:
+            return str(ipaddress.IPv4Address(text))
+        except ValueError:
+            return None
+    labels = text.removesuffix(".").split(".")
+    is_name = len(text) <= _LONGEST_NAME and all(_LABEL.fullmatch(label) for label in labels)
+    return text if is_name else None
+
+
+def format_place(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _malformed(why: str) -> WingmirrorError:
+    return WingmirrorError(
+        f"That is not a valid invite: {why}. Copy the whole line that the server printed."
+    )

@@ -1,0 +1,82 @@
+"""A UDP socket that never blocks, never raises once it is open, and counts its traffic."""
+
+import contextlib
+import socket
+from collections.abc import Iterator
+
+from wingmirror.net.connection import Address
+
+_LARGEST_PACKET_BYTES = 2048
+# Room for what arrives during a stall. The system may grant less.
+_BUFFER_BYTES = 4 << 20
+
+
+class UdpSocket:
+    """Byte counts include the IP and UDP headers, as a meter on the line would."""
+
+    def __init__(self, family: socket.AddressFamily, address: Address, *, listen: bool) -> None:
+        """Binds to `address` if `listen`, or else talks to it alone. Raises `OSError`."""
+        self.bytes_sent = 0
+        self.bytes_received = 0
+        # Whether the system has said that nothing listens at the other end.
+        self.refused = False
+        self._header_bytes = 48 if family == socket.AF_INET6 else 28
+        self._socket = socket.socket(family, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        with contextlib.suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+        if family == socket.AF_INET6:
+            # Systems differ on whether `::` takes IPv4 too.
+            with contextlib.suppress(OSError):
+                self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        try:
+            if listen:
+                self._socket.bind(address)
+            else:
+                self._socket.connect(address)
+        except OSError:
+            self._socket.close()
+            raise
+
+    @property
+    def address(self) -> Address:
+        return tuple(self._socket.getsockname())
+
+    def receive(self, limit: int) -> Iterator[tuple[bytes, Address]]:
+        for _ in range(limit):
+            try:
+                packet, sender = self._socket.recvfrom(_LARGEST_PACKET_BYTES)
+            except BlockingIOError:
+                return
+            except OSError as error:
+                # This is news of an earlier send, or on Windows an oversize packet.
+                # Good packets may be waiting behind it.
+                self.refused |= isinstance(error, ConnectionError)
+                continue
+            self.bytes_received += len(packet) + self._header_bytes
+            yield packet, sender
+
+    def send(self, packet: bytes, to: Address | None = None) -> None:
+        """A packet that cannot be sent is lost, as any packet may be."""
+        try:
+            if to is None:
+                self._socket.send(packet)
+            else:
+                self._socket.sendto(packet, to)
+        except OSError as error:
+            self.refused |= isinstance(error, ConnectionError)
+        else:
+            self.bytes_sent += len(packet) + self._header_bytes
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def resolve(host: str, port: int) -> list[tuple[socket.AddressFamily, Address]]:
+    """One address for each family that `host` has, IPv4 first. Empty if it does not resolve."""
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+    except (OSError, UnicodeError):
+        return []
+    first = {family: address for family, _, _, _, address in reversed(found)}
+    return [(each, first[each]) for each in (socket.AF_INET, socket.AF_INET6) if each in first]

@@ -1,0 +1,88 @@
+import json
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.net.identity import identity_path, keep_identity, make_identity
+
+SAMPLE = Path(__file__).parent / "samples" / "test-only-identity-v1.json"
+SAMPLE_FINGERPRINT = "02b069f7a4efbe2402f3625089262497a3eb78c7ffc16663b24723d48475dc76"
+
+
+def sample_with(**changes):
+    return json.dumps(json.loads(SAMPLE.read_bytes()) | changes).encode()
+
+
+def test_an_identity_is_made_once_and_then_kept(tmp_path):
+    path = tmp_path / "new" / "identity.json"
+    assert keep_identity(path) == keep_identity(path)
+    assert list(path.parent.iterdir()) == [path]
+    if sys.platform != "win32":
+        assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_file_of_version_1_still_gives_the_same_fingerprint():
+    assert keep_identity(SAMPLE).fingerprint == SAMPLE_FINGERPRINT
+
+
+def test_servers_that_start_at_once_agree_on_one_identity(tmp_path):
+    start = threading.Barrier(8)
+
+    def fingerprint(_):
+        start.wait()
+        return keep_identity(tmp_path / "identity.json").fingerprint
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(fingerprint, range(8)))) == 1
+
+
+def test_an_identity_can_be_kept_on_a_file_system_without_links(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    path = tmp_path / "identity.json"
+    assert keep_identity(path) == keep_identity(path)
+
+
+DAMAGED = {
+    "empty": b"",
+    "cut short": SAMPLE.read_bytes()[:300],
+    "not text": b"\xff\xfe\x00",
+    "not an object": b"[]",
+    "bad key": sample_with(key="nonsense"),
+    "bad certificate": sample_with(certificate="nonsense"),
+    "key of another certificate": sample_with(key=make_identity().key_pem.decode()),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGED)
+def test_a_damaged_file_is_reported_and_left_as_it_was(tmp_path, damage):
+    path = tmp_path / "identity.json"
+    path.write_bytes(DAMAGED[damage])
+    with pytest.raises(WingmirrorError, match="is damaged"):
+        keep_identity(path)
+    assert path.read_bytes() == DAMAGED[damage]
+
+
+def test_a_file_of_a_later_version_is_not_called_damaged(tmp_path):
+    path = tmp_path / "identity.json"
+    path.write_text('{"version": 2}')
+    with pytest.raises(WingmirrorError, match="too new"):
+        keep_identity(path)
+
+
+def test_a_home_that_cannot_be_written_is_reported(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("WINGMIRROR_HOME", str(tmp_path / "file"))
+    with pytest.raises(WingmirrorError, match="WINGMIRROR_HOME"):
+        keep_identity(identity_path())
+
+
+def test_printing_an_identity_does_not_show_its_key():
+    assert "PRIVATE" not in repr(make_identity())
