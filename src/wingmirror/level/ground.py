@@ -70,7 +70,8 @@ def creases(terrain: Terrain, bounds: tuple[float, float, float, float]) -> Floa
     corners = np.concatenate(
         [np.argwhere(np.abs(bend) > _FLATNESS)[:, None, ::-1] + ends for bend, ends in families]
     )
-    return np.add(terrain.origin, np.add(corners, (column, row)) * terrain.cell, dtype=np.float64)
+    edges: Floats = terrain.origin + np.add(corners, (column, row)) * terrain.cell
+    return edges
 
 
 def drape(terrain: Terrain, area: Area, lift: float) -> Mesh:
@@ -80,11 +81,10 @@ def drape(terrain: Terrain, area: Area, lift: float) -> Mesh:
     bends = creases(terrain, polygon.bounds)
     if len(bends):
         # Noding everything at once gives neighbouring faces the very same corners.
-        edges = shapely.union(polygon.boundary, shapely.multilinestrings(bends))
+        edges = shapely.union_all([polygon.boundary, shapely.MultiLineString(bends.tolist())])
         parts = shapely.get_parts(shapely.polygonize([edges]))
-        faces = shapely.geometrycollections(
-            parts[shapely.contains(polygon, shapely.point_on_surface(parts))]
-        )
+        inside = shapely.contains(polygon, shapely.point_on_surface(parts))
+        faces = shapely.GeometryCollection(parts[inside].tolist())
     corners = triangulate(faces)
     unique, indices = np.unique(corners[..., 0] + 1j * corners[..., 1], return_inverse=True)
     x, y = unique.real, unique.imag

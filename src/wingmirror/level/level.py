@@ -1,7 +1,7 @@
 """A whole level, and the ways to come by one."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +26,7 @@ from wingmirror.level.format import (
     Water,
 )
 
+MAX_BLOCKS = 24
 _FLAT_CELL = 32.0
 
 
@@ -66,6 +67,19 @@ class Level(Struct, frozen=True, forbid_unknown_fields=True):
     # The modules below build Levels, so they can only be imported once this one is.
 
     @staticmethod
+    def city(seed: int = 0, blocks: int = 8) -> "Level":
+        """A generated town, `blocks` to a side. The same seed always gives the same one."""
+        from wingmirror.level.city.generate import generate_city
+
+        if not _is_whole(seed):
+            raise WingmirrorError(f"seed is {seed!r}; give a whole number")
+        if not _is_whole(blocks) or not 1 <= blocks <= MAX_BLOCKS:
+            raise WingmirrorError(
+                f"blocks is {blocks!r}; give a whole number from 1 to {MAX_BLOCKS}"
+            )
+        return generate_city(int(seed), int(blocks))
+
+    @staticmethod
     def load(path: str | PathLike[str]) -> "Level":
         """Reads a level file, or raises a WingmirrorError that says what is wrong with it."""
         from wingmirror.level.storage import read_level
@@ -83,3 +97,7 @@ def _within(name: str, value: object, low: float, high: float, meaning: str) -> 
     if isinstance(value, Real) and not value < low and value <= high:
         return float(value)
     raise WingmirrorError(f"{name} is {value!r}; give {meaning}, from {low:g} to {high:g}")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)

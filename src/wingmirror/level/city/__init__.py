@@ -1,0 +1,1 @@
+"""The city generator. `generate` lists its steps."""

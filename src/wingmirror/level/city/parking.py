@@ -1,0 +1,137 @@
+"""Where vehicles stand: car parks, loading docks, driveways and kerbsides. All face out."""
+
+import math
+
+from wingmirror.level.city.block import PAVEMENT_WIDTH, Block, Frontage, Span
+from wingmirror.level.city.draft import Draft, spawn_facing
+from wingmirror.level.format import Bay, Lot, LotUse, Piece, Point, VehicleKind
+
+Mix = dict[VehicleKind, int]
+
+CARS: Mix = {"car": 14, "hatchback": 4, "coupe": 2}
+EVERYDAY: Mix = {**CARS, "van": 1}
+FOR_SALE: Mix = {"car": 3, "hatchback": 2, "coupe": 4}
+_AT_HOME: Mix = {**EVERYDAY, "trailer": 1}
+_FREIGHT: Mix = {"truck": 4, "van": 3, "trailer": 2}
+
+# A bay takes a van with 0.9 m to spare between sides.
+BAY_WIDTH, _BAY_LENGTH = 2.9, 5.6
+AISLE = 7.0
+# An aisle, with a row of bays on each side of it.
+MODULE = 2 * _BAY_LENGTH + AISLE
+DOCK_DEPTH = 22.0
+DRIVEWAY_WIDTH = 4.2
+# The heading, from a side's own axis, of a vehicle that faces the street.
+OUTWARD = -math.pi / 2
+
+# The longest vehicle fits in a circle of this radius.
+_VEHICLE_RADIUS = 4.0
+_FENCE_PITCH = 2.1
+
+
+def park(draft: Draft, side: Frontage, u: float, v: float, turn: float, mix: Mix) -> list[Bay]:
+    """One bay, or none where the ground bends under it."""
+    at = side.at(u, v)
+    if not draft.land.is_planar(at, _VEHICLE_RADIUS):
+        return []
+    (vehicle,) = draft.random.choices(list(mix), list(mix.values()))
+    return [Bay(at, side.heading(turn), vehicle)]
+
+
+def rows(draft: Draft, side: Frontage, span: Span, reach: Span, mix: Mix) -> list[Bay]:
+    """Rows of bays that run back from the street over `reach`, on both sides of their aisles."""
+    modules = int((span[1] - span[0]) / MODULE + 1e-6)
+    first = (span[0] + span[1] - modules * MODULE) / 2
+    bays = []
+    for module in range(modules):
+        for offset, turn in ((_BAY_LENGTH / 2, 0.0), (MODULE - _BAY_LENGTH / 2, math.pi)):
+            for place in range(int((reach[1] - reach[0]) / BAY_WIDTH)):
+                u, v = first + module * MODULE + offset, reach[0] + (place + 0.5) * BAY_WIDTH
+                bays += park(draft, side, u, v, turn, mix)
+    return bays
+
+
+def lay_lot(
+    draft: Draft,
+    block: Block,
+    side: Frontage,
+    span: Span,
+    depth: float,
+    entrances: list[Span],
+    use: LotUse,
+    bays: list[Bay],
+) -> None:
+    """A rectangle of tarmac behind the pavement, with a tongue across it at each entrance."""
+    corners: list[Point] = [(span[1], 0), (span[1], depth), (span[0], depth), (span[0], 0)]
+    for start, end in entrances:
+        corners += [(start, 0), (start, -PAVEMENT_WIDTH), (end, -PAVEMENT_WIDTH), (end, 0)]
+    # An entrance that is as wide as its lot leaves no shoulders.
+    outline = side.ring(corner for corner in corners if corners.count(corner) == 1)
+    side.gaps += entrances
+    block.tarmac.append(outline)
+    draft.lots.append(Lot(outline, use=use, bays=tuple(bays)))
+
+
+def car_park(
+    draft: Draft, block: Block, side: Frontage, span: Span, depth: float, use: LotUse
+) -> None:
+    """An aisle along the front joins the others to the entrances."""
+    count = max(1, round((span[1] - span[0]) / 60))
+    middles = [span[0] + (span[1] - span[0]) * (i + 0.5) / count for i in range(count)]
+    bays = rows(draft, side, span, (AISLE + 1, depth), FOR_SALE if use == "dealer" else EVERYDAY)
+    lay_lot(draft, block, side, span, depth, [(u - 4.5, u + 4.5) for u in middles], use, bays)
+
+
+def loading_dock(draft: Draft, block: Block, side: Frontage, span: Span) -> None:
+    """A fenced yard, with its vehicles backed up to the building behind it."""
+    start, end = span
+    pitch, middle = 4.6, (start + end) / 2
+    bays = []
+    for place in range(int((end - start - 4) / pitch)):
+        u = start + 2 + (place + 0.5) * pitch
+        if draft.chance(0.7):
+            bays += park(draft, side, u, DOCK_DEPTH - 4.5, OUTWARD, _FREIGHT)
+        elif draft.chance(0.6):
+            draft.pieces.append(Piece("cone", side.at(u, DOCK_DEPTH - 6)))
+    gate = (middle - 6, middle + 6)
+    lay_lot(draft, block, side, span, DOCK_DEPTH, [gate], "loading_dock", bays)
+    if draft.chance(0.6):
+        fence(draft, side, (start, gate[0] - 1))
+        fence(draft, side, (gate[1] + 1, end))
+
+
+def driveway(draft: Draft, block: Block, side: Frontage, start: float, lawn: float) -> None:
+    """`lawn` is 1 or -1: the way along the street in which the front garden lies."""
+    span, middle = (start, start + DRIVEWAY_WIDTH), start + DRIVEWAY_WIDTH / 2
+    bays = park(draft, side, middle, 5.5, OUTWARD, _AT_HOME) if draft.chance(0.85) else []
+    lay_lot(draft, block, side, span, 11, [span], "driveway", bays)
+    if bays and bays[0].vehicle == "car":
+        draft.spare_spawns.append(spawn_facing(side.at(middle + 4 * lawn, 3), bays[0].at))
+
+
+def kerbside(draft: Draft, side: Frontage) -> list[Bay]:
+    """Street parking. The traffic beside a block runs against its sides' `u`."""
+    if side.way.parking == "none":
+        return []
+    angled = side.way.parking == "angled"
+    # A car parked in line needs room ahead to pull out; one at an angle has the street there.
+    pitch, v, turn = (4.2, 2.55, -0.75 * math.pi) if angled else (11.5, 1.25, math.pi)
+    v = -PAVEMENT_WIDTH - v
+    bays = []
+    u = side.crossings[0] + 10
+    while side.crossings[1] > u:
+        if side.is_unbroken(u - 7, u + 5) and draft.chance(0.7):
+            parked = park(draft, side, u, v, turn, CARS)
+            bays += parked
+            if angled and parked and parked[0].vehicle == "car" and draft.chance(0.15):
+                # The next place, on the driver's side, stays empty for a player to start in.
+                u += pitch
+                draft.spare_spawns.append(spawn_facing(side.at(u, v), parked[0].at))
+        u += pitch
+    return bays
+
+
+def fence(draft: Draft, side: Frontage, span: Span) -> None:
+    for panel in range(int((span[1] - span[0]) / _FENCE_PITCH)):
+        at = side.at(span[0] + (panel + 0.5) * _FENCE_PITCH, 0.5)
+        draft.pieces.append(Piece("fence", at, side.heading(0)))
