@@ -1,0 +1,121 @@
+"""Opens an OpenGL surface, on screen or off, or says in one line why it cannot."""
+
+import sys
+from collections.abc import Iterator
+
+from panda3d.core import (
+    FrameBufferProperties,
+    GraphicsEngine,
+    GraphicsOutput,
+    GraphicsPipe,
+    GraphicsPipeSelection,
+    PNMImage,
+    RenderState,
+    StringStream,
+    TransformState,
+    WindowProperties,
+    load_prc_file_data,
+)
+
+from wingmirror.errors import WingmirrorError
+
+_SETTINGS = """
+gl-version 3 2
+notify-level fatal
+print-pipe-types false
+textures-power-2 none
+model-cache-dir
+x-detectable-auto-repeat true
+"""
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "software", "swiftshader", "basic render")
+_NO_OPENGL = "install a driver for OpenGL 3.2 (on Debian: libegl1, libgl1 and libgl1-mesa-dri)."
+
+load_prc_file_data("wingmirror", _SETTINGS)
+
+
+class Surface:
+    """A window or an offscreen buffer, and the engine that draws into it."""
+
+    def __init__(self, engine: GraphicsEngine, output: GraphicsOutput, fine: bool) -> None:
+        self.engine = engine
+        self.output = output
+        # Whether there is time for antialiasing and sharp shadows.
+        self.fine = fine
+
+    def render(self) -> None:
+        self.engine.render_frame()
+        # Panda3D keeps every state that it has ever composed until it is told to sweep.
+        TransformState.garbage_collect()
+        RenderState.garbage_collect()
+
+    def png(self) -> bytes:
+        """The frame that was last rendered."""
+        image, stream = PNMImage(), StringStream()
+        self.output.get_screenshot(image)
+        image.remove_alpha()
+        image.write(stream, "frame.png")
+        return stream.get_data()
+
+    def close(self) -> None:
+        self.engine.remove_all_windows()
+
+
+def open_window(title: str, size: tuple[int, int]) -> Surface:
+    for pipe in _pipes("pandagl"):
+        properties = WindowProperties(size=size, title=title, origin=(-2, -2))
+        fine = not _renders_in_software(pipe)
+        if surface := _open(pipe, properties, GraphicsPipe.BF_require_window, fine):
+            return surface
+        raise WingmirrorError(f"The window has no usable OpenGL: {_NO_OPENGL}")
+    raise WingmirrorError(
+        "No window could be opened: check the display and its OpenGL driver,"
+        " or run `wingmirror demo`, which needs neither."
+    )
+
+
+def open_offscreen(size: tuple[int, int]) -> Surface:
+    modules = ("p3headlessgl", "pandagl") if sys.platform == "linux" else ("pandagl",)
+    for pipe in _pipes(*modules):
+        if surface := _open(pipe, WindowProperties(size=size), GraphicsPipe.BF_refuse_window, True):
+            return surface
+    raise WingmirrorError(f"There is no OpenGL to draw a screenshot with: {_NO_OPENGL}")
+
+
+def _pipes(*modules: str) -> Iterator[GraphicsPipe]:
+    for module in modules:
+        pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+        if pipe is not None and pipe.is_valid():
+            yield pipe
+
+
+def _renders_in_software(pipe: GraphicsPipe) -> bool:
+    """Asks a tiny buffer, because a window's antialiasing cannot be changed once it is open."""
+    probe = _open(pipe, WindowProperties(size=(8, 8)), GraphicsPipe.BF_refuse_window, False)
+    if probe is None:
+        return False
+    renderer = probe.output.get_gsg().get_driver_renderer().lower()
+    probe.close()
+    return any(name in renderer for name in _SOFTWARE_RENDERERS)
+
+
+def _open(
+    pipe: GraphicsPipe, properties: WindowProperties, flags: int, fine: bool
+) -> Surface | None:
+    wanted = FrameBufferProperties()
+    wanted.set_rgb_color(True)
+    wanted.set_rgba_bits(8, 8, 8, 0)
+    wanted.set_depth_bits(24)
+    wanted.set_back_buffers(1 if flags == GraphicsPipe.BF_require_window else 0)
+    wanted.set_multisamples(4 if fine else 0)
+
+    engine = GraphicsEngine()
+    flags |= GraphicsPipe.BF_fb_props_optional
+    output = engine.make_output(pipe, "picture", 0, wanted, properties, flags)
+    engine.open_windows()
+    if output is not None and output.is_valid():
+        gsg = output.get_gsg()
+        glsl = gsg.get_driver_shader_version_major(), gsg.get_driver_shader_version_minor()
+        if glsl >= (1, 50) and gsg.supports_buffer_texture and gsg.supports_geometry_instancing:
+            return Surface(engine, output, fine)
+    engine.remove_all_windows()
+    return None

@@ -1,0 +1,1 @@
+"""The shapes of everything that can move, made by code and drawn by instancing."""

@@ -1,0 +1,79 @@
+"""What one player sees: the scene through the chase camera, under the HUD."""
+
+import math
+
+import numpy as np
+
+from wingmirror.client.client import Client
+from wingmirror.client.frame import Frame
+from wingmirror.game.builds import BUILDS
+from wingmirror.game.interaction import prompt_for
+from wingmirror.level import Level
+from wingmirror.view.camera import ChaseCamera, Subject
+from wingmirror.view.graphics import Surface
+from wingmirror.view.hud import Hud
+from wingmirror.view.scene import Scene
+
+_BACKDROP = (0.11, 0.15, 0.2, 1.0)
+_WALKING_HEIGHT, _WALKING_DISTANCE = 0.85, 4.4
+
+
+class Picture:
+    def __init__(self, surface: Surface) -> None:
+        self.camera = ChaseCamera()
+        self._surface = surface
+        surface.output.set_clear_color(_BACKDROP)
+        surface.output.set_clear_color_active(True)
+        surface.output.set_clear_depth_active(True)
+        self._hud = Hud(surface.output)
+        self._level: Level | None = None
+        self._scene: Scene | None = None
+        self._seconds = 0.0
+
+    def draw(self, client: Client, dt: float, mouse_captured: bool = False) -> None:
+        self._seconds += dt
+        if client.ready:
+            self._update(client, dt, mouse_captured)
+        else:
+            self._hud.show_joining()
+        self._surface.render()
+
+    def _update(self, client: Client, dt: float, mouse_captured: bool) -> None:
+        scene, frame = self._scene_of(client), client.frame()
+        # While the character is being replaced, the last picture stands.
+        if (subject := _subject(client, frame)) is None:
+            return
+        view = self.camera.follow(subject, dt, client.world.static_distance)
+        scene.update(frame, view, subject.position, self._seconds)
+
+        speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else None
+        prompt = prompt_for(client.world, client.character)
+        self._hud.show(speed, prompt.verb if prompt else None, mouse_captured)
+
+    def _scene_of(self, client: Client) -> Scene:
+        world = client.world
+        if self._scene is None or world.level is not self._level:
+            if self._scene is not None:
+                self._scene.remove()
+            names = [kind.name for kind in world.game.kinds]
+            self._level = world.level
+            self._scene = Scene(self._surface, world.level, names, world.ground_z)
+        return self._scene
+
+
+def _subject(client: Client, frame: Frame) -> Subject | None:
+    """The player's vehicle, or else their character."""
+    if client.character not in frame or client.character not in client.world:
+        return None
+    twin = client.world[client.character]
+    if twin.carrier is not None and twin.carrier.id in frame:
+        twin = twin.carrier
+    height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
+    if build := BUILDS.get(twin.kind):
+        roof = max(block.top for block in build.blocks)
+        height, distance = roof + 0.4 - build.ride_height, 1.0 + build.length + roof
+    drawn = frame[twin.id]
+    x, y, z, w = drawn.rotation
+    heading = math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
+    position, velocity = np.array(tuple(drawn.position)), np.array(tuple(twin.velocity))
+    return Subject(twin.id, position, velocity, heading, height, distance, build is not None)

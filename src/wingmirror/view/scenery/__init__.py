@@ -1,0 +1,1 @@
+"""The picture of a level: everything in it that never moves."""
