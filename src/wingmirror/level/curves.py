@@ -13,6 +13,8 @@ STRAIGHT, REVERSING = 0.5, 2.9
 
 # A right turn hugs the kerb, and a left turn has the whole junction.
 _RIGHT_RADIUS, _LEFT_RADIUS = 8.0, 12.0
+# Where a street only bends, a wider curve than this would stray from its lane.
+_BEND_RADIUS = 45.0
 _U_TURN_RADIUS = 6.0
 _ARC_STEP = 0.2
 
@@ -32,20 +34,21 @@ def connect(start: complex, leaving: complex, end: complex, arriving: complex) -
 
 
 def _arc(centre: complex, start: complex, angle: float) -> list[complex]:
-    steps = max(1, math.ceil(abs(angle) / _ARC_STEP))
+    steps = max(3, math.ceil(abs(angle) / _ARC_STEP))
     return [centre + (start - centre) * cmath.rect(1, angle * i / steps) for i in range(steps + 1)]
 
 
 def _corner(target: complex, turn: float) -> list[complex]:
     """Straight, an arc, and straight again; nothing if the two lines do not meet in between."""
-    if abs(turn) < STRAIGHT:
+    if abs(turn) < 0.02:
         return []
     after = target.imag / math.sin(turn)
     before = target.real - after * math.cos(turn)
     if min(before, after) < 0.5:
         return []
     half = math.tan(abs(turn) / 2)
-    tangent = min(before, after, half * (_LEFT_RADIUS if turn > 0 else _RIGHT_RADIUS))
+    radius = _LEFT_RADIUS if turn > 0 else _RIGHT_RADIUS
+    tangent = min(before, after, half * (radius if abs(turn) > STRAIGHT else _BEND_RADIUS))
     centre = complex(before - tangent, math.copysign(tangent / half, turn))
     return [0, *_arc(centre, before - tangent, turn), target]
 

@@ -137,8 +137,8 @@ def _trimmed_roads(level: Level) -> Iterator[Path]:
     for road in level.roads:
         line = shapely.LineString(road.points)
         crossings = shapely.intersection(footways.geometries[footways.query(line, "crosses")], line)
-        crossed = shapely.line_locate_point(
-            line, shapely.points(shapely.get_coordinates(crossings))
+        crossed = np.array(
+            [line.project(shapely.Point(p)) for p in shapely.get_coordinates(crossings)]
         )
         trims = []
         for points, distances in (

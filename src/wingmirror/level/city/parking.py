@@ -14,8 +14,8 @@ FOR_SALE: Mix = {"car": 3, "hatchback": 2, "coupe": 4}
 _AT_HOME: Mix = {**EVERYDAY, "trailer": 1}
 _FREIGHT: Mix = {"truck": 4, "van": 3, "trailer": 2}
 
-# A bay takes a van with 0.9 m to spare between sides.
-BAY_WIDTH, _BAY_LENGTH = 2.9, 5.6
+# A bay takes a van with 0.9 m to spare between it and the next.
+BAY_WIDTH, _BAY_LENGTH = 2.9, 6.0
 AISLE = 7.0
 # An aisle, with a row of bays on each side of it.
 MODULE = 2 * _BAY_LENGTH + AISLE
