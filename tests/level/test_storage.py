@@ -50,7 +50,7 @@ def test_saving_writes_the_layout_of_the_sample(tmp_path):
 
 
 def test_numbers_survive_saving_and_packing_exactly(tmp_path):
-    for level in (Level.flat(333.3, 1 / 7), Level.city(blocks=1)):
+    for level in (replace(Level.flat(333.3, 1 / 7), name="Pier\xa09"), Level.city(blocks=1)):
         level.save(tmp_path / "level.json")
         assert Level.load(tmp_path / "level.json") == level == unpack(pack(level))
 
@@ -103,7 +103,7 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, data, cause):
         ("parks.0.outline", [[0, 0], [1, 1], [2, 2]], "parks[0] encloses no area"),
         ("parks.0.outline", [[0, 0], [2, 2], [2, 0], [0, 2]], "self-intersection at (1 1)"),
         ("buildings.0.holes.0", [[1, 1], [2, 1], [2, 2]], "hole lies outside"),
-        ("lots.0.bays.0.vehicle", "tank", "lots[0].bays[0].vehicle"),
+        ("lots.0.bays.0.vehicle", "tank", "'tank'; write one of car, hatchback"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,14 +1,24 @@
 """Turns encoded bytes into a level that is safe to build, or says what is wrong and where."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, get_args
 
 import msgspec
 import shapely
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.format import FORMAT_VERSION, MAX_COORDINATE, Area, Point, Terrain
+from wingmirror.level.format import (
+    FORMAT_VERSION,
+    MAX_COORDINATE,
+    Area,
+    LotUse,
+    PieceKind,
+    Point,
+    Terrain,
+    VehicleKind,
+)
 from wingmirror.level.level import Level
 
 MAX_BYTES = 32_000_000
@@ -19,6 +29,7 @@ MIN_AREA = 0.01
 _AREAS = ("pavements", "parks", "buildings", "waters", "lots")
 _LINES = ("roads", "walls", "footways")
 _SPOTS = ("ramps", "pieces", "spawns")
+_CHOICES = {"use": get_args(LotUse), "kind": get_args(PieceKind), "vehicle": get_args(VehicleKind)}
 # Lets a point lie on the terrain's edge in spite of rounding.
 _SLACK = 1e-3
 
@@ -84,13 +95,15 @@ def _typed(data: bytes, decode: _Decode) -> Level:
     except msgspec.ValidationError as error:
         cause, _, place = str(error).partition(" - at `$.")
         cause = re.sub(r"`(float|int)` (?=[<>])", "a finite number ", cause)[:200]
-        if "unknown field" in cause:
+        place = place.rstrip("`") or "top level"
+        if choices := _CHOICES.get(place.rpartition(".")[2]):
+            mend = f"write one of {', '.join(choices)}"
+        elif "unknown field" in cause:
             mend = "remove it or correct its spelling"
         else:
             mend = "add it" if "missing" in cause else "correct that value"
-        place = place.rstrip("`") or "top level"
         raise _FaultError(f"{place}: {cause[0].lower()}{cause[1:]}; {mend}") from None
-    if not level.name.isprintable():
+    if any(unicodedata.category(character) == "Cc" for character in level.name):
         raise _FaultError("name holds a control character; remove it")
     return level
 
