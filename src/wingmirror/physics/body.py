@@ -1,0 +1,126 @@
+"""One rigid body, which is either simulated or held."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import rapier3d as rapier
+
+from wingmirror.physics.shapes import Box, Capsule, Solid
+from wingmirror.physics.vectors import State, Vec
+
+
+@cache
+def groups(layer: int, hits: int) -> rapier.InteractionGroups:
+    return rapier.InteractionGroups(rapier.Group(layer), rapier.Group(hits))
+
+
+def _part_shape(part: Box | Capsule) -> rapier.SharedShape:
+    if isinstance(part, Box):
+        return rapier.SharedShape.cuboid(*part.half)
+    if part.half_height == 0:
+        return rapier.SharedShape.ball(part.radius)
+    return rapier.SharedShape.capsule_z(part.half_height, part.radius)
+
+
+@cache
+def shape_of(solid: Solid) -> rapier.SharedShape:
+    return rapier.SharedShape.compound(
+        [(rapier.Isometry3(part.centre), _part_shape(part)) for part in solid.parts]
+    )
+
+
+@cache
+def _collider(solid: Solid) -> rapier.ColliderBuilder:
+    return (
+        rapier.Collider.new(shape_of(solid))
+        .mass_properties(rapier.MassProperties(None, solid.mass, solid.inertia))
+        .friction(solid.friction)
+        .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
+        .restitution(solid.bounce)
+        .collision_groups(groups(solid.layer, solid.hits))
+    )
+
+
+class Body:
+    """Made by `Space.add`, and held to begin with."""
+
+    __slots__ = ("_collider", "_raw", "collider_handle", "handle", "held", "key", "solid")
+
+    def __init__(self, world: rapier.PhysicsWorld, key: int, solid: Solid, state: State) -> None:
+        tilts = not solid.upright
+        builder = (
+            rapier.RigidBody.kinematic_position_based()
+            .position(rapier.Isometry3(state[:3], state[3:7]))
+            .gravity_scale(1.0 if solid.falls else 0.0)
+            .angular_damping(solid.spin_damping)
+            .enabled_rotations((tilts, tilts, True))
+            .can_sleep(False)
+        )
+        self.key = key
+        self.solid = solid
+        self.held = True
+        self.handle = world.add_body(builder, [_collider(solid)])
+        self._raw = world.rigid_bodies[self.handle]
+        self.collider_handle = self._raw.colliders[0]
+        self._collider = world.colliders[self.collider_handle]
+        self._raw.sleep()
+
+    def read(self) -> State:
+        raw = self._raw
+        return (
+            raw.translation.to_tuple()
+            + raw.rotation.to_tuple()
+            + raw.linvel.to_tuple()
+            + raw.angvel.to_tuple()
+        )
+
+    def simulate(self, state: State) -> None:
+        """Make it dynamic, in this state."""
+        raw = self._raw
+        if self.held:
+            self.held = False
+            raw.body_type = rapier.RigidBodyType.DYNAMIC
+            raw.wake_up()
+        raw.position = rapier.Isometry3(state[:3], state[3:7])
+        raw.linvel = state[7:10]
+        raw.angvel = state[10:13]
+
+    def hold(self, pose: Sequence[float]) -> None:
+        """Make it a motionless obstacle at this pose, which the step does not visit."""
+        raw = self._raw
+        if not self.held:
+            self.held = True
+            # Not FIXED: a body that was dynamic stays in Rapier's active set as one.
+            raw.body_type = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
+        raw.position = rapier.Isometry3(pose[:3], pose[3:7])
+        raw.sleep()
+
+    def set_present(self, present: bool) -> None:
+        """A body that is not present touches nothing, and no query finds it."""
+        self._raw.is_enabled = present
+
+    def reshape(self, solid: Solid) -> None:
+        """Take another solid's shape and layers. The mass and the material stay."""
+        if solid is not self.solid:
+            self.solid = solid
+            self._collider.shape = shape_of(solid)
+            self._collider.collision_groups = groups(solid.layer, solid.hits)
+
+    def motion(self) -> tuple[float, ...]:
+        """Velocity and spin, including whatever has pushed it since the last step."""
+        return self._raw.linvel.to_tuple() + self._raw.angvel.to_tuple()
+
+    def set_motion(self, velocity: Vec, spin: Vec) -> None:
+        self._raw.linvel = velocity
+        self._raw.angvel = spin
+
+    def set_velocity(self, velocity: Vec) -> None:
+        self._raw.linvel = velocity
+
+    def look_ahead(self, distance: float) -> None:
+        """Have steps find its contacts up to `distance` ahead, so that it stops at the surface."""
+        raw = self._raw
+        raw.soft_ccd_prediction = distance
+        if distance:
+            # Rapier widens a collider's bounds in time only if it takes it to have changed.
+            self._collider.shape = shape_of(self.solid)

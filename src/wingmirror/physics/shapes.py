@@ -1,0 +1,74 @@
+"""What a body is made of, as plain values."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import hypot
+
+from wingmirror.physics.vectors import ZERO, Vec
+
+# Collision layers are bits. The engine owns the first; a game gives meaning to the others.
+STATIC = 1
+EVERYTHING = 0xFFFF_FFFF
+BODIES = EVERYTHING & ~STATIC
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    half: Vec
+    centre: Vec = ZERO
+
+
+@dataclass(frozen=True, slots=True)
+class Capsule:
+    """Upright, and a ball if `half_height`, that of its straight part, is zero."""
+
+    radius: float
+    half_height: float = 0.0
+    centre: Vec = ZERO
+
+    @property
+    def half(self) -> Vec:
+        return self.radius, self.radius, self.radius + self.half_height
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A body's shape and material. Its origin is its centre of mass."""
+
+    parts: tuple[Box | Capsule, ...]
+    mass: float
+    friction: float = 0.5
+    bounce: float = 0.0
+    layer: int = 2
+    # The layers that it collides with. Both bodies must agree for there to be contact.
+    hits: int = EVERYTHING
+    # An upright body turns only about the vertical.
+    upright: bool = False
+    # False for a body whose controller applies gravity itself, to balance it exactly at rest.
+    falls: bool = True
+    spin_damping: float = 0.0
+
+    @cached_property
+    def bounds(self) -> Box:
+        low = [min(part.centre[i] - part.half[i] for part in self.parts) for i in range(3)]
+        high = [max(part.centre[i] + part.half[i] for part in self.parts) for i in range(3)]
+        return Box(
+            ((high[0] - low[0]) / 2, (high[1] - low[1]) / 2, (high[2] - low[2]) / 2),
+            ((high[0] + low[0]) / 2, (high[1] + low[1]) / 2, (high[2] + low[2]) / 2),
+        )
+
+    @cached_property
+    def radius(self) -> float:
+        """Of the ball around the origin that holds the body however it is turned."""
+        return max(
+            hypot(*part.centre) + part.half[2]
+            if isinstance(part, Capsule)
+            else hypot(*(abs(c) + h for c, h in zip(part.centre, part.half, strict=True)))
+            for part in self.parts
+        )
+
+    @cached_property
+    def inertia(self) -> Vec:
+        """As if the mass filled the bounds evenly."""
+        x, y, z = (self.mass * half * half / 3 for half in self.bounds.half)
+        return y + z, x + z, x + y

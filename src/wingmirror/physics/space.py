@@ -1,0 +1,133 @@
+"""A Rapier world: static geometry, bodies, and the questions that can be asked about them."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import pi
+from typing import NamedTuple
+
+import numpy as np
+import rapier3d as rapier
+
+from wingmirror.physics.body import Body, groups, shape_of
+from wingmirror.physics.geometry import Geometry, Heightfield
+from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
+from wingmirror.physics.vectors import State, Vec, compose
+
+GRAVITY = 9.81
+STATIC_FRICTION = 0.7
+
+
+class Hit(NamedTuple):
+    distance: float
+    normal: Vec
+    # The key of the body that was hit, or None for static geometry.
+    key: int | None
+
+
+@cache
+def layers_filter(layers: int) -> rapier.QueryFilter:
+    return rapier.QueryFilter(groups=groups(EVERYTHING, layers))
+
+
+def _ground(field: Heightfield) -> rapier.ColliderBuilder:
+    rows, columns = field.heights.shape
+    width, depth = (columns - 1) * field.cell, (rows - 1) * field.cell
+    # Rapier's heightfields have y up. Tipping one onto z puts its first row in the north.
+    shape = rapier.SharedShape.heightfield(field.heights[::-1], (width, 1.0, depth))
+    centre = (field.origin[0] + width / 2, field.origin[1] + depth / 2, 0.0)
+    tip = rapier.Rotation3.from_axis_angle((1.0, 0.0, 0.0), pi / 2)
+    return rapier.Collider.new(shape).position(rapier.Isometry3(centre, tip))
+
+
+def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
+    colliders = [_ground(geometry.ground)]
+    for points in geometry.hulls:
+        # Hulls are built around their own middle, where float32 is at its finest.
+        middle = points.mean(axis=0).round()
+        hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
+        colliders.append(hull.translation(tuple(middle)))
+    for mesh in geometry.meshes:
+        vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
+        colliders.append(rapier.Collider.trimesh(vertices, triangles))
+    return colliders
+
+
+class Space:
+    """Bodies are known by an integer key of the caller's choosing."""
+
+    def __init__(self, geometry: Geometry, dt: float) -> None:
+        self.raw = rapier.PhysicsWorld(gravity=(0.0, 0.0, -GRAVITY))
+        self.raw.set_num_threads(1)
+        self.dt = dt
+        parameters = self.raw.integration_parameters
+        parameters.dt = dt
+        # A rollback restores poses and velocities only, so a step must remember nothing else.
+        parameters.warmstart_coefficient = 0.0
+        parameters.contact_recycling = False
+        # Merged manifolds are cut down to a single point when they are speculative.
+        parameters.contact_clustering = False
+        for collider in _static_colliders(geometry):
+            self.raw.add_collider(
+                collider.friction(STATIC_FRICTION).collision_groups(groups(STATIC, BODIES))
+            )
+        tops = [geometry.ground.heights.max(), *(hull[:, 2].max() for hull in geometry.hulls)]
+        self.ceiling = float(max(tops)) + 2.0
+        self.floor = float(geometry.ground.heights.min()) - 2.0
+        self._queries = self.raw.query_pipeline
+        self._keys: dict[rapier.ColliderHandle, int] = {}
+        self.refresh()
+
+    def add(self, key: int, solid: Solid, state: State) -> Body:
+        body = Body(self.raw, key, solid, state)
+        self._keys[body.collider_handle] = key
+        return body
+
+    def remove(self, body: Body) -> None:
+        del self._keys[body.collider_handle]
+        self.raw.remove_body(body.handle)
+
+    def step(self) -> None:
+        self.raw.step()
+
+    def refresh(self) -> None:
+        """Let queries see the bodies that were added or moved since the last step."""
+        self.raw.update_query_pipeline()
+
+    def ray(self, origin: Vec, direction: Vec, limit: float, layers: int) -> Hit | None:
+        found = self._queries.cast_ray_and_get_normal(
+            rapier.Ray(origin, direction), limit, True, layers_filter(layers)
+        )
+        if found is None:
+            return None
+        return Hit(found[1].toi, found[1].normal.to_tuple(), self._keys.get(found[0]))
+
+    def within(
+        self, solid: Solid, pose: Sequence[float], distance: float, layers: int
+    ) -> list[int | None]:
+        """What lies within a distance of a solid's bounds: keys, and None for anything static."""
+        part = solid.parts[0]
+        if isinstance(part, Capsule) and len(solid.parts) == 1:
+            shape = rapier.SharedShape.capsule_z(part.half_height, part.radius + distance)
+        else:
+            part = solid.bounds
+            shape = rapier.SharedShape.round_cuboid(*part.half, distance)
+        at = compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0))
+        found: list[rapier.ColliderHandle] = []
+        self._queries.intersect_shape(
+            rapier.Isometry3(at[:3], at[3:]), shape, found.append, layers_filter(layers)
+        )
+        return [self._keys.get(handle) for handle in found]
+
+    def will_touch(self, body: Body, state: State, travel: Vec, other: Body, slack: float) -> bool:
+        """Whether moving `body` by `travel` brings it within `slack` of `other`."""
+        wanted = other.collider_handle
+        return (
+            self._queries.cast_shape(
+                rapier.Isometry3(state[:3], state[3:7]),
+                travel,
+                shape_of(body.solid),
+                rapier.ShapeCastOptions(1.0, slack, True, False),
+                layers_filter(other.solid.layer).predicate(lambda handle, _: handle == wanted),
+            )
+            is not None
+        )

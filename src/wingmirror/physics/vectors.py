@@ -1,0 +1,100 @@
+"""Vectors and quaternions as plain tuples, which beat NumPy for one value at a time."""
+
+from collections.abc import Sequence
+from math import atan2, cos, sin, sqrt
+
+Vec = tuple[float, float, float]
+# (x, y, z, w)
+Quat = tuple[float, float, float, float]
+# Position, rotation, velocity and spin: 3 + 4 + 3 + 3 numbers.
+State = tuple[float, ...]
+# The first seven numbers of a state.
+Pose = tuple[float, ...]
+
+ZERO: Vec = (0.0, 0.0, 0.0)
+NO_TURN: Quat = (0.0, 0.0, 0.0, 1.0)
+AT_REST = ZERO + ZERO
+
+
+def rotate(q: Sequence[float], v: Sequence[float]) -> Vec:
+    x, y, z, w = q
+    a, b, c = v
+    i, j, k = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
+    return a + w * i + y * k - z * j, b + w * j + z * i - x * k, c + w * k + x * j - y * i
+
+
+def multiply(p: Sequence[float], q: Sequence[float]) -> Quat:
+    """The rotation `q` followed by `p`."""
+    a, b, c, d = p
+    x, y, z, w = q
+    return (
+        d * x + a * w + b * z - c * y,
+        d * y - a * z + b * w + c * x,
+        d * z + a * y - b * x + c * w,
+        d * w - a * x - b * y - c * z,
+    )
+
+
+def inverse(q: Sequence[float]) -> Quat:
+    return -q[0], -q[1], -q[2], q[3]
+
+
+def from_heading(heading: float) -> Quat:
+    return 0.0, 0.0, sin(heading / 2), cos(heading / 2)
+
+
+def heading_of(q: Sequence[float]) -> float:
+    x, y, z, w = q
+    return atan2(2 * (x * y + w * z), 1 - 2 * (y * y + z * z))
+
+
+def from_spin(spin: Sequence[float], seconds: float) -> Quat:
+    """The turn that an angular velocity makes in some time."""
+    x, y, z = spin
+    rate = sqrt(x * x + y * y + z * z)
+    if rate == 0:
+        return NO_TURN
+    scale = sin(rate * seconds / 2) / rate
+    return x * scale, y * scale, z * scale, cos(rate * seconds / 2)
+
+
+def compose(outer: Sequence[float], inner: Sequence[float]) -> Pose:
+    """Where a pose that is given in the axes of `outer` lies in the world."""
+    turn = outer[3:7]
+    x, y, z = rotate(turn, inner[:3])
+    return outer[0] + x, outer[1] + y, outer[2] + z, *multiply(turn, inner[3:7])
+
+
+def relative(outer: Sequence[float], pose: Sequence[float]) -> Pose:
+    """The inverse of `compose`: a world pose in the axes of `outer`."""
+    back = inverse(outer[3:7])
+    offset = (pose[0] - outer[0], pose[1] - outer[1], pose[2] - outer[2])
+    return rotate(back, offset) + multiply(back, pose[3:7])
+
+
+def between(a: Sequence[float], b: Sequence[float], share: float) -> Pose:
+    """The pose `share` of the way from `a` to `b`, turning by the short way."""
+    rest = 1 - share
+    turn = share if a[3] * b[3] + a[4] * b[4] + a[5] * b[5] + a[6] * b[6] >= 0 else -share
+    x, y = a[3] * rest + b[3] * turn, a[4] * rest + b[4] * turn
+    z, w = a[5] * rest + b[5] * turn, a[6] * rest + b[6] * turn
+    size = sqrt(x * x + y * y + z * z + w * w)
+    return (
+        a[0] + (b[0] - a[0]) * share,
+        a[1] + (b[1] - a[1]) * share,
+        a[2] + (b[2] - a[2]) * share,
+        x / size,
+        y / size,
+        z / size,
+        w / size,
+    )
+
+
+def advance(state: Sequence[float], seconds: float) -> Pose:
+    """Where a state's velocity and spin carry it."""
+    return (
+        state[0] + state[7] * seconds,
+        state[1] + state[8] * seconds,
+        state[2] + state[9] * seconds,
+        *multiply(from_spin(state[10:13], seconds), state[3:7]),
+    )

@@ -1,0 +1,50 @@
+"""An index of things that stand still, by square cells of the ground."""
+
+from math import floor
+
+# About two car lengths: a mover looks at few cells, and a cell holds few things.
+CELL_SIZE = 8.0
+
+Cell = tuple[int, int]
+
+
+def _cells(x: float, y: float, radius: float) -> list[Cell]:
+    rows = range(floor((y - radius) / CELL_SIZE), floor((y + radius) / CELL_SIZE) + 1)
+    columns = range(floor((x - radius) / CELL_SIZE), floor((x + radius) / CELL_SIZE) + 1)
+    return [(column, row) for column in columns for row in rows]
+
+
+class CellIndex:
+    """Holds circles under integer keys, each in every cell that it may touch."""
+
+    def __init__(self) -> None:
+        self._circles: dict[int, tuple[float, float, float]] = {}
+        self._cells: dict[Cell, dict[int, tuple[float, float, float]]] = {}
+
+    def __len__(self) -> int:
+        return len(self._circles)
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._circles
+
+    def add(self, key: int, x: float, y: float, radius: float) -> None:
+        circle = self._circles[key] = (x, y, radius)
+        for cell in _cells(*circle):
+            self._cells.setdefault(cell, {})[key] = circle
+
+    def remove(self, key: int) -> None:
+        for cell in _cells(*self._circles.pop(key)):
+            del self._cells[cell][key]
+            if not self._cells[cell]:
+                del self._cells[cell]
+
+    def touching(self, x: float, y: float, radius: float) -> set[int]:
+        """The keys of the circles that this one overlaps."""
+        found = set()
+        if self._circles:
+            for cell in _cells(x, y, radius):
+                if circles := self._cells.get(cell):
+                    for key, (a, b, size) in circles.items():
+                        if (a - x) ** 2 + (b - y) ** 2 < (size + radius) ** 2:
+                            found.add(key)
+        return found

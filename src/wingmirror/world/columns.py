@@ -1,0 +1,20 @@
+"""Arrays that are indexed by entity id, and grow with the ids in use."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+A = TypeVar("A", bound=NDArray[Any])
+
+
+def room_for(count: int) -> int:
+    """A capacity with enough to spare that growing is rare."""
+    return 64 + count + count // 4
+
+
+def grown(array: A, *shape: int) -> A:
+    """A copy with larger leading axes, whose new cells are zero."""
+    larger = np.zeros_like(array, shape=shape + array.shape[len(shape) :])
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

@@ -1,0 +1,122 @@
+"""Bodies that cost nothing until something disturbs them.
+
+    simulated --undisturbed for long enough (server only)--> dormant
+    dormant   --a mover comes near, or the game wakes it--> simulated
+
+Any entity spawned with `dozes` takes part. A game adds its own reasons to stay awake in
+`Entity.stays_awake`, and calls `wake` before it does anything to a body that may be dormant.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import hypot
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wingmirror.physics.shapes import BODIES
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.grid import snap
+from wingmirror.world.time import DT
+
+if TYPE_CHECKING:
+    from wingmirror.world.world import World
+
+
+@dataclass(frozen=True, slots=True)
+class DormancySettings:
+    # A mover wakes what it could reach in this many ticks, so that contact never finds it held,
+    lookahead_ticks: int = 3
+    # and this many metres more, for a mover that is only starting.
+    wake_margin: float = 0.3
+    # Slower than these (m/s, m/s, rad/s) is still. Springs take longest to settle vertically.
+    still_horizontal: float = 0.1
+    still_vertical: float = 0.15
+    still_spin: float = 0.1
+    # Long enough that a car does not doze between two shoves.
+    doze_ticks: int = 300
+    # Long enough for a new body's springs to find its ride height.
+    settle_ticks: int = 30
+    # A body that goes faster than this (m/s) is doing more than settling, and is new no more.
+    settle_speed: float = 1.0
+    # Metres. Dozing snaps a body to the wire's grid, which nobody should be near enough to see.
+    player_distance: float = 15.0
+
+
+DORMANCY = DormancySettings()
+
+
+def wake(world: World, entity: Entity) -> None:
+    if entity.mode is Mode.DORMANT:
+        entity.still_ticks = 0
+        world.place(entity, entity.state, Mode.SIMULATED)
+
+
+def doze(world: World, entities: list[Entity]) -> None:
+    for entity, state in zip(entities, snap([e.state for e in entities]), strict=True):
+        entity.is_new = False
+        entity.still_ticks = 0
+        world.place(entity, state, Mode.DORMANT)
+
+
+def wake_around(world: World, mover: Entity, speed: float) -> None:
+    """Wake the dormant bodies that a mover at this speed is about to reach."""
+    solid, state = mover.body.solid, mover.state
+    distance = speed * DORMANCY.lookahead_ticks * DT + DORMANCY.wake_margin
+    if candidates := world.dormant.touching(state[0], state[1], solid.radius + distance):
+        near = world.space.within(solid, state, distance, solid.hits & BODIES)
+        for key in sorted(candidates.intersection(near)):
+            wake(world, world[key])
+
+
+def wake_for_movers(world: World) -> None:
+    if not world.dormant:
+        return
+    for mover in world.awake(Entity):
+        vx, vy, vz, wx, wy, wz = mover.state[7:]
+        speed = hypot(vx, vy, vz)
+        if not mover.body.solid.upright:
+            speed += hypot(wx, wy, wz) * mover.body.solid.radius
+        speed = max(speed, mover.effort())
+        if speed > mover.spec.wake_speed:
+            wake_around(world, mover, speed)
+
+
+def _is_still(entity: Entity) -> bool:
+    vx, vy, vz, wx, wy, wz = entity.state[7:]
+    return (
+        hypot(vx, vy) < DORMANCY.still_horizontal
+        and abs(vz) < DORMANCY.still_vertical
+        and hypot(wx, wy, wz) < DORMANCY.still_spin
+    )
+
+
+def _near_players(world: World, entities: list[Entity]) -> list[bool]:
+    if not world.players:
+        return [False] * len(entities)
+    here = np.array([entity.state[:3] for entity in entities])
+    players = np.array([player.state[:3] for player in world.players.values()])
+    squares = sum((here[:, i, None] - players[:, i]) ** 2 for i in range(3))
+    near: list[bool] = (np.min(squares, axis=1) < DORMANCY.player_distance**2).tolist()
+    return near
+
+
+def doze_the_undisturbed(world: World) -> None:
+    still = []
+    for entity in world.awake(Entity):
+        if entity.dozes:
+            if _is_still(entity) and not entity.stays_awake():
+                still.append(entity)
+            else:
+                entity.still_ticks = 0
+                entity.is_new &= entity.speed < DORMANCY.settle_speed and not entity.stays_awake()
+    if not still:
+        return
+    ready = []
+    for entity, watched in zip(still, _near_players(world, still), strict=True):
+        entity.still_ticks = 0 if watched and not entity.is_new else entity.still_ticks + 1
+        if entity.still_ticks >= (DORMANCY.settle_ticks if entity.is_new else DORMANCY.doze_ticks):
+            ready.append(entity)
+    if ready:
+        doze(world, ready)

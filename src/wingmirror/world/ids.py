@@ -1,0 +1,29 @@
+"""Entity ids: the lowest free one is reused, under a new generation."""
+
+from heapq import heappop, heappush
+
+from wingmirror.errors import WingmirrorError
+
+# Both ends keep columns that are indexed by id, so this bounds their memory.
+MAX_ENTITIES = 1 << 16
+
+
+class Ids:
+    def __init__(self) -> None:
+        self.generations: list[int] = []
+        self._free: list[int] = []
+
+    def take(self) -> tuple[int, int]:
+        """An id and its generation."""
+        if self._free:
+            number = heappop(self._free)
+            self.generations[number] += 1
+        elif len(self.generations) < MAX_ENTITIES:
+            number = len(self.generations)
+            self.generations.append(0)
+        else:
+            raise WingmirrorError(f"a world holds {MAX_ENTITIES} entities at most: despawn some")
+        return number, self.generations[number]
+
+    def give_back(self, number: int) -> None:
+        heappush(self._free, number)

@@ -1,0 +1,47 @@
+"""Standing a body on the static ground."""
+
+from math import atan2, cos, isfinite, sin
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.physics.shapes import STATIC
+from wingmirror.physics.space import Space
+from wingmirror.physics.vectors import ZERO, State, from_heading, from_spin, multiply, rotate
+from wingmirror.world.entity import Kind
+
+
+def ground_z(space: Space, x: float, y: float) -> float:
+    """The top of the static geometry, and zero where there is none."""
+    hit = space.ray((x, y, space.ceiling), (0.0, 0.0, -1.0), space.ceiling - space.floor, STATIC)
+    return 0.0 if hit is None else space.ceiling - hit.distance
+
+
+def standing(
+    space: Space, kind: Kind, at: tuple[float, float], heading: float, speed: float = 0.0
+) -> State:
+    """The state of a body of this kind on the ground, leaning with it unless it is upright."""
+    if len(at) != 2 or not all(map(isfinite, (*at, heading, speed))):
+        raise WingmirrorError(
+            f"cannot place a {kind.name} at {at} with heading {heading} and speed {speed}: "
+            "give finite numbers, and the place as (x, y)"
+        )
+    x, y = float(at[0]), float(at[1])
+    rotation = from_heading(heading)
+    if kind.solid.upright:
+        z = ground_z(space, x, y) + kind.stand_height
+    else:
+        # About where wheels are.
+        long, wide = 0.6 * kind.solid.bounds.half[0], 0.85 * kind.solid.bounds.half[1]
+        c, s = cos(heading), sin(heading)
+        front_left, front_right, back_left, back_right = (
+            ground_z(space, x + a * c - b * s, y + a * s + b * c)
+            for a in (long, -long)
+            for b in (wide, -wide)
+        )
+        pitch = atan2(front_left + front_right - back_left - back_right, 4 * long)
+        roll = atan2((front_left + back_left - front_right - back_right) * cos(pitch), 4 * wide)
+        rotation = multiply(
+            rotation, multiply(from_spin((0, -1, 0), pitch), from_spin((1, 0, 0), roll))
+        )
+        z = (front_left + front_right + back_left + back_right) / 4
+        z += kind.stand_height / (cos(pitch) * cos(roll))
+    return (x, y, z, *rotation, *rotate(rotation, (speed, 0.0, 0.0)), *ZERO)

@@ -1,0 +1,46 @@
+"""Which bodies could touch which, soon. Clients simulate by it, and the server sends by it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wingmirror.world.grid import Floats, Ints
+
+
+@dataclass(frozen=True, slots=True)
+class ReachSettings:
+    # Metres. Covers what speeding up and turning add to the travel within a horizon.
+    near_margin: float = 2.0
+    # Bodies at second hand are added only up to this many in all, which bounds a replay's cost.
+    simulated_cap: int = 32
+
+
+REACH = ReachSettings()
+
+
+def spheres(states: Floats, radii: Floats) -> Floats:
+    """Rows of x, y, z, radius and speed."""
+    speeds = np.sqrt((states[:, 7:10] ** 2).sum(axis=1))
+    return np.column_stack((states[:, :3], radii, speeds))
+
+
+def gaps(some: Floats, others: Floats) -> Floats:
+    """The distance between the bounds of each pair of spheres."""
+    squares = sum((some[:, i, None] - others[:, i]) ** 2 for i in range(3))
+    between: Floats = np.sqrt(squares) - some[:, 3, None] - others[:, 3]
+    return between
+
+
+def in_reach(
+    some: Floats, others: Floats, between: Floats, seconds: float | Floats
+) -> NDArray[np.bool_]:
+    return between < REACH.near_margin + (some[:, 4, None] + others[:, 4]) * seconds
+
+
+def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints:
+    """The indices of those in reach of any of the `first`, but not among them, nearest first."""
+    chosen = every[first]
+    between = gaps(chosen, every)
+    found = np.flatnonzero(in_reach(chosen, every, between, seconds).any(axis=0) & ~first)
+    return found[np.argsort(between[:, found].min(axis=0), kind="stable")]
