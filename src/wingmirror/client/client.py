@@ -1,0 +1,187 @@
+"""The client: it takes bytes and the time, and gives bytes and frames."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+from wingmirror.client.clock import SEND_TIMES, Clock
+from wingmirror.client.frame import Frame, make_frame
+from wingmirror.client.settings import ClientSettings, Remotes
+from wingmirror.client.stats import Stats
+from wingmirror.client.twins import Twins
+from wingmirror.errors import ProtocolError, WingmirrorError
+from wingmirror.wire import messages
+from wingmirror.wire.channel import Channel
+from wingmirror.wire.inputs import InputCodec
+from wingmirror.world.game import Game
+from wingmirror.world.time import DT
+from wingmirror.world.world import Event, World
+
+# A frame of several ticks sends them together, so the first leaves late and the clock allows for
+# that. A longer frame than this is a hitch, not a frame rate.
+SLOWEST_FRAME_TICKS = 8
+
+
+class Client:
+    def __init__(
+        self,
+        game: Game,
+        channel: Channel,
+        name: str,
+        *,
+        remotes: Remotes = "predicted",
+        settings: ClientSettings = ClientSettings(),  # noqa: B008 - frozen
+    ) -> None:
+        if remotes not in get_args(Remotes):
+            raise WingmirrorError(f"remotes cannot be {remotes!r}: give predicted or interpolated")
+        self.name = messages.checked_name(name)
+        self.remotes = remotes
+        self.stats = Stats()
+        # True from the first snapshot on.
+        self.ready = False
+        # Why the connection is over, as one line.
+        self.ended: str | None = None
+        self.character = -1
+        # Each is called when a tick has been predicted for the first time.
+        self.on_tick: list[Callable[[], None]] = []
+        self._game, self._channel, self._settings = game, channel, settings
+        self._codec = InputCodec(game.input)
+        self._input = game.input()
+        self._press_counts = dict.fromkeys(self._codec.presses, 0)
+        self._steps = self._codec.to_steps(self._input, self._press_counts)
+        self._clock = Clock(settings.clock, settings.interpolation_delay)
+        self._twins: Twins | None = None
+        self._now = self._sent_at = -float("inf")
+        # The restart count and the newest input's tick of each packet sent, by sequence number,
+        # and of the newest packet that the server has echoed.
+        self._sequence = 0
+        self._packets: dict[int, tuple[int, int]] = {}
+        self._echoed = (0, 0)
+        channel.stream_out += messages.framed(
+            messages.Hello(messages.PROTOCOL_VERSION, game.name, self.name)
+        )
+
+    @property
+    def _playing(self) -> Twins:
+        if self._twins is None:
+            raise WingmirrorError("the level has not arrived yet: wait until the client is ready")
+        return self._twins
+
+    @property
+    def world(self) -> World:
+        """The twins, under the server's ids."""
+        return self._playing.world
+
+    @property
+    def tick(self) -> int:
+        """The latest tick predicted."""
+        return self.world.tick
+
+    @property
+    def controlled(self) -> int | None:
+        """The id of what the input moves."""
+        twin = self._twins and self._twins.controlled
+        return twin.id if twin else None
+
+    @property
+    def input(self) -> Any:
+        """Held until it is replaced. A press counts when it turns true, even between ticks."""
+        return self._input
+
+    @input.setter
+    def input(self, wish: Any) -> None:
+        for name in self._press_counts:
+            self._press_counts[name] += bool(getattr(wish, name) and not getattr(self._input, name))
+        self._input, self._steps = wish, self._codec.to_steps(wish, self._press_counts)
+
+    def frame(self) -> Frame:
+        """What to draw as of the last update."""
+        twins = self._playing
+        return make_frame(twins.world, twins.replica, twins.timelines)
+
+    def take_events(self) -> list[Event]:
+        """What has happened among the simulated twins since the last call, each thing once."""
+        events = self._playing.predictor.events
+        return [events.popleft() for _ in range(len(events))]
+
+    def update(self, now: float) -> None:
+        """Call once a frame, with the time in seconds on any steady clock."""
+        if self.ended is not None:
+            return
+        # Building the level takes long enough to make `now` useless, so play starts a call later.
+        twins = self._twins
+        try:
+            self._read_stream()
+        except WingmirrorError as error:
+            self.ended = f"could not read the server ({messages.inert(str(error))})"
+        self.ended = self.ended or self._channel.lost
+        if self.ended is not None:
+            self._channel.closing = True
+        elif twins is not None:
+            self._play(twins, now)
+
+    def _read_stream(self) -> None:
+        stream = self._channel.stream_in
+        while message := messages.take_message(stream, messages.MAX_SERVER_MESSAGE_BYTES):
+            if isinstance(message, messages.Goodbye):
+                self.ended = messages.inert(message.reason) or "the server hung up"
+                return
+            if not isinstance(message, messages.Welcome) or self._twins is not None:
+                raise ProtocolError("a message came out of turn")
+            world = World(self._game, self._game.unpack_level(message.level), authoritative=False)
+            self._twins = Twins(world, self._codec, self.stats, self._settings)
+
+    def _play(self, twins: Twins, now: float) -> None:
+        seconds, self._now = min(max(now - self._now, 0.0), 1.0), now
+        snapshot = self._read_snapshots(twins)
+        if snapshot is not None:
+            self._clock.received(snapshot, now)
+            if packet := self._packets.get(snapshot.echo):
+                self._echoed = packet
+                self.stats.lead_ticks = max(packet[1] - snapshot.tick + snapshot.echo_age, 0)
+        tick = twins.world.tick
+        if self._clock.is_set:
+            self._clock.advance(now, seconds)
+            if snapshot is not None:
+                self.character, self.ready = snapshot.character, True
+                twins.reconcile(snapshot.character, self._clock, self.remotes)
+            twins.advance(self._clock, seconds, self._steps, self._ticked)
+        # With no new input, a packet still acknowledges and still keeps the clock set.
+        if twins.world.tick != tick or now - self._sent_at > 1.5 * DT:
+            ticks = twins.world.tick - tick
+            self._send(twins, now - (ticks - 1) * DT if 1 < ticks <= SLOWEST_FRAME_TICKS else now)
+
+    def _ticked(self) -> None:
+        for call in self.on_tick:
+            call()
+
+    def _read_snapshots(self, twins: Twins) -> messages.Snapshot | None:
+        """Store all that have arrived, and return the newest."""
+        newest = None
+        for data in self._channel.datagrams_in:
+            try:
+                snapshot = messages.read_snapshot(data)
+                if twins.replica.store(snapshot):
+                    newest = snapshot
+                    self.stats.snapshots += 1
+            except ProtocolError:
+                self.stats.malformed += 1
+        self._channel.datagrams_in.clear()
+        return newest
+
+    def _send(self, twins: Twins, due_at: float) -> None:
+        replica, restarts, tick = twins.replica, twins.predictor.restarts, twins.world.tick
+        self._sequence += 1
+        self._sent_at = self._now
+        self._clock.sent(self._sequence, due_at)
+        self._packets[self._sequence] = (restarts, tick)
+        self._packets.pop(self._sequence - SEND_TIMES, None)
+        confirmed = self._echoed[1] if self._echoed[0] == restarts else 0
+        packet = messages.InputPacket(
+            self._sequence,
+            restarts,
+            replica.tick,
+            replica.ack_bits,
+            tick - replica.tick if self.ready else 0,
+            twins.predictor.unsent(confirmed),
+        )
+        self._channel.datagrams_out.append(messages.encode(packet))

@@ -1,0 +1,106 @@
+"""What to draw now. A frame is a copy: making or reading one changes nothing."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from wingmirror.client.replica import Replica
+from wingmirror.client.timelines import Timelines
+from wingmirror.wire.rows import CARRIER, GENERATION, KIND, Layout
+from wingmirror.world.grid import Floats, Ints
+from wingmirror.world.world import World
+
+Timeline = Literal["interpolated", "predicted", "own"]
+_TIMELINES: tuple[Timeline, ...] = ("interpolated", "predicted", "own")
+_PREDICTED, _OWN = 1, 2
+
+
+class Drawn(NamedTuple):
+    position: tuple[float, ...]
+    rotation: tuple[float, ...]
+    timeline: Timeline
+
+
+class Frame(Mapping[int, Drawn]):
+    """A mapping from id, and the same as columns in the order of `ids`, for drawing in bulk."""
+
+    def __init__(
+        self, layout: Layout, ids: Ints, poses: Floats, speeds: Floats, timelines: Ints, rows: Ints
+    ) -> None:
+        self.ids = ids
+        # Position and rotation (n, 7).
+        self.poses = poses
+        self.speeds = speeds
+        # Indices into the game's kinds.
+        self.kinds = rows[:, KIND]
+        self.generations = rows[:, GENERATION]
+        self._layout, self._timelines, self._rows = layout, timelines, rows
+
+    def field(self, name: str) -> Floats:
+        """A replicated field's value for each entity, and zero where its kind has none."""
+        return self._layout.column(self._rows, name)
+
+    def __getitem__(self, number: int) -> Drawn:
+        index = np.searchsorted(self.ids, number) if number is not None else len(self.ids)
+        if index == len(self.ids) or self.ids[index] != number:
+            raise KeyError(number)
+        pose = tuple(self.poses[index].tolist())
+        return Drawn(pose[:3], pose[3:], _TIMELINES[self._timelines[index]])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.ids.tolist())
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
+
+
+def _compose(outer: Floats, inner: Floats) -> Floats:
+    """`vectors.compose` on columns."""
+    axis, w = outer[:, 3:6], outer[:, 6:]
+    twice = 2 * _cross(axis, inner[:, :3])
+    return np.concatenate(
+        (
+            outer[:, :3] + inner[:, :3] + w * twice + _cross(axis, twice),
+            w * inner[:, 3:6] + inner[:, 6:] * axis + _cross(axis, inner[:, 3:6]),
+            w * inner[:, 6:] - (axis * inner[:, 3:6]).sum(axis=1, keepdims=True),
+        ),
+        axis=1,
+    )
+
+
+def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
+    ids = replica.ids
+    poses, carriers = replica.samples.at(ids, timelines.past)
+    rows = replica.rows[ids]
+    speeds = np.sqrt((replica.states[ids, 7:10] ** 2).sum(axis=1))
+    labels = np.zeros(len(ids), np.int64)
+
+    if timelines.shown:
+        twins = [world[number] for number in timelines.shown]
+        at = np.searchsorted(ids, list(timelines.shown))
+        poses[at] = list(timelines.shown.values())
+        rows[at], states = replica.layout.capture(twins)
+        speeds[at] = np.sqrt((states[:, 7:10] ** 2).sum(axis=1))
+        labels[at] = [_OWN if twin.id in timelines.own else _PREDICTED for twin in twins]
+        carriers[at] = rows[at, CARRIER]
+    else:
+        at = ids[:0]
+
+    drawn = np.ones(len(ids), bool)
+    if len(riders := np.flatnonzero(carriers)):
+        under = np.minimum(np.searchsorted(ids, carriers[riders] - 1), len(ids) - 1)
+        drawn[riders] = (ids[under] == carriers[riders] - 1) & (carriers[under] == 0)
+        shown = poses[at]
+        poses[riders] = _compose(poses[under], poses[riders])
+        poses[at] = shown
+        # Riders are in their carrier's time, but only the player's own character is "own".
+        most = np.where(labels[riders] == _OWN, _OWN, _PREDICTED)
+        labels[riders] = np.minimum(labels[under], most)
+    return Frame(
+        replica.layout, ids[drawn], poses[drawn], speeds[drawn], labels[drawn], rows[drawn]
+    )

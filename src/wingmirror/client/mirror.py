@@ -1,0 +1,85 @@
+"""The mirror: one twin for each entity that the replica knows, in the state that it knows."""
+
+import numpy as np
+
+from wingmirror.client.replica import Replica
+from wingmirror.wire.rows import CARRIER, DORMANT, GENERATION, KIND, PLAYER, SEAT, TELEPORTS
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.world import World
+
+
+class Mirror:
+    def __init__(self, world: World, replica: Replica) -> None:
+        self._world = world
+        self._replica = replica
+        # Riders whose carrier is not known. Each waits, as a proxy that touches nothing.
+        self.stranded: set[int] = set()
+
+    def update_twins(self) -> None:
+        """Make and remove twins, and give the server's fields to all that may have other ones."""
+        world, replica = self._world, self._replica
+        # Whatever prediction has touched since the last snapshot must be rolled back too.
+        predicted = {twin.id for twin in world.awake(Entity)} | world.touched
+        stale = sorted(replica.changed | predicted)
+        for number in stale:
+            twin = world.get(number)
+            if twin is not None and not self._is_current(twin):
+                self.stranded.update(rider.id for rider in twin.riders.values())
+                world.remove(twin)
+                replica.fields_changed.add(number)
+        replica.changed.update(predicted, self.stranded)
+
+        ids = [n for n in sorted(replica.fields_changed | predicted) if n in replica]
+        twins = []
+        for number, row in zip(ids, replica.rows[ids].tolist(), strict=True):
+            twin = world.get(number)
+            if twin is None:
+                state = tuple(replica.states[number].tolist())
+                twin = world.add(world.game.kinds[row[KIND]], number, row[GENERATION], state)
+            twin.teleports, twin.is_player = row[TELEPORTS], bool(row[PLAYER])
+            replica.layout.restore_fields(twin, row)
+            twins.append(twin)
+        for twin in twins:
+            twin.on_fields(world)
+        replica.fields_changed.clear()
+
+    def _is_current(self, twin: Entity) -> bool:
+        replica = self._replica
+        return (
+            twin.id in replica
+            and twin.generation == replica.rows[twin.id, GENERATION]
+            and twin.spec is replica.layout.kinds[replica.rows[twin.id, KIND]]
+        )
+
+    def place_twins(self, simulated: set[int]) -> None:
+        """Put the twins where the snapshot has them: these simulated, and the others held."""
+        world, replica = self._world, self._replica
+        ids = np.array([n for n in sorted(replica.changed | simulated) if n in world], np.int64)
+        columns = replica.rows[ids][:, [DORMANT, CARRIER, SEAT]].tolist()
+        riders = []
+        for number, state, (dormant, carrier, seat) in zip(
+            ids.tolist(), map(tuple, replica.states[ids].tolist()), columns, strict=True
+        ):
+            if carrier:
+                riders.append((world[number], carrier - 1, seat, state))
+                continue
+            mode = (
+                Mode.DORMANT if dormant else Mode.SIMULATED if number in simulated else Mode.PROXY
+            )
+            twin = world[number]
+            world.place(twin, state, mode)
+            for rider in twin.riders.values():
+                rider.mode = Mode.SIMULATED if mode is Mode.SIMULATED else Mode.PROXY
+
+        self.stranded.clear()
+        for rider, number, seat, state in riders:
+            if number in world and not replica.rows[number, CARRIER]:
+                world.attach(rider, world[number], seat, state[:7])
+                rider.mode = Mode.SIMULATED if number in simulated else Mode.PROXY
+            else:
+                world.place(rider, state, Mode.PROXY)
+                rider.body.set_present(False)
+                self.stranded.add(rider.id)
+        world.tick = replica.tick
+        world.touched.clear()
+        replica.changed.clear()

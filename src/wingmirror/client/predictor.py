@@ -1,0 +1,74 @@
+"""The predictor: it runs the twins ahead of the server on the player's inputs, and replays them."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from wingmirror.client.settings import ClientSettings
+from wingmirror.physics.vectors import State
+from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, Steps
+from wingmirror.world.entity import Entity
+from wingmirror.world.world import Event, World
+
+# Events that nobody takes are forgotten, the oldest first.
+EVENTS_KEPT = 256
+
+
+class Recorded(NamedTuple):
+    steps: Steps
+    wish: Any
+
+
+class Predictor:
+    def __init__(self, world: World, codec: InputCodec, settings: ClientSettings) -> None:
+        self._world = world
+        self._codec = codec
+        self._settings = settings
+        self._history: dict[int, Recorded] = {}
+        self._last_steps = codec.zero
+        self._raised: dict[tuple[str, int], int] = {}
+        self.character = -1
+        # How often the tick has gone back.
+        self.restarts = 0
+        # The states of the simulated twins a tick ago, to draw between ticks.
+        self.previous: dict[int, State] = {}
+        self.events: deque[Event] = deque(maxlen=EVENTS_KEPT)
+
+    def predict(self, until: int, steps: Steps, on_tick: Callable[[], None]) -> None:
+        """Run new ticks on this input. Its presses act in the first of them."""
+        while self._world.tick < until:
+            wish = self._codec.to_input(steps, self._last_steps)
+            self._last_steps = steps
+            self._history[self._world.tick + 1] = Recorded(steps, wish)
+            self._step(wish)
+            on_tick()
+
+    def replay(self, until: int) -> None:
+        """Run the unconfirmed inputs again, from the snapshot that the twins were just given."""
+        world = self._world
+        if any(tick > until for tick in self._history):
+            self.restarts += 1
+        self._history = {t: kept for t, kept in self._history.items() if world.tick < t <= until}
+        oldest = world.tick - self._settings.event_ticks
+        self._raised = {key: tick for key, tick in self._raised.items() if oldest < tick}
+        self.previous = {}
+        while recorded := self._history.get(world.tick + 1):
+            self._step(recorded.wish)
+
+    def unsent(self, confirmed: int) -> list[int]:
+        """The inputs after a tick that the server is known to have, packed."""
+        newest = self._world.tick
+        ticks = range(newest, max(confirmed, newest - MAX_INPUTS), -1)
+        return self._codec.pack(self._history[t].steps for t in ticks if t in self._history)
+
+    def _step(self, wish: Any) -> None:
+        world = self._world
+        self.previous = {twin.id: twin.state for twin in world.awake(Entity)}
+        world.step({self.character: wish} if self.character in world else None)
+        # A replay may raise an event a tick or two from where it first fell, or for the first time.
+        for event in world.events:
+            key = (event.name, event.entity)
+            last = self._raised.get(key)
+            if last is None or world.tick - last > self._settings.event_ticks:
+                self.events.append(event)
+                self._raised[key] = world.tick

@@ -1,0 +1,101 @@
+"""A client's side of the game once it has the level: each snapshot in, each frame out."""
+
+from collections.abc import Callable
+from math import dist, floor
+
+from wingmirror.client.choice import choose
+from wingmirror.client.clock import Clock
+from wingmirror.client.mirror import Mirror
+from wingmirror.client.predictor import Predictor
+from wingmirror.client.replica import Replica
+from wingmirror.client.settings import ClientSettings, Remotes
+from wingmirror.client.stats import Stats
+from wingmirror.client.timelines import Timelines
+from wingmirror.wire.inputs import InputCodec, Steps
+from wingmirror.wire.rows import Layout
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS
+from wingmirror.world.world import World
+
+
+class Twins:
+    def __init__(
+        self, world: World, codec: InputCodec, stats: Stats, settings: ClientSettings
+    ) -> None:
+        self.world = world
+        self.replica = Replica(Layout(world.game))
+        self.predictor = Predictor(world, codec, settings)
+        self.timelines = Timelines(world, self.replica, self.predictor, settings)
+        self.controlled: Entity | None = None
+        self._mirror = Mirror(world, self.replica)
+        self._stats = stats
+        self._settings = settings
+        self._chosen: set[int] = set()
+        self._remotes: Remotes = "predicted"
+
+    def _target(self, clock: Clock) -> int:
+        return min(floor(clock.present), self.replica.tick + self._settings.history_ticks)
+
+    def reconcile(self, character: int, clock: Clock, remotes: Remotes) -> None:
+        """Give every twin the server's state, and replay the inputs that it has not seen."""
+        world, stats = self.world, self._stats
+        tick, target = world.tick, self._target(clock)
+        before = self.controlled and (self.controlled, self.controlled.position)
+        stats.judge(self.replica)
+
+        self._mirror.update_twins()
+        self.predictor.character, self._remotes = character, remotes
+        horizon = (max(target - self.replica.tick, 0) + SNAPSHOT_INTERVAL_TICKS) * DT
+        present: set[int] = set()
+        self._chosen = set()
+        if character in world:
+            blend = self.timelines.blend_seconds
+            choice = choose(self.replica, character, horizon, blend, remotes, self._settings)
+            self._chosen = self._with_linked(choice.simulated)
+            present = self._with_linked(choice.present)
+        self._mirror.place_twins(self._chosen)
+        own = self._take_control(character)
+
+        self.predictor.replay(min(tick, target))
+        stats.replay_ticks = world.tick - self.replica.tick
+        if before and before[0] is self.controlled and world.tick == tick:
+            moved = dist(before[1], before[0].position)
+            stats.corrections += moved > self._settings.correction_distance
+        self.timelines.reconciled(own, present | self._woken() if remotes == "predicted" else None)
+
+    def _with_linked(self, ids: set[int]) -> set[int]:
+        return ids.union(other.id for number in ids for other in self.world[number].linked())
+
+    def _take_control(self, character: int) -> set[int]:
+        """Decide where input goes, from the snapshot alone. Returns the player's own entities."""
+        self.controlled = None
+        if character not in self.world or character in self._mirror.stranded:
+            return set()
+        self.world[character].mode = Mode.SIMULATED
+        self.controlled = self.world.game.controlled(self.world[character])
+        if self.controlled is None:
+            return {character}
+        own = self._with_linked({self.controlled.id})
+        for number in own - self._chosen:
+            # Another player on board does not make the player's own vehicle a remote.
+            self.world.place(self.world[number], self.world[number].state, Mode.SIMULATED)
+        return own | {character}
+
+    def _woken(self) -> set[int]:
+        if self._remotes == "interpolated":
+            return set()
+        return {twin.id for twin in self.world.awake(Entity)} - self._chosen
+
+    def advance(
+        self, clock: Clock, seconds: float, steps: Steps, on_tick: Callable[[], None]
+    ) -> None:
+        """Predict up to the clock's present, and move the drawing on by so many seconds."""
+
+        def ticked() -> None:
+            if self.controlled is not None:
+                self._stats.guess(self.world.tick, self.controlled)
+            on_tick()
+
+        self.predictor.predict(self._target(clock), steps, ticked)
+        # Drawing is between the last two ticks, so it is a tick behind the clock.
+        self.timelines.advance(clock.present - 1, clock.past, seconds, self._woken())

@@ -1,0 +1,56 @@
+"""One player's inputs, waiting for their ticks."""
+
+from typing import Any
+
+from wingmirror.server.settings import ServerSettings
+from wingmirror.wire.inputs import InputCodec, Steps
+from wingmirror.wire.messages import InputPacket
+
+
+class InputBuffer:
+    """Gives one input for each tick, so sending them faster gains a client nothing."""
+
+    def __init__(self, codec: InputCodec, settings: ServerSettings) -> None:
+        self._codec = codec
+        self._settings = settings
+        self._waiting: dict[int, Steps] = {}
+        self._newest_tick = 0
+        self._restarts = 0
+        self._steps = codec.zero
+        self._neutral = self._held = codec.to_input(codec.zero, codec.zero)
+        self._held_ticks = 0
+        # Ticks whose input had not arrived.
+        self.misses = 0
+
+    def add(self, packet: InputPacket, next_tick: int) -> None:
+        if packet.restarts != self._restarts:
+            self._restarts, self._newest_tick = packet.restarts, 0
+            self._waiting.clear()
+        newest = packet.ack + packet.lead
+        if newest > next_tick + self._settings.buffer_ticks:
+            return
+        for age, steps in enumerate(self._codec.unpack(packet.inputs)):
+            tick = newest - age
+            if tick <= self._newest_tick:
+                break
+            if tick < next_tick:
+                # Too late for its own tick, but fresher than the one being held.
+                if age == 0:
+                    self._waiting[next_tick] = steps
+                break
+            self._waiting[tick] = steps
+        if packet.inputs:
+            self._newest_tick = max(self._newest_tick, newest)
+
+    def take(self, tick: int) -> Any:
+        steps = self._waiting.pop(tick, None)
+        if steps is None:
+            self.misses += 1
+            self._held_ticks += 1
+            return self._held if self._held_ticks <= self._settings.lapse_ticks else self._neutral
+        self._held_ticks = 0
+        if steps == self._steps:
+            return self._held
+        before, self._steps = self._steps, steps
+        self._held = self._codec.to_input(steps, steps)
+        return self._codec.to_input(steps, before)

@@ -1,0 +1,113 @@
+"""Snapshots: from the world's columns to one datagram for each client whose turn it is."""
+
+import numpy as np
+
+from wingmirror.server import budget
+from wingmirror.server.exact import choose_exact
+from wingmirror.server.interest import Interest
+from wingmirror.server.session import Sent, Session
+from wingmirror.server.settings import ServerSettings
+from wingmirror.server.table import Table
+from wingmirror.wire import messages, nibbles
+from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
+from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
+from wingmirror.wire.deltas import Entries, Flags, id_gaps
+from wingmirror.wire.rows import Layout
+from wingmirror.world.grid import Ints
+from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
+from wingmirror.world.world import World
+
+# The most that a snapshot takes beside its body and exact states, and that each of those takes.
+HEADER_BYTES = 48
+EXACT_BYTES = 13 * 4 + 3
+
+
+class Replication:
+    def __init__(self, world: World, settings: ServerSettings) -> None:
+        self._world = world
+        self._settings = settings
+        self.table = Table(Layout(world.game))
+        self.interest = Interest(self.table, settings)
+        self._baselines = Baselines(self.table.layout.width)
+
+    def acknowledge(self, session: Session, newest: int, bits: int) -> None:
+        # A client never stores a snapshot older than its newest, so all up to that are settled.
+        while session.unacknowledged and session.unacknowledged[0].tick <= newest:
+            sent = session.unacknowledged.popleft()
+            if (bits << 1 | 1) >> (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS & 1:
+                self.interest.acked[session.slot][sent.ids] = sent.tick
+                for number in sent.exact_ids:
+                    self.interest.exact_acked[session.slot, number] = sent.tick
+
+    def send(self, sessions: list[Session]) -> None:
+        """Call once a tick, after the step, with the clients to serve."""
+        table, interest, tick = self.table, self.interest, self._world.tick
+        table.capture(self._world)
+        if not sessions:
+            return
+        slots = np.array([session.slot for session in sessions])
+        own = table.anchors(np.array([session.character for session in sessions]))
+        viewers, ids = interest.owed(tick, slots, table.states[own, :2])
+        replays = np.minimum([session.replay_ticks for session in sessions], TICK_RATE)
+        horizons = (replays + SNAPSHOT_INTERVAL_TICKS) * DT
+        exact = choose_exact(table, interest, slots, own, horizons, self._settings.exact_bodies)
+
+        entries = self._entries(slots, viewers, ids)
+        listed, sent, complete = self._fit(entries, slots, own, exact)
+        bodies = entries.encode(len(sessions), listed, sent)
+
+        viewers, ids = viewers[sent], ids[sent]
+        interest.sent_at[slots[viewers], ids] = tick
+        carried = np.sort(ids)
+        carried = carried[np.diff(carried, prepend=-1) > 0]
+        self._baselines.add(tick, carried, table.rows[carried])
+        cuts = np.searchsorted(viewers, np.arange(len(sessions) + 1)).tolist()
+        for i, session in enumerate(sessions):
+            session.unacknowledged.append(Sent(tick, ids[cuts[i] : cuts[i + 1]], exact[i]))
+            snapshot = messages.Snapshot(
+                tick,
+                session.character,
+                session.sequence,
+                tick - session.sequence_tick,
+                round(session.loss * 1000),
+                complete[i],
+                exact[i],
+                table.states[exact[i]].astype("<f4").tobytes(),
+                *bodies[i],
+            )
+            session.channel.datagrams_out.append(messages.encode(snapshot))
+
+    def _entries(self, slots: Ints, viewers: Ints, ids: Ints) -> Entries:
+        interest, tick = self.interest, self._world.tick
+        pairs = slots[viewers], ids
+        acked = interest.acked[pairs]
+        removed = ~interest.visible[pairs]
+        usable = (acked >= interest.flipped_at[pairs]) & (tick - acked <= MAX_AGE_TICKS)
+        ages = (tick - acked) * usable
+        differences = self.table.rows[ids] - self._baselines.expected(tick, ids, ages)
+        return Entries(viewers, ids, removed, ages, differences)
+
+    def _fit(
+        self, entries: Entries, slots: Ints, own: Ints, exact: list[list[int]]
+    ) -> tuple[Flags, Flags, list[bool]]:
+        """Which entries are listed and which sent, and whose lists are complete."""
+        table, interest = self.table, self.interest
+        listed, sent = np.ones(len(entries.ids), bool), np.ones(len(entries.ids), bool)
+        complete = [True] * len(slots)
+        costs = entries.costs + nibbles.lengths(id_gaps(entries.bodies, entries.ids))
+        rooms = 2 * (MAX_DATAGRAM_BYTES - HEADER_BYTES - EXACT_BYTES * np.array([*map(len, exact)]))
+        for i in np.flatnonzero(np.bincount(entries.bodies, costs, len(slots)) > rooms).tolist():
+            part = slice(*np.searchsorted(entries.bodies, (i, i + 1)))
+            ids, removed = entries.ids[part], entries.removed[part]
+            sent_at = interest.sent_at[slots[i], ids]
+            known = (sent_at >= interest.flipped_at[slots[i], ids]) | removed
+            anchors = table.anchors(ids)
+            distances = np.hypot(*(table.states[anchors, :2] - table.states[own[i], :2]).T)
+            vital = (anchors[:, None] == [own[i], *exact[i]]).any(axis=1)
+            scores = budget.priorities(
+                distances * ~removed, self._world.tick - sent_at, known, vital
+            )
+            listed[part], sent[part], complete[i] = budget.fit(
+                ids, entries.costs[part], scores, known, int(rooms[i])
+            )
+        return listed, sent, complete

@@ -1,0 +1,72 @@
+"""One client's connection, as the server sees it.
+
+    greeting --a good hello; the level is sent--> loading --the first input packet--> playing
+
+From any of them, a goodbye or a lost connection ends it.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from wingmirror.server.input_buffer import InputBuffer
+from wingmirror.wire.channel import Channel
+from wingmirror.wire.messages import Goodbye, InputPacket, framed
+from wingmirror.world.grid import Ints
+
+# The loss estimate is a running mean over about two seconds of packets. It starts as that of a
+# poor link, so that a new client keeps a margin until its link has proved good.
+LOSS_WEIGHT = 1 / 128
+ASSUMED_LOSS = 0.05
+# A longer gap is an outage, which no margin would have bridged.
+LONGEST_COUNTED_GAP = 8
+# Snapshots that are remembered for their acknowledgement: about four seconds of them.
+UNACKNOWLEDGED_LIMIT = 128
+
+
+class Phase(Enum):
+    GREETING = auto()
+    LOADING = auto()
+    PLAYING = auto()
+
+
+class Sent(NamedTuple):
+    tick: int
+    ids: Ints
+    exact_ids: list[int]
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    channel: Channel
+    inputs: InputBuffer
+    deadline_tick: int
+    # Where its character is to start, if not where the game chooses.
+    at: tuple[float, float] | None = None
+    phase: Phase = Phase.GREETING
+    name: str = ""
+    character: int = -1
+    # Its row in the columns of interest. Odd slots are served on odd ticks.
+    slot: int = -1
+    sequence: int = 0
+    sequence_tick: int = 0
+    loss: float = ASSUMED_LOSS
+    # How far the client predicts past its newest snapshot.
+    replay_ticks: int = 0
+    unacknowledged: deque[Sent] = field(default_factory=lambda: deque(maxlen=UNACKNOWLEDGED_LIMIT))
+
+    def read(self, packet: InputPacket, next_tick: int) -> bool:
+        """Take in a packet, unless a newer one, which repeats all that matters, came first."""
+        if packet.sequence <= self.sequence:
+            return False
+        missed = min(packet.sequence - self.sequence - 1, LONGEST_COUNTED_GAP)
+        self.loss = (1 - (1 - self.loss) * (1 - LOSS_WEIGHT) ** missed) * (1 - LOSS_WEIGHT)
+        self.sequence, self.sequence_tick = packet.sequence, next_tick
+        self.replay_ticks = max(packet.lead, 0)
+        self.inputs.add(packet, next_tick)
+        return True
+
+    def say_goodbye(self, reason: str) -> None:
+        self.channel.stream_out += framed(Goodbye(reason))
+        self.channel.closing = True

@@ -1,0 +1,54 @@
+"""The rows that recent snapshots carried, which later ones are deltas against."""
+
+import numpy as np
+
+from wingmirror.errors import ProtocolError
+from wingmirror.world.columns import room_for
+from wingmirror.world.grid import POSITION, POSITION_STEPS, VELOCITY, VELOCITY_STEPS, Ints
+from wingmirror.world.ids import MAX_ENTITIES
+from wingmirror.world.time import TICK_RATE
+
+# An entity whose acknowledged row is older than this, about a second, is sent whole.
+MAX_AGE_TICKS = 62
+
+
+class Baselines:
+    """Rows in order of tick and id, so that one search finds any number of them."""
+
+    def __init__(self, width: int) -> None:
+        self._keys = np.zeros(0, np.int64)
+        self._rows = np.zeros((0, width), np.int64)
+        self._count = 0
+
+    def add(self, tick: int, ids: Ints, rows: Ints) -> None:
+        """Ticks must rise from call to call, and ids within a call."""
+        if self._count + len(ids) > len(self._keys):
+            self._forget_before(tick - MAX_AGE_TICKS, len(ids))
+        end = self._count + len(ids)
+        self._keys[self._count : end] = tick * MAX_ENTITIES + ids
+        self._rows[self._count : end] = rows
+        self._count = end
+
+    def _forget_before(self, tick: int, spare: int) -> None:
+        start = int(np.searchsorted(self._keys[: self._count], tick * MAX_ENTITIES))
+        keys, rows = self._keys[start : self._count], self._rows[start : self._count]
+        self._count = len(keys)
+        if (size := room_for(self._count + spare)) > len(self._keys):
+            self._keys = np.empty(2 * size, np.int64)
+            self._rows = np.empty((2 * size, rows.shape[1]), np.int64)
+        self._keys[: self._count], self._rows[: self._count] = keys, rows
+
+    def expected(self, tick: int, ids: Ints, ages: Ints) -> Ints:
+        """Each entity's row of so many ticks ago, moved on by its velocity; zeros for age zero."""
+        if not ages.any():
+            return np.zeros((len(ids), self._rows.shape[1]), np.int64)
+        keys = (tick - ages) * MAX_ENTITIES + ids
+        found = np.minimum(np.searchsorted(self._keys[: self._count], keys), self._count - 1)
+        if not self._count or ((self._keys[found] != keys) & (ages > 0)).any():
+            raise ProtocolError("a delta is against a row that was never stored")
+        rows = self._rows[found]
+        rows[ages == 0] = 0
+        scale = ages * (POSITION_STEPS // VELOCITY_STEPS)
+        for position, velocity in zip(POSITION, VELOCITY, strict=True):
+            rows[:, position] += (rows[:, velocity] * scale + TICK_RATE // 2) // TICK_RATE
+        return rows

@@ -1,0 +1,84 @@
+"""A game's input as whole numbers, and runs of those as a packet carries them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from wingmirror.errors import ProtocolError
+from wingmirror.world.fields import declared
+
+# One number for each field. That of a press counts the presses so far, so that whichever input
+# gets through next still shows it.
+Steps = tuple[int, ...]
+PRESS_COUNTS = 64
+# The most ticks that one packet repeats: about half a second.
+MAX_INPUTS = 32
+
+
+class InputCodec:
+    def __init__(self, cls: type) -> None:
+        self._cls = cls
+        self._fields = declared(cls)
+        self.presses = [name for name, field in self._fields.items() if field.is_press]
+        self.zero: Steps = (0,) * len(self._fields)
+        self._ranges = [
+            range(PRESS_COUNTS) if f.is_press else range(f.to_steps(f.low), f.to_steps(f.high) + 1)
+            for f in self._fields.values()
+        ]
+
+    def to_steps(self, wish: Any, press_counts: dict[str, int]) -> Steps:
+        return tuple(
+            press_counts[name] % PRESS_COUNTS
+            if field.is_press
+            else field.to_steps(getattr(wish, name))
+            for name, field in self._fields.items()
+        )
+
+    def to_input(self, steps: Steps, before: Steps) -> Any:
+        """The input for a tick. A press is true if its count has gone up since `before`."""
+        values = {
+            name: 0 < (now - then) % PRESS_COUNTS < PRESS_COUNTS // 2
+            if field.is_press
+            else field.type(now * field.step)
+            for (name, field), now, then in zip(self._fields.items(), steps, before, strict=True)
+        }
+        return self._cls(**values)
+
+    def pack(self, newest_first: Iterable[Steps]) -> list[int]:
+        """Each input is a mask and the values that differ from the one before it in the list.
+
+        A number -n stands for n inputs that do not differ.
+        """
+        numbers: list[int] = []
+        last, repeating = self.zero, False
+        for steps in newest_first:
+            if steps != last:
+                changed = [i for i, value in enumerate(steps) if value != last[i]]
+                numbers += (sum(1 << i for i in changed), *(steps[i] for i in changed))
+            elif repeating:
+                numbers[-1] -= 1
+            else:
+                numbers.append(-1)
+            last, repeating = steps, steps == last
+        return numbers
+
+    def unpack(self, numbers: list[int]) -> Iterator[Steps]:
+        """Newest first, so that a reader can stop at the inputs that it already has."""
+        rest = iter(numbers)
+        last, count = self.zero, 0
+        for code in rest:
+            repeats = max(-code, 1)
+            count += repeats
+            if count > MAX_INPUTS or code >= 1 << len(last):
+                raise ProtocolError("an input packet holds too much")
+            if code > 0:
+                last = tuple(
+                    self._value(rest, i) if code >> i & 1 else old for i, old in enumerate(last)
+                )
+            for _ in range(repeats):
+                yield last
+
+    def _value(self, rest: Iterator[int], index: int) -> int:
+        value = next(rest, None)
+        if value is None or value not in self._ranges[index]:
+            raise ProtocolError("an input is cut short or out of range")
+        return value

@@ -1,0 +1,135 @@
+"""The messages of the protocol, and their framing. docs/protocol.md specifies them."""
+
+import unicodedata
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from wingmirror.errors import ProtocolError, WingmirrorError
+from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
+from wingmirror.world.ids import MAX_ENTITIES
+
+PROTOCOL_VERSION = 1
+MAX_NAME_LENGTH = 32
+MAX_REASON_LENGTH = 300
+# The longest stream message that each end accepts. The server's is the level.
+MAX_CLIENT_MESSAGE_BYTES = 4096
+MAX_SERVER_MESSAGE_BYTES = 32 << 20
+# How many earlier snapshots an input packet acknowledges beside the newest.
+ACK_BITS = 16
+# Ticks share 63 bits with an id. This many last for 37,000 years.
+MAX_TICK = 1 << 46
+
+Tick = Annotated[int, Meta(ge=0, lt=MAX_TICK)]
+Id = Annotated[int, Meta(ge=0, lt=MAX_ENTITIES)]
+Small = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]
+
+
+class Hello(Struct, tag="hello"):
+    """Any version's hello has `protocol`, so that any version's server can refuse it politely."""
+
+    protocol: int
+    game: str = ""
+    name: str = ""
+
+
+class Welcome(Struct, tag="welcome"):
+    level: bytes
+
+
+class Goodbye(Struct, tag="goodbye"):
+    reason: str
+
+
+class InputPacket(Struct, array_like=True, forbid_unknown_fields=True):
+    sequence: Tick
+    # How often the client's tick has gone back. Inputs sent before that are void.
+    restarts: Tick
+    # The newest snapshot stored, or 0. Bit n stands for the one n + 1 intervals before it.
+    ack: Tick
+    ack_bits: Annotated[int, Meta(ge=0, lt=1 << ACK_BITS)]
+    # The tick of the newest input, less `ack`.
+    lead: Small
+    inputs: list[Small]
+
+
+class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
+    tick: Tick
+    character: Id
+    # The newest input packet read, and how many ticks before this one it was read.
+    echo: Tick
+    echo_age: Tick
+    loss_per_mille: Annotated[int, Meta(ge=0, le=1000)]
+    # False if there was no room even to list all that was left out.
+    complete: bool
+    exact_ids: list[Id]
+    exact_states: bytes
+    count: Annotated[int, Meta(ge=0, le=MAX_DATAGRAM_BYTES)]
+    body: bytes
+
+
+StreamMessage = Hello | Welcome | Goodbye
+M = TypeVar("M")
+
+encode = msgspec.msgpack.Encoder().encode
+_stream_messages: "msgspec.msgpack.Decoder[StreamMessage]" = msgspec.msgpack.Decoder(StreamMessage)
+_input_packets = msgspec.msgpack.Decoder(InputPacket)
+_snapshots = msgspec.msgpack.Decoder(Snapshot)
+
+
+def _decode(decoder: "msgspec.msgpack.Decoder[M]", data: bytes, limit: int, what: str) -> M:
+    if len(data) > limit:
+        raise ProtocolError(f"{what} is longer than {limit} bytes")
+    try:
+        return decoder.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise ProtocolError(f"{what} is malformed") from None
+
+
+def read_input_packet(data: bytes) -> InputPacket:
+    return _decode(_input_packets, data, MAX_DATAGRAM_BYTES, "an input packet")
+
+
+def read_snapshot(data: bytes) -> Snapshot:
+    return _decode(_snapshots, data, MAX_DATAGRAM_BYTES, "a snapshot")
+
+
+def framed(message: StreamMessage) -> bytes:
+    data = encode(message)
+    return len(data).to_bytes(4, "big") + data
+
+
+def take_message(stream: bytearray, limit: int) -> StreamMessage | None:
+    """Remove the next message from a stream, if all of it has arrived."""
+    if len(stream) < 4:
+        return None
+    length = int.from_bytes(stream[:4], "big")
+    if length > limit:
+        raise ProtocolError(f"a message is longer than {limit} bytes")
+    if len(stream) < 4 + length:
+        return None
+    data = bytes(stream[4 : 4 + length])
+    del stream[: 4 + length]
+    return _decode(_stream_messages, data, limit, "a message")
+
+
+def _is_inert(character: str) -> bool:
+    # Joiners are invisible, but Persian and Indic names and many emoji need them.
+    return unicodedata.category(character) not in {"Cc", "Cf", "Cs", "Zl", "Zp"} or (
+        character in "\u200c\u200d"
+    )
+
+
+def checked_name(name: str) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not all(map(_is_inert, name)):
+        raise WingmirrorError(
+            f"that name cannot be used: give 1 to {MAX_NAME_LENGTH} printable characters"
+        )
+    return name
+
+
+def inert(text: str) -> str:
+    """A peer's words as one short line that a terminal or a log will only show."""
+    return "".join(c if _is_inert(c) else " " for c in text[:MAX_REASON_LENGTH])

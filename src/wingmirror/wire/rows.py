@@ -1,0 +1,106 @@
+"""An entity as the wire sees it: one row of whole numbers, laid out by the game's kinds."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+
+from wingmirror.errors import ProtocolError
+from wingmirror.physics.vectors import AT_REST
+from wingmirror.world.entity import Entity, Kind, Mode
+from wingmirror.world.game import Game
+from wingmirror.world.grid import MOTION_COLUMNS, Floats, Ints, to_grid
+from wingmirror.world.ids import MAX_ENTITIES
+
+# A row is motion, then the kind's fields, then these. What changes most often comes first,
+# because the mask of changed columns is the shorter for it.
+MOTION = len(MOTION_COLUMNS)
+DORMANT, CARRIER, SEAT, PLAYER, TELEPORTS, KIND, GENERATION = range(-7, 0)
+_LAST = 7
+_STATE = 13
+
+
+def _reader(kind: Kind, width: int) -> Callable[[Entity], tuple[float, ...]]:
+    """Reads an entity's replicated fields, padded to the width with whatever is at hand."""
+    return attrgetter(*kind.replicated, *["seat"] * (width - len(kind.replicated)))
+
+
+class Layout:
+    def __init__(self, game: Game) -> None:
+        self.kinds = game.kinds
+        # At least two, or attrgetter would not give a tuple.
+        field_count = max(2, *(len(kind.replicated) for kind in game.kinds))
+        self.width = MOTION + field_count + _LAST
+        self.fields = slice(MOTION, MOTION + field_count)
+        self.radii = np.array([kind.solid.radius for kind in game.kinds])
+        self._readers = {
+            kind: (number, _reader(kind, field_count)) for number, kind in enumerate(game.kinds)
+        }
+        # By kind and field, in steps. Padding has a range of nothing, so it travels as zero.
+        self._steps = np.ones((len(game.kinds), field_count))
+        self._low, self._high = np.zeros_like(self._steps), np.zeros_like(self._steps)
+        for number, kind in enumerate(game.kinds):
+            for column, field in enumerate(kind.replicated.values()):
+                self._steps[number, column] = field.step
+                self._low[number, column] = field.to_steps(field.low)
+                self._high[number, column] = field.to_steps(field.high)
+
+    def _numbers(self, entity: Entity) -> tuple[float, ...]:
+        number, read = self._readers[entity.spec]
+        carrier = entity.carrier
+        return (
+            *(entity.state if carrier is None else entity.offset + AT_REST),
+            *read(entity),
+            entity.mode is Mode.DORMANT,
+            0 if carrier is None else carrier.id + 1,
+            entity.seat,
+            entity.is_player,
+            entity.teleports,
+            number,
+            entity.generation,
+        )
+
+    def capture(self, entities: Sequence[Entity]) -> tuple[Ints, Floats]:
+        """The entities' rows, and their exact states. A rider's state is its offset."""
+        width = self.width - MOTION + _STATE
+        flat = chain.from_iterable(map(self._numbers, entities))
+        numbers = np.fromiter(flat, np.float64, len(entities) * width).reshape(-1, width)
+        states = numbers[:, :_STATE]
+        rows = np.empty((len(entities), self.width), np.int64)
+        rows[:, :MOTION] = to_grid(states)
+        rows[:, -_LAST:] = numbers[:, -_LAST:]
+        kinds = rows[:, KIND]
+        steps = np.rint(numbers[:, _STATE:-_LAST] / self._steps[kinds])
+        rows[:, self.fields] = np.fmin(np.fmax(steps, self._low[kinds]), self._high[kinds])
+        return rows, states
+
+    def check(self, rows: Ints) -> None:
+        """Refuse rows that `capture` cannot have made."""
+        kinds, last = rows[:, KIND], rows[:, -_LAST:]
+        if (last < 0).any() or (kinds >= len(self.kinds)).any():
+            raise ProtocolError("an entity is of no known kind")
+        fields = rows[:, self.fields]
+        if (
+            (rows[:, CARRIER] > MAX_ENTITIES).any()
+            or (np.abs(rows[:, :MOTION]) > 2**30).any()
+            or ((fields < self._low[kinds]) | (fields > self._high[kinds])).any()
+        ):
+            raise ProtocolError("a value of an entity is out of range")
+
+    def restore_fields(self, entity: Entity, row: Sequence[int]) -> None:
+        values = vars(entity)
+        for (name, field), steps in zip(entity.spec.replicated.items(), row[MOTION:], strict=False):
+            values[name] = field.type(steps * field.step)
+
+    def column(self, rows: Ints, name: str) -> Floats:
+        """One field's value in each row, and zero where the kind has no such field."""
+        places = np.zeros(len(self.kinds), np.int64)
+        steps = np.zeros(len(self.kinds))
+        for number, kind in enumerate(self.kinds):
+            if name in kind.replicated:
+                places[number] = MOTION + list(kind.replicated).index(name)
+                steps[number] = kind.replicated[name].step
+        kinds = rows[:, KIND]
+        values: Floats = rows[np.arange(len(rows)), places[kinds]] * steps[kinds]
+        return values
