@@ -1,0 +1,135 @@
+"""Getting in and out of vehicles. Only the server does it; clients learn of it from snapshots.
+
+    standing --Enter, Ride or Carjack--> boarding --time--> seated
+    seated   --Exit, or being carjacked--> exiting --time--> standing
+
+A seat is taken from the moment that boarding starts, and free from the moment that exiting does.
+"""
+
+from dataclasses import dataclass
+from itertools import count
+from math import copysign
+
+from wingmirror.game.input import Input
+from wingmirror.game.interaction import free_passenger_seat, in_sight
+from wingmirror.game.layers import SUPPORT
+from wingmirror.game.people import Person, Stance
+from wingmirror.game.vehicles import Vehicle
+from wingmirror.physics.vectors import (
+    NO_TURN,
+    ZERO,
+    Pose,
+    between,
+    compose,
+    from_heading,
+    heading_of,
+    relative,
+)
+from wingmirror.world.dormancy import wake
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.world import World
+
+
+@dataclass(frozen=True, slots=True)
+class BoardingSettings:
+    # Long enough to be seen, and to hide the round trip in which control changes hands.
+    boarding_ticks: int = 30
+    exiting_ticks: int = 20
+    # Metres from the bodywork to the middle of someone who has got out: enough to miss it, and
+    # still fit between two parked cars.
+    clearance: float = 0.38
+    # m/s. A driver who leaves a slower vehicle applies the parking brake.
+    parking_speed: float = 6.0
+
+
+BOARDING = BoardingSettings()
+
+
+def _in_transit(_: World) -> set[int]:
+    """The ids of those who are boarding or exiting."""
+    return set()
+
+
+def _start(world: World, person: Person, stance: Stance, ticks: int) -> None:
+    person.control(Input())
+    person.stance, person.timer = stance, ticks
+    world.part(_in_transit).add(person.id)
+
+
+def board(world: World, person: Person, vehicle: Vehicle, seat: int) -> None:
+    wake(world, vehicle)
+    world.attach(person, vehicle, seat, relative(vehicle.state, person.state))
+    _start(world, person, Stance.BOARDING, BOARDING.boarding_ticks)
+
+
+def ride(world: World, person: Person, vehicle: Vehicle) -> None:
+    seat = free_passenger_seat(vehicle)
+    assert seat is not None
+    board(world, person, vehicle, seat)
+
+
+def carjack(world: World, person: Person, vehicle: Vehicle) -> None:
+    driver = vehicle.riders[0]
+    assert isinstance(driver, Person)
+    get_out(world, driver, vehicle)
+    board(world, person, vehicle, 0)
+
+
+def get_out(world: World, person: Person, vehicle: Vehicle) -> None:
+    if person.seat == 0:
+        vehicle.control(Input())
+        vehicle.parked |= vehicle.speed < BOARDING.parking_speed
+    # Numbers past the last seat are the doorways.
+    doorway = next(i for i in count(len(vehicle.spec.seats)) if i not in vehicle.riders)
+    world.attach(person, vehicle, doorway, person.offset)
+    _start(world, person, Stance.EXITING, BOARDING.exiting_ticks)
+
+
+def standing_room(world: World, person: Person, vehicle: Entity) -> Pose:
+    """Where a rider can stand: by its own door, the other one, either end, or else on top."""
+    bounds = vehicle.spec.solid.bounds
+    long, wide = (half + BOARDING.clearance for half in bounds.half[:2])
+    side = copysign(wide, person.offset[1])
+    level = (*vehicle.position, *from_heading(heading_of(vehicle.rotation)))
+    height = person.spec.stand_height - vehicle.spec.stand_height
+    world.refresh_queries()
+    for x, y in ((person.offset[0], side), (person.offset[0], -side), (-long, 0.0), (long, 0.0)):
+        pose = compose(level, (x, y, height, *NO_TURN))
+        if not world.space.within(person.spec.solid, pose, 0.0, SUPPORT) and in_sight(
+            world, vehicle.position, pose[:3]
+        ):
+            return pose
+    top = bounds.centre[2] + bounds.half[2] + person.spec.stand_height
+    return compose(level, (0.0, 0.0, top, *NO_TURN))
+
+
+def move_riders(world: World) -> None:
+    in_transit = world.part(_in_transit)
+    for number in sorted(in_transit):
+        person = world.get(number)
+        if not isinstance(person, Person) or person.stance not in (Stance.BOARDING, Stance.EXITING):
+            in_transit.remove(number)
+            continue
+        vehicle = person.carrier
+        assert vehicle is not None
+        if person.stance == Stance.BOARDING:
+            goal = vehicle.spec.seats[person.seat]
+        else:
+            goal = relative(vehicle.state, standing_room(world, person, vehicle))
+        world.attach(person, vehicle, person.seat, between(person.offset, goal, 1 / person.timer))
+        person.timer -= 1
+        if person.timer == 0 and person.stance == Stance.BOARDING:
+            person.stance = Stance.SEATED
+        elif person.timer == 0:
+            person.stance = Stance.STANDING
+            upright = from_heading(heading_of(person.rotation))
+            world.place(person, person.position + upright + vehicle.velocity + ZERO, Mode.SIMULATED)
+
+
+def release_controls(world: World) -> None:
+    """Let go of the controls of any vehicle whose driver has vanished."""
+    for vehicle in world.awake(Vehicle):
+        if 0 not in vehicle.riders and (
+            vehicle.throttle or vehicle.steer or vehicle.brake or vehicle.handbrake
+        ):
+            vehicle.control(Input())

@@ -1,0 +1,40 @@
+"""The city as a game for the engine: its kinds, and its systems in the order that they run."""
+
+from wingmirror.game import boarding, parking, people, players, rescue, vehicles
+from wingmirror.game.builds import BUILDS
+from wingmirror.game.input import Input
+from wingmirror.level import packing
+from wingmirror.level.solids import geometry_of
+from wingmirror.world.entity import Mode
+from wingmirror.world.game import Game, System
+from wingmirror.world.world import World
+
+CITY = Game(
+    name="city",
+    kinds=(*map(vehicles.vehicle_kind, BUILDS.values()), people.PERSON),
+    before_physics=(
+        System(boarding.release_controls, predicted=False),
+        System(vehicles.drive, predicted=True),
+        System(people.walk, predicted=True),
+    ),
+    after_physics=(
+        System(vehicles.report_crashes, predicted=True),
+        System(boarding.move_riders, predicted=False),
+        System(rescue.rescue_the_fallen, predicted=False),
+    ),
+    input=Input,
+    controlled=players.controlled,
+    apply_input=players.apply_input,
+    geometry=geometry_of,
+    pack_level=packing.pack,
+    unpack_level=packing.unpack,
+    populate=parking.park_vehicles,
+    join=players.join,
+)
+
+
+def count_vehicles(world: World) -> tuple[int, int]:
+    """How many are awake, and how many dormant."""
+    modes = [world[n].mode for n in world if isinstance(world[n], vehicles.Vehicle)]
+    dormant = modes.count(Mode.DORMANT)
+    return len(modes) - dormant, dormant

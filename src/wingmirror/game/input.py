@@ -1,0 +1,28 @@
+"""What a player of the city can ask for."""
+
+from dataclasses import dataclass
+
+from wingmirror.world.fields import flag, press, real
+
+CONTROL_STEP = 1 / 64
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Input:
+    """Neutral by default. Values past their range are clamped, and NaN counts as zero.
+
+    Driving: `throttle` and `steer` run from -1 to 1 (positive is forward, and left), and `brake`
+    from 0 to 1. Throttle against the direction of travel brakes first.
+    Walking: `move_x` and `move_y` are the direction in the world's axes, up to a length of 1.
+    `jump` and `use` act once each time that they turn true.
+    """
+
+    throttle: float = real(-1, 1, CONTROL_STEP)
+    steer: float = real(-1, 1, CONTROL_STEP)
+    move_x: float = real(-1, 1, CONTROL_STEP)
+    move_y: float = real(-1, 1, CONTROL_STEP)
+    brake: float = real(0, 1, CONTROL_STEP)
+    handbrake: bool = flag()
+    sprint: bool = flag()
+    jump: bool = press()
+    use: bool = press()

@@ -1,0 +1,6 @@
+"""A server and its clients in one process, on virtual time, joined by links that can be poor."""
+
+from wingmirror.lab.link import Link
+from wingmirror.lab.match import Match, Player
+
+__all__ = ["Link", "Match", "Player"]
