@@ -23,7 +23,8 @@ def _other_players(replica: Replica, character: int) -> Ints:
     ids = replica.ids
     players = ids[(replica.rows[ids, PLAYER] > 0) & (ids != character)]
     carriers = replica.rows[players, CARRIER]
-    return np.where(carriers > 0, carriers - 1, players)
+    bodies: Ints = np.where(carriers > 0, carriers - 1, players)
+    return bodies
 
 
 def choose(

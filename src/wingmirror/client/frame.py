@@ -49,7 +49,7 @@ class Frame(Mapping[int, Drawn]):
         return Drawn(pose[:3], pose[3:], _TIMELINES[self._timelines[index]])
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.ids.tolist())
+        return map(int, self.ids)
 
     def __len__(self) -> int:
         return len(self.ids)

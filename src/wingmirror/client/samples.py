@@ -51,7 +51,8 @@ class Samples:
 
     def _between(self, ids: Ints, time: float) -> Floats:
         later = (self._data[ids, :, _TICK] <= time).sum(axis=1)
-        a, b = self._data[ids, np.maximum(later - 1, 0)], self._data[ids, later]
+        a: Floats = self._data[ids, np.maximum(later - 1, 0)]
+        b = self._data[ids, later]
         share = (time - a[:, _TICK]) / np.maximum(b[:, _TICK] - a[:, _TICK], 1)
         # Poses in different axes cannot be mixed.
         share = np.maximum(share, 0) * (a[:, _CARRIER] == b[:, _CARRIER])

@@ -1,6 +1,6 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
-from wingmirror.game import boarding, parking, people, players, rescue, vehicles
+from wingmirror.game import boarding, injuries, parking, people, players, rescue, vehicles
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
 from wingmirror.level import packing
@@ -11,7 +11,7 @@ from wingmirror.world.world import World
 
 CITY = Game(
     name="city",
-    kinds=(*map(vehicles.vehicle_kind, BUILDS.values()), people.PERSON),
+    kinds=(*map(vehicles.vehicle_kind, BUILDS.values()), people.PERSON, people.DOG),
     before_physics=(
         System(boarding.release_controls, predicted=False),
         System(vehicles.drive, predicted=True),
@@ -19,6 +19,8 @@ CITY = Game(
     ),
     after_physics=(
         System(vehicles.report_crashes, predicted=True),
+        System(injuries.knock_down_and_recover, predicted=True),
+        System(injuries.respawn_players, predicted=False),
         System(boarding.move_riders, predicted=False),
         System(rescue.rescue_the_fallen, predicted=False),
     ),

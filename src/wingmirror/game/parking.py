@@ -1,7 +1,5 @@
 """The level's dormant spawners: every bay starts with an ordinary vehicle in it."""
 
-from wingmirror.errors import WingmirrorError
-from wingmirror.game.builds import BUILDS
 from wingmirror.game.vehicles import PAINTS
 from wingmirror.world.dormancy import doze
 from wingmirror.world.world import World
@@ -14,10 +12,6 @@ def park_vehicles(world: World) -> None:
     parked = []
     for lot in world.level.lots:
         for bay in lot.bays:
-            if bay.vehicle not in BUILDS:
-                raise WingmirrorError(
-                    f"the level parks a {bay.vehicle!r} at {bay.at}: use one of {', '.join(BUILDS)}"
-                )
             paint = world.random.randrange(PAINTS)
             parked.append(
                 world[world.spawn(bay.vehicle, bay.at, bay.heading, dozes=True, paint=paint)]

@@ -1,12 +1,13 @@
 """People on foot: capsules that float on one ray, so that kerbs and seams never catch them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cache
 from math import atan2, hypot, remainder, tau
 
 from wingmirror.game.input import CONTROL_STEP, Input
-from wingmirror.game.layers import PEOPLE, SUPPORT
-from wingmirror.physics.shapes import Capsule, Solid
+from wingmirror.game.layers import PEOPLE, SUPPORT, VEHICLES
+from wingmirror.physics.shapes import STATIC, Capsule, Solid
 from wingmirror.physics.space import GRAVITY, Hit
 from wingmirror.physics.vectors import ZERO
 from wingmirror.world.entity import Entity, Kind
@@ -35,10 +36,14 @@ class Gait:
     leg_slack: float = 0.005
     # The least upward part of the ground's normal that can be stood on: about 55°.
     footing: float = 0.57
+    # Someone who is down lies this many metres up, and slides to a stop at this many m/s².
+    lying_height: float = 0.3
+    sliding_drag: float = 12.0
 
 
 GAIT = Gait()
 OUTFITS = 16
+FULL_HEALTH = 100
 
 
 class Stance(IntEnum):
@@ -58,23 +63,51 @@ class Person(Entity):
     stance: int = whole(0, max(Stance))
     outfit: int = whole(0, OUTFITS - 1)
     # Ticks left in the present stance.
-    timer: int = whole(0, 1 << 16, seen_by="server")
+    timer: int = whole(0, 1023)
+    # Ticks left as a ghost that vehicles do not touch. It stays at 1 while one overlaps.
+    ghost: int = whole(0, 1023)
+    health: int = whole(0, FULL_HEALTH, default=FULL_HEALTH)
 
     def __post_init__(self) -> None:
         # A press lasts for the one tick, so it needs neither replication nor rollback.
         self.jumping = False
+        self.velocity_before: tuple[float, ...] = ZERO
+
+    @property
+    def is_lying(self) -> bool:
+        return self.stance >= Stance.DOWN
+
+    @property
+    def height(self) -> float:
+        """How far above the ground its origin floats."""
+        return GAIT.lying_height if self.stance >= Stance.DOWN else self.spec.stand_height
+
+    def match_body(self) -> None:
+        """Call after changing `stance` or `ghost`."""
+        solid = self.spec.solid
+        self.body.reshape(_LYING if self.is_lying else _ghost(solid) if self.ghost else solid)
 
     def control(self, wish: Input) -> None:
         self.move_x, self.move_y = wish.move_x, wish.move_y
         self.sprint, self.jumping = wish.sprint, wish.jump
 
     def effort(self) -> float:
+        if self.stance != Stance.STANDING:
+            return 0.0
         pace = GAIT.sprint_speed if self.sprint else GAIT.walk_speed
         return min(hypot(self.move_x, self.move_y), 1.0) * pace
 
     def on_placed(self, world: World) -> None:
         self.control(Input())
         self.stance = Stance.STANDING if self.carrier is None else Stance.SEATED
+        self.timer = 0
+        self.match_body()
+
+    def on_spawn(self, world: World) -> None:
+        self.match_body()
+
+    def on_fields(self, world: World) -> None:
+        self.match_body()
 
 
 _FIGURE = Solid(
@@ -86,6 +119,16 @@ _FIGURE = Solid(
     falls=False,
 )
 PERSON = Kind("person", Person, _FIGURE, stand_height=0.9, wake_speed=0.3, on_foot=True)
+# Low, so that a bumper reaches it and whatever flies at chest height does not.
+_HOUND = replace(_FIGURE, parts=(Capsule(0.22),), mass=20)
+DOG = Kind("dog", Person, _HOUND, stand_height=0.45, wake_speed=0.3, on_foot=True)
+# Cars and people pass over someone who is lying down.
+_LYING = replace(_FIGURE, parts=(Capsule(0.15),), hits=STATIC)
+
+
+@cache
+def _ghost(solid: Solid) -> Solid:
+    return replace(solid, hits=solid.hits & ~VEHICLES)
 
 
 def _footing(world: World, person: Person, height: float) -> Hit | None:
@@ -95,13 +138,13 @@ def _footing(world: World, person: Person, height: float) -> Hit | None:
     if rising > GAIT.leg_speed + 0.1:
         return None
     below = GAIT.step_down if rising > -GAIT.leg_speed - 0.1 else -rising * DT
-    hit = world.space.ray((x, y, z), (0.0, 0.0, -1.0), height + below, SUPPORT)
+    hit = world.space.ray(
+        (x, y, z), (0.0, 0.0, -1.0), height + below, SUPPORT & person.body.solid.hits
+    )
     return hit if hit is not None and hit.normal[2] > GAIT.footing else None
 
 
 def _turning(person: Person) -> float:
-    if not (person.move_x or person.move_y):
-        return 0.0
     facing = 2 * atan2(person.state[5], person.state[6])
     turn = remainder(atan2(person.move_y, person.move_x) - facing, tau)
     if abs(turn) < 0.01:
@@ -113,7 +156,7 @@ def _turning(person: Person) -> float:
 def walk(world: World) -> None:
     for person in world.awake(Person):
         vx, vy, vz = person.state[7:10]
-        height = person.spec.stand_height
+        height = person.height
         ground = _footing(world, person, height)
 
         pace = person.effort()
@@ -123,7 +166,7 @@ def walk(world: World) -> None:
             most = GAIT.air_acceleration * DT if pace else 0.0
             vz -= GRAVITY * DT
         else:
-            most = GAIT.ground_acceleration * DT
+            most = (GAIT.sliding_drag if person.is_lying else GAIT.ground_acceleration) * DT
             if ground.key is not None:
                 floor = world[ground.key]
                 carried = ZERO if floor.body.held else floor.velocity
@@ -134,11 +177,12 @@ def walk(world: World) -> None:
             vz = short * GAIT.leg_stiffness / DT if abs(short) > GAIT.leg_slack else 0.0
             nx, ny, nz = ground.normal
             vz = min(max(vz - (nx * vx + ny * vy) / nz, -GAIT.leg_speed), GAIT.leg_speed)
-            if person.jumping:
+            if person.jumping and not person.is_lying:
                 vz = GAIT.jump_speed
                 world.emit("jump", person)
         person.jumping = False
 
         change = hypot(dx, dy)
         share = 1.0 if change <= most else most / change
-        person.body.set_motion((vx + dx * share, vy + dy * share, vz), (0.0, 0.0, _turning(person)))
+        velocity = person.velocity_before = (vx + dx * share, vy + dy * share, vz)
+        person.body.set_motion(velocity, (0.0, 0.0, _turning(person) if pace else 0.0))

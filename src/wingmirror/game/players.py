@@ -41,7 +41,7 @@ def join(world: World, at: tuple[float, float] | None) -> int:
 def controlled(character: Entity) -> Person | Vehicle | None:
     if not isinstance(character, Person):
         return None
-    if character.stance == Stance.STANDING:
+    if character.carrier is None:
         return character
     driving = character.stance == Stance.SEATED and character.seat == 0
     return character.carrier if driving and isinstance(character.carrier, Vehicle) else None

@@ -47,7 +47,7 @@ class Lane(Generic[T]):
 class Link:
     """Each way takes `rtt_ms / 2`, give or take up to `jitter_ms / 2`, so packets can swap.
 
-    `loss` and `duplicate` are shares of the packets, each way. All four can be changed in mid-match.
+    `loss` and `duplicate` are shares of the packets, each way. All four can be changed later.
     """
 
     def __init__(

@@ -71,14 +71,20 @@ class Match:
 
     def step(self) -> None:
         """Advance by 1/60 s: the server's tick, and then a frame of each client."""
+        self.step_server()
+        self.step_clients()
+
+    def step_server(self) -> None:
+        """The first half of a step, for timing the halves apart."""
         self._steps += 1
-        now = self._steps * DT
         for player in self.players:
-            player._up.deliver(now)
+            player._up.deliver(self._steps * DT)
         if not self.paused:
             self._server.step()
+
+    def step_clients(self) -> None:
         for player in self.players:
-            player._exchange(now)
+            player._exchange(self._steps * DT)
 
     def run(self, seconds: float) -> None:
         for _ in range(round(seconds * TICK_RATE)):

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import rapier3d as rapier
 
 from wingmirror.physics.shapes import Box, Capsule, Solid
 from wingmirror.physics.vectors import State, Vec
+
+
+def isometry(pose: Any) -> rapier.Isometry3:
+    return rapier.Isometry3(pose[:3], pose[3:7])
 
 
 @cache
@@ -50,7 +55,7 @@ class Body:
         tilts = not solid.upright
         builder = (
             rapier.RigidBody.kinematic_position_based()
-            .position(rapier.Isometry3(state[:3], state[3:7]))
+            .position(isometry(state))
             .gravity_scale(1.0 if solid.falls else 0.0)
             .angular_damping(solid.spin_damping)
             .enabled_rotations((tilts, tilts, True))
@@ -60,19 +65,21 @@ class Body:
         self.solid = solid
         self.held = True
         self.handle = world.add_body(builder, [_collider(solid)])
-        self._raw = world.rigid_bodies[self.handle]
+        # Its setters take tuples, which their stubs do not allow.
+        self._raw: Any = world.rigid_bodies[self.handle]
         self.collider_handle = self._raw.colliders[0]
         self._collider = world.colliders[self.collider_handle]
         self._raw.sleep()
 
     def read(self) -> State:
         raw = self._raw
-        return (
+        state: State = (
             raw.translation.to_tuple()
             + raw.rotation.to_tuple()
             + raw.linvel.to_tuple()
             + raw.angvel.to_tuple()
         )
+        return state
 
     def simulate(self, state: State) -> None:
         """Make it dynamic, in this state."""
@@ -81,7 +88,7 @@ class Body:
             self.held = False
             raw.body_type = rapier.RigidBodyType.DYNAMIC
             raw.wake_up()
-        raw.position = rapier.Isometry3(state[:3], state[3:7])
+        raw.position = isometry(state)
         raw.linvel = state[7:10]
         raw.angvel = state[10:13]
 
@@ -92,7 +99,7 @@ class Body:
             self.held = True
             # Not FIXED: a body that was dynamic stays in Rapier's active set as one.
             raw.body_type = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
-        raw.position = rapier.Isometry3(pose[:3], pose[3:7])
+        raw.position = isometry(pose)
         raw.sleep()
 
     def set_present(self, present: bool) -> None:
@@ -108,7 +115,8 @@ class Body:
 
     def motion(self) -> tuple[float, ...]:
         """Velocity and spin, including whatever has pushed it since the last step."""
-        return self._raw.linvel.to_tuple() + self._raw.angvel.to_tuple()
+        motion: tuple[float, ...] = self._raw.linvel.to_tuple() + self._raw.angvel.to_tuple()
+        return motion
 
     def set_motion(self, velocity: Vec, spin: Vec) -> None:
         self._raw.linvel = velocity

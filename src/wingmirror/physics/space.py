@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import rapier3d as rapier
 
-from wingmirror.physics.body import Body, groups, shape_of
+from wingmirror.physics.body import Body, groups, isometry, shape_of
 from wingmirror.physics.geometry import Geometry, Heightfield
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
 from wingmirror.physics.vectors import State, Vec, compose
@@ -113,9 +113,7 @@ class Space:
             shape = rapier.SharedShape.round_cuboid(*part.half, distance)
         at = compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0))
         found: list[rapier.ColliderHandle] = []
-        self._queries.intersect_shape(
-            rapier.Isometry3(at[:3], at[3:]), shape, found.append, layers_filter(layers)
-        )
+        self._queries.intersect_shape(isometry(at), shape, found.append, layers_filter(layers))
         return [self._keys.get(handle) for handle in found]
 
     def will_touch(self, body: Body, state: State, travel: Vec, other: Body, slack: float) -> bool:
@@ -123,7 +121,7 @@ class Space:
         wanted = other.collider_handle
         return (
             self._queries.cast_shape(
-                rapier.Isometry3(state[:3], state[3:7]),
+                isometry(state),
                 travel,
                 shape_of(body.solid),
                 rapier.ShapeCastOptions(1.0, slack, True, False),

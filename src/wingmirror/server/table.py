@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 
-from wingmirror.wire.rows import CARRIER, Layout
+from wingmirror.wire.rows import CARRIER, MOTION, Layout
 from wingmirror.world.columns import grown, room_for
 from wingmirror.world.entity import Entity
-from wingmirror.world.grid import Floats, Ints
+from wingmirror.world.grid import Floats, Ints, to_grid
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.world.world import World
 
@@ -41,6 +41,11 @@ class Table:
         gone = np.array([number for number in touched if number not in world], np.int64)
         present = np.array(ids + [entity.id for entity in others], np.int64)
         rows, states = self.layout.capture((*awake, *others))
+        if len(guided := np.setdiff1d(world.guided.ids, present, assume_unique=True)):
+            moved = self.rows[guided]
+            moved[:, :MOTION] = to_grid(world.guided.states[guided])
+            present, rows = np.concatenate((present, guided)), np.concatenate((rows, moved))
+            states = np.concatenate((states, world.guided.states[guided]))
         old = self.rows[present]
         changed = np.concatenate((present[(old != rows).any(axis=1) | ~self.alive[present]], gone))
         self.moved_at[present[(self.states[present] != states).any(axis=1)]] = world.tick

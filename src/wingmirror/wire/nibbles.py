@@ -5,6 +5,7 @@ Most of what a snapshot says is a small difference, for which a whole byte would
 """
 
 from binascii import unhexlify
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def spell(values: Ints, cuts: Ints) -> list[bytes]:
     rest = np.repeat(values, counts) >> shifts
     digits = _HEX[(rest & 7) | ((rest > 7) << 3)].tobytes()
     at = bounds[cuts].tolist()
-    return [digits[start:end] for start, end in zip(at, at[1:], strict=False)]  # noqa: RUF007
+    return [digits[start:end] for start, end in pairwise(at)]
 
 
 def pack(digits: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Arrays that are indexed by entity id, and grow with the ids in use."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,4 +17,4 @@ def grown(array: A, *shape: int) -> A:
     """A copy with larger leading axes, whose new cells are zero."""
     larger = np.zeros_like(array, shape=shape + array.shape[len(shape) :])
     larger[tuple(map(slice, array.shape))] = array
-    return larger
+    return cast("A", larger)

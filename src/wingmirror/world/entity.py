@@ -14,6 +14,7 @@ from wingmirror.world.fields import Field, declared
 
 if TYPE_CHECKING:
     from wingmirror.physics.body import Body
+    from wingmirror.world.guided import Guided
     from wingmirror.world.world import World
 
 
@@ -52,8 +53,10 @@ class _DerivedState:
 
     def __get__(self, entity: Entity, _: type) -> State:
         carrier = entity.carrier
-        assert carrier is not None
-        return compose(carrier.state, entity.offset) + carrier.state[7:]
+        if carrier is None:
+            return tuple(entity.guide.states[entity.id].tolist())
+        state = carrier.state
+        return compose(state, entity.offset) + state[7:]
 
 
 class Entity:
@@ -75,6 +78,9 @@ class Entity:
     seat: int = 0
     offset: Pose
     riders: dict[int, Entity]
+
+    # Where its state is while the game moves it on columns.
+    guide: Guided
 
     dozes: bool = False
     is_new: bool = True

@@ -37,7 +37,8 @@ def to_grid(states: Floats) -> Ints:
     values = np.concatenate((states[:, :6], states[:, 7:]), axis=1)
     values[:, 3:6] /= np.where(w < _FLIP_BELOW, w - 1, w + 1)[:, None]
     steps = np.rint(values * _STEPS)
-    return np.fmin(np.fmax(steps, -_LARGEST), _LARGEST).astype(np.int64)[:, _TO_COLUMNS]
+    columns: Ints = np.fmin(np.fmax(steps, -_LARGEST), _LARGEST).astype(np.int64)[:, _TO_COLUMNS]
+    return columns
 
 
 def from_grid(columns: Ints) -> Floats:

@@ -14,6 +14,8 @@ class ReachSettings:
     near_margin: float = 2.0
     # Bodies at second hand are added only up to this many in all, which bounds a replay's cost.
     simulated_cap: int = 32
+    # m/s. A slower body is not pushing anything along.
+    pushing_speed: float = 0.1
 
 
 REACH = ReachSettings()
@@ -39,8 +41,21 @@ def in_reach(
 
 
 def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints:
-    """The indices of those in reach of any of the `first`, but not among them, nearest first."""
+    """The indices of those in reach of any of the `first`, but not among them, nearest first.
+
+    After them come the bodies that these are pushing, and so on: a row that is being shoved along
+    would stop dead against the first one of it that is held.
+    """
     chosen = every[first]
     between = gaps(chosen, every)
     found = np.flatnonzero(in_reach(chosen, every, between, seconds).any(axis=0) & ~first)
-    return found[np.argsort(between[:, found].min(axis=0), kind="stable")]
+    found = last = found[np.argsort(between[:, found].min(axis=0), kind="stable")]
+    left = ~first
+    while len(found) < REACH.simulated_cap and len(
+        pushers := every[last[every[last, 4] > REACH.pushing_speed]]
+    ):
+        left[last] = False
+        closing = np.abs(pushers[:, 4, None] - every[:, 4]) * seconds
+        last = np.flatnonzero((gaps(pushers, every) < closing).any(axis=0) & left)
+        found = np.concatenate((found, last))
+    return found

@@ -18,6 +18,7 @@ from wingmirror.world.cells import CellIndex
 from wingmirror.world.entity import Entity, Kind, Mode
 from wingmirror.world.fast_pairs import find_fast_pairs
 from wingmirror.world.game import Game
+from wingmirror.world.guided import Guided
 from wingmirror.world.ids import Ids
 from wingmirror.world.placing import ground_z, standing
 from wingmirror.world.time import DT
@@ -48,6 +49,7 @@ class World:
         self.space = Space(game.geometry(level), DT)
         self.players: dict[int, Entity] = {}
         self.dormant = CellIndex()
+        self.guided = Guided()
         # What the latest step raised.
         self.events: list[Event] = []
         # Ids that changed other than by being simulated. Whoever replicates the world empties it.
@@ -253,14 +255,15 @@ class World:
 
     def place(self, entity: Entity, state: State, mode: Mode) -> None:
         """Give an entity a state and a mode, on its own feet."""
-        if entity.mode is not mode or mode is Mode.DORMANT or entity.carrier is not None:
+        stored = vars(entity).get("state")
+        if entity.mode is not mode or mode is Mode.DORMANT or stored is None:
             self._leave_sets(entity)
             if mode is Mode.SIMULATED:
                 self._awake[entity.id] = entity
                 self._awake_by_class.clear()
             elif mode is Mode.DORMANT:
                 self.dormant.add(entity.id, state[0], state[1], entity.body.solid.radius)
-        if vars(entity).get("state") is not state:
+        if stored is not state:
             self._queries_are_stale = True
         entity.state, entity.mode = state, mode
         self.touched.add(entity.id)
@@ -281,12 +284,23 @@ class World:
         rider.offset = offset
         self.touched.add(rider.id)
 
+    def guide(self, entity: Entity) -> None:
+        """Hand an entity over to `guided`, as a proxy with no body. `place` undoes it."""
+        state = entity.state
+        self._leave_sets(entity)
+        entity.body.set_present(False)
+        vars(entity).pop("state", None)
+        entity.guide, entity.mode = self.guided, Mode.PROXY
+        self.guided.add(entity.id, state)
+
     def _leave_sets(self, entity: Entity) -> None:
         self.touched.add(entity.id)
         if self._awake.pop(entity.id, None) is not None:
             self._awake_by_class.clear()
         elif entity.id in self.dormant:
             self.dormant.remove(entity.id)
+        elif entity.id in self.guided:
+            self.guided.remove(entity.id)
         elif entity.carrier is not None:
             if entity.carrier.riders.get(entity.seat) is entity:
                 del entity.carrier.riders[entity.seat]

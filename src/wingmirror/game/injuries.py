@@ -1,0 +1,86 @@
+"""What cars do to people.
+
+    standing --hit by a car--> down --time, and no car on top--> standing
+    down --no health left--> dead --time, for a player--> standing elsewhere, as a ghost
+
+Clients predict falling, getting up and turning solid. Only the server deals damage.
+"""
+
+from dataclasses import dataclass
+from math import hypot
+
+from wingmirror.game.layers import VEHICLES
+from wingmirror.game.people import FULL_HEALTH, Person, Stance
+from wingmirror.game.players import free_spawn
+from wingmirror.game.vehicles import Vehicle
+from wingmirror.world.entity import Entity
+from wingmirror.world.world import World
+
+
+@dataclass(frozen=True, slots=True)
+class InjurySettings:
+    # A car that changes someone's velocity by more than this (m/s) in a tick knocks them down.
+    # A slower one only shoves.
+    knock_speed: float = 3.5
+    # Health lost for each m/s above that, so that about 55 km/h kills.
+    damage_per_speed: float = 8.0
+    # Metres from the bodywork within which a car is to blame, after the bounce of one tick.
+    blame_distance: float = 0.5
+    down_ticks: int = 120
+    dead_ticks: int = 240
+    # Long enough to step out of the road.
+    ghost_ticks: int = 180
+
+
+INJURIES = InjurySettings()
+
+
+def _vehicles_within(world: World, person: Person, distance: float) -> list[Entity]:
+    """Measured from the figure that the person has when standing."""
+    x, y, z = person.position
+    pose = (x, y, z + person.spec.stand_height - person.height, *person.rotation)
+    keys = world.space.within(person.spec.solid, pose, distance, VEHICLES)
+    return [world[key] for key in keys if key is not None]
+
+
+def _was_run_into(world: World, person: Person) -> bool:
+    return any(
+        isinstance(car, Vehicle) and hypot(*car.velocity_before) > INJURIES.knock_speed
+        for car in _vehicles_within(world, person, INJURIES.blame_distance)
+    )
+
+
+def hurt(person: Person, damage: int) -> None:
+    person.health = max(person.health - damage, 0)
+    if person.health == 0:
+        person.stance, person.timer = Stance.DEAD, INJURIES.dead_ticks
+        person.match_body()
+
+
+def knock_down_and_recover(world: World) -> None:
+    for person in world.awake(Person):
+        if person.ghost > 1 or (person.ghost and not _vehicles_within(world, person, 0.0)):
+            person.ghost -= 1
+            person.match_body()
+        if person.stance == Stance.STANDING:
+            before, state = person.velocity_before, person.state
+            excess = hypot(state[7] - before[0], state[8] - before[1]) - INJURIES.knock_speed
+            if excess > 0 and not person.ghost and _was_run_into(world, person):
+                person.stance, person.timer = Stance.DOWN, INJURIES.down_ticks
+                person.match_body()
+                world.emit("knock", person, excess / 10)
+                if world.authoritative:
+                    hurt(person, round(excess * INJURIES.damage_per_speed))
+        elif person.timer:
+            person.timer -= 1
+        elif person.stance == Stance.DOWN and not _vehicles_within(world, person, 0.0):
+            person.stance = Stance.STANDING
+            person.match_body()
+
+
+def respawn_players(world: World) -> None:
+    for player in world.players.values():
+        if isinstance(player, Person) and player.stance == Stance.DEAD and not player.timer:
+            spawn = free_spawn(world, (player.state[0], player.state[1]))
+            player.health, player.ghost = FULL_HEALTH, INJURIES.ghost_ticks
+            world.teleport(player.id, spawn.at, spawn.heading)

@@ -1,0 +1,38 @@
+"""Entities that the game moves on columns, many at a time, instead of simulating them.
+
+This is for life that is far from every player. A guided entity has no body for the time being and
+no system visits it, yet it is replicated like any other, and `World.place` makes it real again.
+"""
+
+import numpy as np
+
+from wingmirror.physics.vectors import State
+from wingmirror.world.columns import grown, room_for
+from wingmirror.world.grid import Floats, Ints
+
+
+class Guided:
+    def __init__(self) -> None:
+        # By id. A row means something only while its entity is guided.
+        self.states = np.zeros((0, 13))
+        self._is_guided = np.zeros(0, bool)
+
+    @property
+    def ids(self) -> Ints:
+        return np.flatnonzero(self._is_guided)
+
+    def __contains__(self, number: int) -> bool:
+        return number < len(self._is_guided) and bool(self._is_guided[number])
+
+    def add(self, number: int, state: State) -> None:
+        if number >= len(self.states):
+            size = room_for(number)
+            self.states, self._is_guided = grown(self.states, size), grown(self._is_guided, size)
+        self.states[number], self._is_guided[number] = state, True
+
+    def remove(self, number: int) -> None:
+        self._is_guided[number] = False
+
+    def move(self, ids: Ints, states: Floats) -> None:
+        """Give guided entities their states for this tick, with velocities that match the move."""
+        self.states[ids] = states
