@@ -10,7 +10,7 @@ Vector = tuple[float, float, float]
 # How far a ray gets, from an origin along a direction, up to a limit.
 Clearance = Callable[[Vector, Vector, float], float]
 
-_REST_PITCH = 0.2
+_REST_PITCH = 0.16
 _PITCH_RANGE = (-0.45, 1.3)
 _WALL_MARGIN = 0.45
 _NEAREST = 0.4

@@ -1,7 +1,10 @@
 """Opens an OpenGL surface, on screen or off, or says in one line why it cannot."""
 
+import os
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from panda3d.core import (
     FrameBufferProperties,
@@ -28,6 +31,7 @@ model-cache-dir
 x-detectable-auto-repeat true
 """
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "software", "swiftshader", "basic render")
+_STDERR = 2
 _NO_OPENGL = "install a driver for OpenGL 3.2 (on Debian: libegl1, libgl1 and libgl1-mesa-dri)."
 
 load_prc_file_data("wingmirror", _SETTINGS)
@@ -41,6 +45,16 @@ class Surface:
         self.output = output
         # Whether there is time for antialiasing and sharp shadows.
         self.fine = fine
+
+    def add_buffer(
+        self, name: str, size: tuple[int, int], wanted: FrameBufferProperties, order: int
+    ) -> GraphicsOutput | None:
+        """A buffer that shares this surface's context. Lower orders are drawn first."""
+        host, properties = self.output.get_host(), WindowProperties(size=size)
+        flags = GraphicsPipe.BF_refuse_window
+        return self.engine.make_output(
+            host.get_pipe(), name, order, wanted, properties, flags, host.get_gsg(), host
+        )
 
     def render(self) -> None:
         self.engine.render_frame()
@@ -76,21 +90,38 @@ def open_window(title: str, size: tuple[int, int]) -> Surface:
 def open_offscreen(size: tuple[int, int]) -> Surface:
     modules = ("p3headlessgl", "pandagl") if sys.platform == "linux" else ("pandagl",)
     for pipe in _pipes(*modules):
-        if surface := _open(pipe, WindowProperties(size=size), GraphicsPipe.BF_refuse_window, True):
-            return surface
+        # Mesa's bare buffers are never antialiased, so a tiny one only hosts the real one.
+        if host := _open_tiny(pipe):
+            if buffer := host.add_buffer("picture", size, _framebuffer(True), 1):
+                return Surface(host.engine, buffer, True)
+            host.close()
     raise WingmirrorError(f"There is no OpenGL to draw a screenshot with: {_NO_OPENGL}")
 
 
 def _pipes(*modules: str) -> Iterator[GraphicsPipe]:
     for module in modules:
-        pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
+        with _stderr_muted():
+            pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
         if pipe is not None and pipe.is_valid():
             yield pipe
 
 
+@contextmanager
+def _stderr_muted() -> Iterator[None]:
+    """Xlib and Mesa report each optional extension that is missing straight to the descriptor."""
+    kept = os.dup(_STDERR)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), _STDERR)
+        yield
+    finally:
+        os.dup2(kept, _STDERR)
+        os.close(kept)
+
+
 def _renders_in_software(pipe: GraphicsPipe) -> bool:
     """Asks a tiny buffer, because a window's antialiasing cannot be changed once it is open."""
-    probe = _open(pipe, WindowProperties(size=(8, 8)), GraphicsPipe.BF_refuse_window, False)
+    probe = _open_tiny(pipe)
     if probe is None:
         return False
     renderer = probe.output.get_gsg().get_driver_renderer().lower()
@@ -98,16 +129,24 @@ def _renders_in_software(pipe: GraphicsPipe) -> bool:
     return any(name in renderer for name in _SOFTWARE_RENDERERS)
 
 
-def _open(
-    pipe: GraphicsPipe, properties: WindowProperties, flags: int, fine: bool
-) -> Surface | None:
+def _framebuffer(fine: bool) -> FrameBufferProperties:
     wanted = FrameBufferProperties()
     wanted.set_rgb_color(True)
     wanted.set_rgba_bits(8, 8, 8, 0)
     wanted.set_depth_bits(24)
-    wanted.set_back_buffers(1 if flags == GraphicsPipe.BF_require_window else 0)
     wanted.set_multisamples(4 if fine else 0)
+    return wanted
 
+
+def _open_tiny(pipe: GraphicsPipe) -> Surface | None:
+    return _open(pipe, WindowProperties(size=(8, 8)), GraphicsPipe.BF_refuse_window, False)
+
+
+def _open(
+    pipe: GraphicsPipe, properties: WindowProperties, flags: int, fine: bool
+) -> Surface | None:
+    wanted = _framebuffer(fine)
+    wanted.set_back_buffers(1 if flags == GraphicsPipe.BF_require_window else 0)
     engine = GraphicsEngine()
     flags |= GraphicsPipe.BF_fb_props_optional
     output = engine.make_output(pipe, "picture", 0, wanted, properties, flags)

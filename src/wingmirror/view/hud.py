@@ -23,6 +23,7 @@ _INK = (1.0, 1.0, 1.0, 1.0)
 _KEY_INK = (0.1, 0.11, 0.14, 1.0)
 _PLATE = (0.07, 0.09, 0.12, 0.62)
 _KEY_PLATE = (0.98, 0.8, 0.28, 1.0)
+_OVERSAMPLING = 1.5
 _KMH = 3.6
 
 
@@ -35,7 +36,18 @@ class _Label:
         self.text.set_text_color(_INK)
         self.node = parent.attach_new_node(self.text)
         self.node.set_scale(size)
+        self._size = size
         self._words = ""
+
+    def sharpen(self, scale: float) -> None:
+        """Rasterises Panda3D's built-in font at the size that it has on screen."""
+        font = TextProperties.get_default_font().make_copy()
+        if isinstance(font, DynamicTextFont):
+            font.clear()
+            font.set_pixels_per_unit(max(self._size * scale * _OVERSAMPLING, 8))
+            font.set_page_size(512, 512)
+            font.set_minfilter(SamplerState.FT_linear)
+        self.text.set_font(font)
 
     def on_plate(self, colour: tuple[float, float, float, float]) -> "_Label":
         self.text.set_card_color(colour)
@@ -50,7 +62,6 @@ class _Label:
 
 class Hud:
     def __init__(self, output: GraphicsOutput) -> None:
-        _sharpen_font()
         self._output = output
         self._size = (0, 0)
         root = NodePath("hud")
@@ -96,19 +107,11 @@ class Hud:
         self._size = size
         scale = min(size[0] / _WIDTH, size[1] / _HEIGHT)
         right, top = size[0] / scale / 2, size[1] / scale / 2
+        for label in (self._notice, self._hint, self._verb, self._key, self._speed, self._unit):
+            label.sharpen(scale)
         self._lens.set_film_size(2 * right, 2 * top)
         self._hint.node.set_pos(_MARGIN - right, 0, top - _MARGIN - 8)
         self._key.node.set_pos(-42, 0, 50 - top)
         self._verb.node.set_pos(-17, 0, 50 - top)
         self._speed.node.set_pos(right - _MARGIN - 70, 0, _MARGIN + 13 - top)
         self._unit.node.set_pos(right - _MARGIN - 62, 0, _MARGIN + 13 - top)
-
-
-def _sharpen_font() -> None:
-    """Panda3D's built-in font is rasterised too small for the speed."""
-    font = TextProperties.get_default_font()
-    if isinstance(font, DynamicTextFont) and not font.get_num_pages():
-        font.set_pixels_per_unit(96)
-        font.set_page_size(1024, 1024)
-        font.set_texture_margin(6)
-        font.set_minfilter(SamplerState.FT_linear_mipmap_linear)

@@ -15,7 +15,9 @@ from wingmirror.view.hud import Hud
 from wingmirror.view.scene import Scene
 
 _BACKDROP = (0.11, 0.15, 0.2, 1.0)
-_WALKING_HEIGHT, _WALKING_DISTANCE = 0.85, 4.4
+_WALKING_HEIGHT, _WALKING_DISTANCE = 0.85, 5.0
+# Faster than this (m/s), the offer to get out would only be in the way.
+_PROMPT_SPEED = 3.0
 
 
 class Picture:
@@ -32,10 +34,14 @@ class Picture:
 
     def draw(self, client: Client, dt: float, mouse_captured: bool = False) -> None:
         self._seconds += dt
-        if client.ready:
-            self._update(client, dt, mouse_captured)
-        else:
-            self._hud.show_joining()
+        if not client.ready:
+            self.draw_joining()
+            return
+        self._update(client, dt, mouse_captured)
+        self._surface.render()
+
+    def draw_joining(self) -> None:
+        self._hud.show_joining()
         self._surface.render()
 
     def _update(self, client: Client, dt: float, mouse_captured: bool) -> None:
@@ -47,7 +53,8 @@ class Picture:
         scene.update(frame, view, subject.position, self._seconds)
 
         speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else None
-        prompt = prompt_for(client.world, client.character)
+        busy = speed is not None and speed > _PROMPT_SPEED
+        prompt = None if busy else prompt_for(client.world, client.character)
         self._hud.show(speed, prompt.verb if prompt else None, mouse_captured)
 
     def _scene_of(self, client: Client) -> Scene:
@@ -71,7 +78,7 @@ def _subject(client: Client, frame: Frame) -> Subject | None:
     height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
     if build := BUILDS.get(twin.kind):
         roof = max(block.top for block in build.blocks)
-        height, distance = roof + 0.4 - build.ride_height, 1.0 + build.length + roof
+        height, distance = roof + 0.45 - build.ride_height, 2.4 + build.length + roof
     drawn = frame[twin.id]
     x, y, z, w = drawn.rotation
     heading = math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))

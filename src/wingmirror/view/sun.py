@@ -8,7 +8,6 @@ from panda3d.core import (
     CullFaceAttrib,
     FrameBufferProperties,
     GraphicsOutput,
-    GraphicsPipe,
     LMatrix4f,
     NodePath,
     OmniBoundingVolume,
@@ -19,7 +18,6 @@ from panda3d.core import (
     ShaderAttrib,
     Texture,
     Vec3,
-    WindowProperties,
 )
 
 from wingmirror.errors import WingmirrorError
@@ -100,11 +98,7 @@ class Sun:
 def _depth_buffer(surface: Surface, side: int) -> tuple[GraphicsOutput, Texture]:
     wanted = FrameBufferProperties()
     wanted.set_depth_bits(24)
-    host = surface.output
-    size, flags = WindowProperties(size=(side, side)), GraphicsPipe.BF_refuse_window
-    buffer = surface.engine.make_output(
-        host.get_pipe(), "shadows", -1, wanted, size, flags, host.get_gsg(), host
-    )
+    buffer = surface.add_buffer("shadows", (side, side), wanted, -1)
     if buffer is None:
         raise WingmirrorError("OpenGL refused a buffer for shadows: update the graphics driver.")
     texture = Texture("shadows")

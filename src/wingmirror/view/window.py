@@ -40,6 +40,9 @@ class _Window:
         self._quitting = False
 
     def run(self, poll: Callable[[], None]) -> None:
+        # This stays up while the level is built. Twice, as a frame is shown when the next begins.
+        for _ in range(2):
+            self._picture.draw_joining()
         last = time.perf_counter()
         while not self._window.is_closed():
             self._read_devices()
@@ -47,7 +50,8 @@ class _Window:
             poll()
             if self._quitting or self._client.ended is not None:
                 return
-            self._feel_crashes()
+            if self._client.ready:
+                self._feel_crashes()
             self._picture.draw(self._client, now - last, self._mouse.captured)
             last = now
             minimised = self._window.get_properties().get_minimized()

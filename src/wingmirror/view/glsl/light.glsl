@@ -16,9 +16,10 @@ float sunlit(vec3 position, vec3 normal) {
     vec3 at = (world_to_shadow * vec4(lifted, 1.0)).xyz;
     float edge = smoothstep(0.85, 1.0, max(abs(at.x), abs(at.y)));
     at = at * 0.5 + 0.5;
-    float lit = texture(shadow_map, at + vec3(0.5, 0.25, 0.0) * texel)
-              + texture(shadow_map, at - vec3(0.5, 0.25, 0.0) * texel);
-    return mix(lit * 0.5, 1.0, edge);
+    float lit = texture(shadow_map, at + vec3(0.7, 0.2, 0.0) * texel)
+              + texture(shadow_map, at + vec3(-0.52, 0.5, 0.0) * texel)
+              + texture(shadow_map, at + vec3(-0.18, -0.7, 0.0) * texel);
+    return mix(lit / 3.0, 1.0, edge);
 }
 
 // `gloss` runs from 0, for chalk, to 1, for glass.

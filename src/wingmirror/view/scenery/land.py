@@ -48,8 +48,9 @@ def add_surfaces(layer: Layer, level: Level) -> None:
     for road in level.roads:
         layer.add(_draped(terrain, road_outline(road), _ROAD_LIFT), palette.TARMAC, _WORN)
     for lot in level.lots:
-        colour = palette.TARMAC if lot.use == "street" else palette.LOT
-        layer.add(_draped(terrain, _grown(lot), _LOT_LIFT), colour, _WORN)
+        street = lot.use == "street"
+        colour, lift = (palette.TARMAC, _ROAD_LIFT) if street else (palette.LOT, _LOT_LIFT)
+        layer.add(_draped(terrain, _grown(lot), lift), colour, _WORN)
     for park in level.parks:
         layer.add(_draped(terrain, park, _PARK_LIFT), palette.LAWN, _MOWN)
 

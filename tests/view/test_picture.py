@@ -1,0 +1,246 @@
+"""Draws real clients offscreen, and looks at the pixels."""
+
+import copy
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+pytest.importorskip("panda3d", reason="the view extra is not installed")
+
+from panda3d.core import PNMImage, StringStream, Texture
+
+from wingmirror import Input, Level
+from wingmirror.errors import WingmirrorError
+from wingmirror.game.builds import BUILDS
+from wingmirror.lab import Match
+from wingmirror.level.format import Building, Piece, Ramp, Road, Water
+from wingmirror.view.graphics import open_offscreen
+from wingmirror.view.picture import Picture
+from wingmirror.view.screenshot import Screenshotter
+
+RED_PAINT, BLUE_PAINT = 0, 1
+FIELD = Level.flat(300)
+
+
+def decode(png):
+    image, texture = PNMImage(), Texture()
+    assert image.read(StringStream(png))
+    texture.load(image)
+    pixels = np.frombuffer(texture.get_ram_image_as("RGB"), np.uint8)
+    return pixels.reshape(image.get_y_size(), image.get_x_size(), 3)[::-1].astype(int)
+
+
+def opened(size):
+    try:
+        return open_offscreen(size)
+    except WingmirrorError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def see():
+    surface = opened((480, 270))
+    # Coarse shadows are quicker, and are what a window gets from a software renderer.
+    surface.fine = False
+    picture = Picture(surface)
+
+    def see(player):
+        picture.camera.cut()
+        picture.draw(player.client, 0.0)
+        return decode(surface.png())
+
+    yield see
+    surface.close()
+
+
+def stand_in(level=FIELD):
+    """A player at the origin, facing east."""
+    match = Match(level, seed=1)
+    player = match.join("ann", at=(0, 0))
+    match.run(0.3)
+    return match, player
+
+
+def disguised(player, entity, kind):
+    """The same player, except that one entity is of a kind that the game need not have."""
+    client = player.client
+    frame, world = client.frame(), copy.copy(client.world)
+    frame.kinds = np.where(frame.ids == entity, len(world.game.kinds), frame.kinds)
+    world.game = SimpleNamespace(kinds=[*world.game.kinds, SimpleNamespace(name=kind)])
+    # A picture reads the kinds again when the level is another.
+    world.level = copy.copy(world.level)
+    parts = {"ready": True, "character": client.character, "frame": lambda: frame}
+    return SimpleNamespace(client=SimpleNamespace(world=world, **parts))
+
+
+def red(pixels):
+    return (pixels[..., 0] > 110) & (pixels[..., 0] > 2 * pixels[..., 1:].max(axis=-1))
+
+
+def blue(pixels):
+    return (pixels[..., 2] > 110) & (pixels[..., 2] > 2.2 * pixels[..., 0])
+
+
+def yellow(pixels):
+    return (pixels[..., 0] > 200) & (pixels[..., 1] > 160) & (pixels[..., 2] < 110)
+
+
+def changed(before, after):
+    return np.abs(after - before).max(axis=-1) > 16
+
+
+def test_each_car_shows_its_own_paint_on_its_own_side(see):
+    match, ann = stand_in()
+    match.world.spawn("car", at=(8, 4), paint=RED_PAINT)
+    match.world.spawn("car", at=(8, -4), paint=BLUE_PAINT)
+    match.run(0.5)
+    pixels = see(ann)
+    left, right = pixels[:, :210], pixels[:, 270:]
+    assert red(left).sum() > 300 > blue(left).sum()
+    assert blue(right).sum() > 300 > red(right).sum()
+
+
+@pytest.mark.parametrize("kind", [*BUILDS, "person"])
+def test_an_entity_is_drawn_for_as_long_as_it_exists(see, kind):
+    match, ann = stand_in()
+    empty = see(ann)
+    entity = match.world.spawn(kind, at=(5, 4), heading=1.0)
+    match.run(0.5)
+    assert changed(empty, see(ann))[:200].sum() > 100
+    match.world.despawn(entity)
+    match.run(1)
+    assert changed(empty, see(ann)).sum() < 20
+
+
+@pytest.mark.parametrize("kind", ["dog", "zeppelin"])
+def test_a_dog_or_an_unknown_kind_is_drawn(see, kind):
+    match, ann = stand_in()
+    empty = see(ann)
+    entity = match.world.spawn("person", at=(2, 2), heading=1.0)
+    match.run(0.5)
+    pixels = see(disguised(ann, entity, kind))
+    assert changed(empty, pixels).sum() > 100
+    assert changed(see(ann), pixels).sum() > 100
+
+
+def test_a_building_out_of_sight_darkens_the_ground_with_its_shadow(see):
+    tower = Building(((-60, -60), (-8, -60), (-8, 10), (-60, 10)), height=40)
+    sunny, shaded = (
+        see(stand_in(level)[1]) for level in (FIELD, replace(FIELD, buildings=(tower,)))
+    )
+    assert shaded[200:].mean() < 0.75 * sunny[200:].mean()
+    assert not changed(sunny, shaded)[:60].any()
+
+
+def test_a_vehicle_casts_a_shadow_that_holds_still_as_the_shadow_map_moves(see, monkeypatch):
+    match, ann = stand_in()
+    empty = see(ann)
+    match.world.spawn("truck", at=(7, -5), heading=0.4, paint=RED_PAINT)
+    match.run(1)
+    first = see(ann)
+    grass = (first[..., 1] > first[..., 0] + 10) & (first[..., 1] > first[..., 2] + 10)
+    assert (grass & (first[..., 1] < 0.75 * empty[..., 1])).sum() > 200
+
+    # This changes only how far ahead of the player the map is centred.
+    monkeypatch.setattr("wingmirror.view.scene.SHADOW_SPAN", 151.23)
+    assert changed(first, see(ann)).sum() < 5
+
+
+def test_bare_ground_shows_motion(see):
+    match, ann = stand_in()
+    before = see(ann)
+    match.world.teleport(ann.character, (3, 0))
+    match.run(0.5)
+    assert np.abs(see(ann) - before)[180:, :200].mean() > 1.5
+
+
+def test_a_road_is_grey_with_a_yellow_line(see):
+    pixels = see(stand_in(replace(FIELD, roads=(Road(((-50, 1), (100, 1))),)))[1])
+    assert np.ptp(pixels[240:, 280:330].mean(axis=(0, 1))) < 15
+    assert yellow(pixels[150:, :230]).sum() > 100
+
+
+def test_a_ramp_and_water_are_drawn_where_they_are(see):
+    pond = Water(((2, -3), (60, -3), (60, -60), (2, -60)), surface=0.05)
+    pixels = see(stand_in(replace(FIELD, ramps=(Ramp((4, 6)),), waters=(pond,)))[1])
+    assert yellow(pixels[:, :240]).sum() > 200
+    ground = pixels[120:, 280:]
+    assert (ground[..., 2] > ground[..., 0] + 40).sum() > 2000
+
+
+def test_a_building_has_windows(see):
+    block = Building(((20, -30), (40, -30), (40, 30), (20, 30)), height=20)
+    wall = see(stand_in(replace(FIELD, buildings=(block,)))[1])[20:90].mean(axis=2)
+    edges = (np.abs(np.diff(wall, axis=1)) > 20).sum(axis=1)
+    assert edges.max() > 20
+
+
+def test_a_planted_piece_is_hidden_while_an_entity_stands_for_it(see):
+    match, ann = stand_in(replace(FIELD, pieces=(Piece("hydrant", (2, 2)),)))
+    assert red(see(ann)[:, :220]).sum() > 50
+    loose = match.world.spawn("person", at=(2, -2))
+    match.run(0.5)
+    pixels = see(disguised(ann, loose, "hydrant"))
+    assert red(pixels[:, :220]).sum() == 0
+    assert red(pixels[:, 260:]).sum() > 50
+    match.world.despawn(loose)
+    match.run(1)
+    assert red(see(ann)[:, :220]).sum() > 50
+
+
+def test_the_prompt_appears_beside_a_car(see):
+    match, ann = stand_in()
+    assert not yellow(see(ann)[230:]).any()
+    match.world.spawn("car", at=(0, -1.8), paint=BLUE_PAINT)
+    match.run(0.5)
+    assert yellow(see(ann)[230:]).sum() > 50
+
+
+def test_a_driver_sees_their_speed_and_their_brake_lights(see):
+    match, ann = stand_in()
+    corner = np.s_[235:260, 400:470]
+    assert not (see(ann)[corner].min(axis=-1) > 220).any()
+    match.world.seat(ann.character, match.world.spawn("car", at=(0, 5), paint=BLUE_PAINT))
+    ann.input = Input(throttle=1)
+    match.run(3)
+    driving = see(ann)
+    assert (driving[corner].min(axis=-1) > 220).sum() > 20
+    ann.input = Input(brake=1)
+    match.run(0.3)
+    braking = see(ann)
+    assert (red(braking) & (braking[..., 0] > 240)).sum() > 20
+    assert not (red(driving) & (driving[..., 0] > 240)).any()
+
+
+@pytest.mark.parametrize("size", [(240, 480), (900, 200)])
+def test_the_hud_fits_a_window_of_any_shape(size):
+    match, ann = stand_in()
+    match.world.seat(ann.character, match.world.spawn("car", at=(0, 5), heading=math.pi))
+    match.run(0.5)
+    surface = opened(size)
+    picture = Picture(surface)
+    picture.draw(SimpleNamespace(ready=False), 0.0)
+    assert (decode(surface.png()).min(axis=-1) > 150).any(), "there is no notice while joining"
+    picture.draw(ann.client, 0.0)
+    pixels = decode(surface.png())
+    surface.close()
+
+    # The hint is the widest part. Its plate is far darker than the sky.
+    hint = np.flatnonzero((pixels[: size[1] // 10, :, 2] < 150).any(axis=0))
+    assert 0 < hint[0] < hint[-1] < size[0] - 1
+    assert yellow(pixels[-size[1] // 8 : -1]).any()
+
+
+def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
+    opened((8, 8)).close()
+    match = Match(Level.city(blocks=2), seed=1)
+    ann = match.join("ann")
+    match.run(0.5)
+    Screenshotter().save(ann.client, tmp_path / "shot.png")
+    pixels = decode((tmp_path / "shot.png").read_bytes())
+    assert pixels.shape == (720, 1280, 3)
+    assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
+    assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
