@@ -16,12 +16,13 @@ MAX_PACKETS_PER_POLL = 1024
 # The level comes down the stream in one message.
 MAX_UNREAD_BYTES = 64 << 20
 _WINDOW_BYTES = 4 << 20
+_LEFT = "You left the game."
 
 
 class Lane(Protocol):
     """One direction of a made-up link, which may delay, lose, swap or repeat packets."""
 
-    def send(self, item: bytes, now: float, /) -> None: ...
+    def send(self, item: bytes, now: float, /) -> object: ...
 
     def receive(self, now: float, /) -> list[bytes]: ...
 
@@ -109,13 +110,14 @@ class Dialer:
         for packet, _ in call.socket.receive(MAX_PACKETS_PER_POLL):
             self._lanes.down.send(packet, now)
 
-    def close(self, now: float) -> None:
+    def close(self, now: float, why: str = _LEFT) -> None:
         """Hangs up at once, without waiting for the stream to be delivered."""
-        if (call := self._live_call()) is not None:
-            call.connection.end(Ending.WE_HUNG_UP)
+        if self.channel.lost is not None:
+            return
+        if self._call is not None:
+            self._call.connection.end(Ending.WE_HUNG_UP)
             self.flush(now)
-        elif self.channel.lost is None:
-            self.channel.lost = self._explain(Ending.WE_HUNG_UP)
+        self.channel.lost = why
 
     def _live_call(self) -> _Call | None:
         return self._call if self.channel.lost is None else None
@@ -157,7 +159,7 @@ class Dialer:
     def _explain(self, ending: Ending) -> str:
         server = f"The server at {self._invite.place}"
         return {
-            Ending.WE_HUNG_UP: "You left the game.",
+            Ending.WE_HUNG_UP: _LEFT,
             Ending.THEY_HUNG_UP: f"{server} hung up. Try joining again.",
             Ending.SILENCE: (
                 f"{server} has been silent for {IDLE_TIMEOUT:.0f} seconds. "

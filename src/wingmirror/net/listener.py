@@ -54,6 +54,7 @@ class Listener:
         self._pending: set[Connection] = set()
         self._initials: deque[tuple[bytes, Address]] = deque(maxlen=MAX_WAITING_INITIALS)
         self._arrivals: list[Channel] = []
+        self._accepting = True
 
     @property
     def connection_count(self) -> int:
@@ -65,7 +66,7 @@ class Listener:
             connection = self._routes.get(_destination_id(packet))
             if connection is not None:
                 self._deliver(connection, packet, sender, now)
-            elif _is_initial(packet):
+            elif self._accepting and _is_initial(packet):
                 self._initials.append((packet, sender))
         self._answer_initials(now)
         arrivals, self._arrivals = self._arrivals, []
@@ -82,6 +83,13 @@ class Listener:
                 ended.append(connection)
         for connection in ended:
             self._forget(connection)
+
+    def stop_accepting(self) -> None:
+        """Lets nobody else in, and closes each channel once its stream is delivered."""
+        self._accepting = False
+        self._initials.clear()
+        for connection in self._connections:
+            connection.channel.closing = True
 
     def close(self, now: float) -> None:
         """Hangs up on everyone, without waiting for their streams to be delivered."""

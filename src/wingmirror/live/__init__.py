@@ -1,0 +1,1 @@
+"""Servers and clients run for real: on sockets, by the wall clock, in loops."""

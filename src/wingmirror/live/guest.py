@@ -1,0 +1,92 @@
+"""Runs a client in real time behind a dialer."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wingmirror.client.client import Client
+from wingmirror.client.settings import Remotes
+from wingmirror.errors import WingmirrorError
+from wingmirror.net.dialer import Dialer, Lanes
+from wingmirror.net.invite import Invite
+from wingmirror.world.game import Game
+
+FRAME = 1 / 60
+# Ample for a large level on a slow line.
+JOIN_TIMEOUT = 120.0
+KEEP_ALIVE_INTERVAL = 0.5
+# A program that has not drawn a frame for this long has hung, and should lose its place.
+_LONGEST_STALL = 60.0
+
+
+class Guest:
+    """Nothing is sent until the first `poll`."""
+
+    def __init__(
+        self,
+        game: Game,
+        invite: Invite,
+        name: str,
+        *,
+        remotes: Remotes = "predicted",
+        lanes: Lanes | None = None,
+    ) -> None:
+        self.dialer = Dialer(invite, lanes)
+        self.client = Client(game, self.dialer.channel, name, remotes=remotes)
+        self._join_by: float | None = None
+        self._polled_at = time.monotonic()
+        self._lock = threading.Lock()
+
+    def poll(self) -> None:
+        """Receives, predicts and sends. Call it once a frame."""
+        with self._lock:
+            now = time.monotonic()
+            if self._join_by is None:
+                self._join_by = now + JOIN_TIMEOUT
+            if now >= self._join_by and not self.client.ready:
+                self.dialer.close(now, "The server took too long to let you in. Try again.")
+            self.dialer.poll(now)
+            self.client.update(now)
+            self._polled_at = time.monotonic()
+            self.dialer.flush(self._polled_at)
+
+    def keep_alive(self) -> None:
+        """Serves the connection but not the client, for when there is no time for a frame."""
+        with self._lock:
+            now = time.monotonic()
+            self.dialer.poll(now)
+            self.dialer.flush(now)
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        """Inside, a thread keeps the connection up through a long frame, such as the first."""
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(KEEP_ALIVE_INTERVAL):
+                if KEEP_ALIVE_INTERVAL < time.monotonic() - self._polled_at < _LONGEST_STALL:
+                    self.keep_alive()
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
+
+    def join(self) -> None:
+        """Polls until the client has its first snapshot."""
+        while not self.client.ready:
+            self.poll()
+            self.raise_if_ended()
+            time.sleep(FRAME)
+
+    def raise_if_ended(self) -> None:
+        if self.client.ended is not None:
+            raise WingmirrorError(self.client.ended)
+
+    def close(self) -> None:
+        """Hangs up, so that the server frees the place at once."""
+        self.dialer.close(time.monotonic())
