@@ -1,0 +1,47 @@
+"""Gathers the commands, and turns each error that a user can mend into one line and a status."""
+
+from typing import Annotated
+
+import typer
+
+from wingmirror.cli import bench, bots, demo, join, play, serve
+from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
+from wingmirror.cli.terminal import say
+from wingmirror.errors import WingmirrorError
+
+_app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for _command in (play.play, demo.demo, serve.serve, join.join, bots.bots, bench.bench):
+    _app.command()(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wingmirror {version('wingmirror')}")
+        raise typer.Exit
+
+
+@_app.callback()
+def _wingmirror(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Walk and drive through a city with other players. Start with play, or with demo."""
+
+
+def run(arguments: list[str]) -> int:
+    interrupt_on_signals()
+    try:
+        status = _app(arguments or ["--help"], prog_name="wingmirror", standalone_mode=False)
+    except typer.TyperException as error:
+        say(f"wingmirror: {error.format_message()} (Try --help.)")
+        return error.exit_code
+    except WingmirrorError as error:
+        say(f"wingmirror: {error}")
+        return 1
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,44 @@
+"""`wingmirror bots`: headless players on someone's server."""
+
+import math
+from contextlib import closing
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from wingmirror.cli.options import InviteArgument, JsonOption, check_seconds
+from wingmirror.cli.signals import INTERRUPTED, StopRequest
+from wingmirror.cli.terminal import print_json, print_table
+from wingmirror.net.invite import Invite
+
+
+def bots(
+    invite: InviteArgument,
+    count: Annotated[int, typer.Option(min=1, max=512, help="How many bots.")] = 8,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            callback=check_seconds,
+            help="How long to play, once all have joined.",
+            show_default="until Ctrl-C",
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Join a server with headless players. Fails unless all stay connected."""
+    parsed = Invite.parse(invite)
+    from wingmirror.cli.figures import COLUMNS, squad_rows
+    from wingmirror.cli.squad import Squad
+
+    with closing(Squad(parsed, [None] * count)) as squad:
+        squad.party.run(until=lambda: squad.party.joined)
+        stop_requested = StopRequest()
+        figures = squad.play(seconds or math.inf, until=stop_requested)
+    if as_json:
+        print_json(asdict(figures))
+    else:
+        title = f"Every bot stayed connected to {parsed.place} for {figures.seconds:.0f} s"
+        print_table(title, COLUMNS, squad_rows(figures))
+    if seconds is not None and stop_requested():
+        raise typer.Exit(INTERRUPTED)

@@ -1,0 +1,101 @@
+"""`wingmirror demo`: bots play through a poor link, with no display, and the result is shown."""
+
+import random
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wingmirror.cli.options import (
+    DEFAULT_MAX_PLAYERS,
+    JsonOption,
+    LevelOption,
+    check_seconds,
+    check_writable,
+    unwritable,
+)
+from wingmirror.cli.terminal import print_json, print_table, say
+
+if TYPE_CHECKING:
+    from wingmirror.cli.figures import ServerSummary
+    from wingmirror.cli.squad import Squad, SquadFigures
+    from wingmirror.net.dialer import Lanes
+
+RTT_MS = 150
+JITTER_MS = 20
+LOSS = 0.05
+# The bots share a process, so each one's loading freezes the rest. This lets their clocks recover.
+SETTLING_TIME = 2.0
+
+
+def demo(
+    seconds: Annotated[
+        float, typer.Option(callback=check_seconds, help="How long to play, once all have joined.")
+    ] = 20,
+    bots: Annotated[int, typer.Option(min=1, max=DEFAULT_MAX_PLAYERS, help="How many bots.")] = 8,
+    level: LevelOption = None,
+    as_json: JsonOption = False,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save a driving bot's view as a PNG.")
+    ] = None,
+) -> None:
+    """Let bots play over a poor link, and report how it went. Needs no display."""
+    if screenshot is not None:
+        from wingmirror.view.screenshot import Screenshotter
+
+        check_writable(screenshot, "the screenshot")
+        screenshotter = Screenshotter()
+    squad, figures, server = _play(level, bots, seconds, quietly=as_json)
+    if screenshot is not None:
+        # Drawing is slow, so it waits until nothing is being timed.
+        ranks = [(bot.driving, bot.distance) for bot in squad.bots]
+        try:
+            screenshotter.save(squad.party.guests[ranks.index(max(ranks))].client, screenshot)
+        except OSError as error:
+            raise unwritable(screenshot, "the screenshot", error.strerror) from error
+    if as_json:
+        link = {"rtt_ms": RTT_MS, "jitter_ms": JITTER_MS, "loss": LOSS}
+        print_json(asdict(figures) | asdict(server) | link)
+    else:
+        from wingmirror.cli.figures import COLUMNS, server_rows, squad_rows
+
+        title = (
+            f"{figures.seconds:.0f} s over QUIC, with a {RTT_MS} ms round trip, "
+            f"{JITTER_MS} ms of jitter and {LOSS:.0%} loss each way"
+        )
+        print_table(title, COLUMNS, squad_rows(figures) + server_rows(server))
+
+
+def _play(
+    level: Path | None, bots: int, seconds: float, *, quietly: bool
+) -> "tuple[Squad, SquadFigures, ServerSummary]":
+    from wingmirror.cli.figures import summarise
+    from wingmirror.cli.hosting import Hosting
+    from wingmirror.cli.server_process import ServerProcess
+    from wingmirror.cli.squad import Squad
+
+    lanes = [_poor_link(seed) for seed in range(bots)]
+    with (
+        ServerProcess(Hosting(level, private=True)) as server,
+        closing(Squad(server.invites.for_this_machine, lanes)) as squad,
+    ):
+        if not quietly:
+            say("The server is up. The bots are joining through a poor link...")
+        squad.party.run(until=lambda: squad.party.joined)
+        if not quietly:
+            say(f"All have joined. Playing for {seconds:g} s...")
+        squad.party.run(limit=SETTLING_TIME)
+        server.take_figures()
+        figures = squad.play(seconds)
+        return squad, figures, summarise(server.take_figures())
+
+
+def _poor_link(seed: int) -> "Lanes":
+    from wingmirror.lab.link import Lane
+    from wingmirror.net.dialer import Lanes
+
+    rng = random.Random(seed)
+    delay, jitter = RTT_MS / 2000, JITTER_MS / 1000
+    return Lanes(up=Lane(delay, jitter, LOSS, 0, rng), down=Lane(delay, jitter, LOSS, 0, rng))

@@ -1,0 +1,85 @@
+"""Puts the figures of a run into rows that a newcomer can read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wingmirror.cli.server_process import ServerFigures
+from wingmirror.cli.squad import SquadFigures
+
+COLUMNS = ("Measure", "Result", "What it means")
+_TICK_MS = 1000 / 60
+
+Row = tuple[str, str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class ServerSummary:
+    """The fields are keys of the JSON that `demo` prints."""
+
+    tick_mean_ms: float
+    tick_p99_ms: float
+    awake_cars: int
+    dormant_cars: int
+
+
+def summarise(server: ServerFigures) -> ServerSummary:
+    costs_ms = np.array(server.tick_costs or [0.0]) * 1000
+    mean, p99 = float(costs_ms.mean()), float(np.percentile(costs_ms, 99))
+    return ServerSummary(mean, p99, server.awake_cars, server.dormant_cars)
+
+
+def squad_rows(squad: SquadFigures) -> list[Row]:
+    return [
+        (
+            "Players driving",
+            f"{squad.driving} of {squad.players}",
+            f"They have driven {squad.driven_m:,.0f} m between them.",
+        ),
+        ("Snapshots", f"{squad.snapshots:,}", "Updates received from the server, in all."),
+        (
+            "Prediction error, median",
+            _centimetres(squad.error_median_m),
+            "Players see their own moves at once. This is how far off the server found them.",
+        ),
+        ("Prediction error, p99", _centimetres(squad.error_p99_m), "99 in 100 were this close."),
+        (
+            "Prediction error, worst",
+            _centimetres(squad.error_worst_m),
+            "The biggest miss, which is smoothed over on screen.",
+        ),
+        (
+            "Lead",
+            f"{squad.lead_ticks:.1f} ticks",
+            "How far ahead of the server a player runs, so that key presses arrive in time. "
+            "A tick is 1/60 s.",
+        ),
+        (
+            "Bandwidth down",
+            f"{squad.down_bytes_per_second / 1000:.1f} kB/s",
+            "To each player, with all headers.",
+        ),
+        ("Bandwidth up", f"{squad.up_bytes_per_second / 1000:.1f} kB/s", "From each player."),
+    ]
+
+
+def server_rows(server: ServerSummary) -> list[Row]:
+    return [
+        (
+            "Server tick, mean",
+            f"{server.tick_mean_ms:.1f} ms",
+            f"CPU time for a tick, networking included: {server.tick_mean_ms / _TICK_MS:.0%} "
+            f"of the {_TICK_MS:.1f} ms that it may take.",
+        ),
+        ("Server tick, p99", f"{server.tick_p99_ms:.1f} ms", "99 ticks in 100 were this quick."),
+        ("Cars awake", f"{server.awake_cars:,}", "Being simulated."),
+        (
+            "Cars dormant",
+            f"{server.dormant_cars:,}",
+            "Parked, and costing next to nothing until something wakes them.",
+        ),
+    ]
+
+
+def _centimetres(metres: float | None) -> str:
+    return "none yet" if metres is None else f"{metres * 100:.2f} cm"

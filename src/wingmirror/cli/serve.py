@@ -1,0 +1,55 @@
+"""`wingmirror serve`: a dedicated server."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wingmirror.cli.options import (
+    DEFAULT_HOST,
+    DEFAULT_MAX_PLAYERS,
+    DEFAULT_PORT,
+    AdvertiseOption,
+    LevelOption,
+    check_writable,
+    unwritable,
+)
+from wingmirror.cli.signals import StopRequest
+from wingmirror.cli.terminal import say, show_log
+from wingmirror.files import write_atomically
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")
+    ] = DEFAULT_HOST,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The UDP port. 0 picks a free one.")
+    ] = DEFAULT_PORT,
+    advertise: AdvertiseOption = None,
+    level: LevelOption = None,
+    invite_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the invite here, once ready.")
+    ] = None,
+    max_players: Annotated[
+        int, typer.Option(min=1, max=512, help="Turn players away beyond this many.")
+    ] = DEFAULT_MAX_PLAYERS,
+) -> None:
+    """Run a dedicated server and print its invite."""
+    # Before the slow imports, so that even an early SIGTERM is a clean stop.
+    stop_requested = StopRequest()
+    from wingmirror.cli.hosting import Hosting, open_host
+
+    if invite_file is not None:
+        check_writable(invite_file, "the invite")
+    show_log(logging.INFO)
+    running, invites = open_host(Hosting(level, host, port, advertise, max_players))
+    if invite_file is not None:
+        try:
+            write_atomically(invite_file, f"{invites.for_others}\n".encode())
+        except OSError as error:
+            raise unwritable(invite_file, "the invite", error.strerror) from error
+    print(invites.for_others, flush=True)
+    say("Ready. Players join with `wingmirror join INVITE`. Ctrl-C stops the server.")
+    running.run(stop_requested)

@@ -1,0 +1,152 @@
+"""A server in a second process, which cannot outlive the first.
+
+The two talk through the child's pipes. The child writes lines of JSON: `_Started`, and then one
+`ServerFigures` for each byte that it reads. It stops when its input closes, which the system
+sees to however the parent ends.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from dataclasses import asdict
+from pathlib import Path
+from typing import Self, TypeVar
+
+import msgspec
+
+from wingmirror.cli.hosting import Hosting, Invites, open_host
+from wingmirror.cli.signals import StopRequest
+from wingmirror.cli.terminal import inert, show_log
+from wingmirror.errors import WingmirrorError
+from wingmirror.game.city import count_vehicles
+from wingmirror.live.host import Host
+
+# Longer than the server waits for its goodbyes to be delivered.
+_EXIT_TIMEOUT = 5.0
+
+_Message = TypeVar("_Message")
+
+
+class _Started(msgspec.Struct):
+    invites: Invites | None = None
+    error: str | None = None
+
+
+class ServerFigures(msgspec.Struct):
+    tick_costs: list[float]  # In seconds, since the figures were last taken.
+    awake_cars: int
+    dormant_cars: int
+
+
+class ServerProcess:
+    """A context manager. Entering it waits until the server is ready."""
+
+    invites: Invites
+
+    def __init__(self, hosting: Hosting) -> None:
+        self._hosting = hosting
+
+    def __enter__(self) -> Self:
+        # The standard library's JSON can carry a path that is not valid Unicode.
+        hosting = json.dumps(asdict(self._hosting), default=os.fspath)
+        self._child = subprocess.Popen(
+            # -P keeps stray modules in the working folder from shadowing real ones.
+            [sys.executable, "-P", "-m", __name__, hosting],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # Ctrl-C is for the parent alone, which then stops the child in good order.
+            start_new_session=True,
+        )
+        try:
+            started = self._read(_Started)
+            if started.invites is None:
+                raise WingmirrorError(started.error)
+        except BaseException:
+            self._stop(patience=0)
+            raise
+        self.invites = started.invites
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop(patience=_EXIT_TIMEOUT)
+
+    def take_figures(self) -> ServerFigures:
+        assert self._child.stdin is not None
+        with contextlib.suppress(OSError):  # If the child is gone, reading will say so.
+            os.write(self._child.stdin.fileno(), b"?")
+        return self._read(ServerFigures)
+
+    def _read(self, kind: type[_Message]) -> _Message:
+        assert self._child.stdout is not None
+        line = self._child.stdout.readline()
+        if not line.endswith(b"\n"):
+            status = self._child.wait()
+            raise WingmirrorError(f"The server's process ended unexpectedly, with status {status}.")
+        return msgspec.json.decode(line, type=kind)
+
+    def _stop(self, patience: float) -> None:
+        assert self._child.stdin is not None
+        # Leaving this block closes the pipes and reaps the child.
+        with self._child:
+            self._child.stdin.close()
+            try:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._child.wait(patience)
+            finally:
+                self._child.kill()
+
+
+def _serve_parent(hosting: Hosting) -> None:
+    signalled = StopRequest()
+    # On Windows, Ctrl-C reaches every process of the console.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    show_log(logging.WARNING if hosting.private else logging.INFO)
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    try:
+        host, invites = open_host(hosting)
+    except WingmirrorError as error:
+        _write(_Started(error=inert(str(error))))
+        return
+    _write(_Started(invites))
+    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+
+    def should_stop() -> bool:
+        while not requests.empty():
+            if not requests.get():
+                return True
+            _write(_take_figures(host))
+        return signalled()
+
+    host.run(should_stop)
+
+
+def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
+    """Passes on each byte, and then an empty one. A thread, as Windows cannot poll a pipe."""
+    # Not through `sys.stdin`, whose lock the interpreter needs in order to exit.
+    while request := os.read(sys.stdin.fileno(), 1):
+        requests.put(request)
+    requests.put(b"")
+
+
+def _take_figures(host: Host) -> ServerFigures:
+    figures = ServerFigures(list(host.tick_costs), *count_vehicles(host.server.world))
+    host.tick_costs.clear()
+    return figures
+
+
+def _write(message: msgspec.Struct) -> None:
+    # If the parent is gone, the closed input will stop the server.
+    with contextlib.suppress(OSError), open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
+        pipe.write(msgspec.json.encode(message) + b"\n")
+
+
+if __name__ == "__main__":
+    _fields = json.loads(sys.argv[1])
+    _level = _fields.pop("level")
+    _serve_parent(Hosting(_level and Path(_level), **_fields))

@@ -1,0 +1,84 @@
+"""A squad of bots on real connections, and the figures that they gather."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wingmirror.game.city import CITY
+from wingmirror.lab.bots import Bot
+from wingmirror.live.guest import Guest
+from wingmirror.live.party import Party
+from wingmirror.net.dialer import Lanes
+from wingmirror.net.invite import Invite
+
+
+@dataclass(frozen=True, slots=True)
+class SquadFigures:
+    """The fields are keys of the JSON that commands print. Errors are None if there are none."""
+
+    players: int
+    seconds: float
+    snapshots: int
+    driving: int
+    driven_m: float
+    error_median_m: float | None
+    error_p99_m: float | None
+    error_worst_m: float | None
+    corrections: int
+    lead_ticks: float
+    down_bytes_per_second: float  # For each player.
+    up_bytes_per_second: float
+
+
+class Squad:
+    def __init__(self, invite: Invite, lanes: Sequence[Lanes | None]) -> None:
+        """One bot for each item of `lanes`."""
+        self.party = Party()
+        self.bots: list[Bot] = []
+        # Several squads may share a server.
+        tag = secrets.token_hex(2)
+        for number, own_lanes in enumerate(lanes):
+            guest = Guest(CITY, invite, f"bot{number + 1}-{tag}", lanes=own_lanes)
+            self.bots.append(Bot(guest.client, number))
+            self.party.add(guest, self.bots[-1].think)
+
+    def play(self, seconds: float, until: Callable[[], bool] = lambda: False) -> SquadFigures:
+        """Only the counts of snapshots and of metres driven reach back before this call."""
+        stats = [guest.client.stats for guest in self.party.guests]
+        for each in stats:
+            each.errors.clear()
+        before = self._totals()
+        played = self.party.run(until, seconds)
+        down, up, corrections = (
+            now - then for now, then in zip(self._totals(), before, strict=True)
+        )
+        errors = [error for each in stats for error in each.errors]
+        median, p99, worst = np.percentile(errors, [50, 99, 100]).tolist() if errors else [None] * 3
+        player_seconds = len(stats) * max(played, 1e-3)
+        return SquadFigures(
+            players=len(stats),
+            seconds=played,
+            snapshots=sum(each.snapshots for each in stats),
+            driving=sum(bot.driving for bot in self.bots),
+            driven_m=sum(bot.distance for bot in self.bots),
+            error_median_m=median,
+            error_p99_m=p99,
+            error_worst_m=worst,
+            corrections=corrections,
+            lead_ticks=sum(each.lead_ticks for each in stats) / len(stats),
+            down_bytes_per_second=down / player_seconds,
+            up_bytes_per_second=up / player_seconds,
+        )
+
+    def close(self) -> None:
+        self.party.close()
+
+    def _totals(self) -> tuple[int, int, int]:
+        guests = self.party.guests
+        return (
+            sum(guest.dialer.bytes_down for guest in guests),
+            sum(guest.dialer.bytes_up for guest in guests),
+            sum(guest.client.stats.corrections for guest in guests),
+        )

@@ -1,0 +1,52 @@
+"""Writes to the terminal. Text may come from the other end of a connection, so all is inert."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+
+def inert(text: str) -> str:
+    """One line, with an escape in place of each character that a terminal might act on."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def say(line: str) -> None:
+    """Errors and progress go to standard error, which leaves standard output to results."""
+    print(inert(line), file=sys.stderr, flush=True)
+
+
+def print_json(figures: Mapping[str, object]) -> None:
+    print(json.dumps(figures), flush=True)
+
+
+def print_table(
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], note: str = ""
+) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in columns:
+        table.add_column(inert(column), overflow="fold")
+    for row in rows:
+        table.add_row(*map(inert, row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(inert(title), style="bold")
+    console.print(table)
+    if note:
+        console.print(inert(note), end="\n\n")
+
+
+class _InertFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return inert(super().formatMessage(record))
+
+
+def show_log(level: int) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_InertFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logger = logging.getLogger("wingmirror")
+    logger.addHandler(handler)
+    logger.setLevel(level)
