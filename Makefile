@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv. Pass options with ARGS: make play ARGS="--name ann".
+
+PYTHON ?= python3
+JOBS ?= 2
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: help play demo test check
+help:
+	@echo "make play    play in a window"
+	@echo "make demo    let bots play over a poor link, with no display"
+	@echo "make test    run the tests"
+	@echo "make check   run the linters and the type checker"
+
+play demo: .venv/.game-installed
+	@$(BIN)/wingmirror $@ $(ARGS)
+
+test: .venv/.dev-installed
+	$(BIN)/pytest -n $(JOBS) $(ARGS)
+
+check: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+# pip comes last into a new environment, so a half-made one is made again.
+$(BIN)/pip:
+	@command -v $(PYTHON) >/dev/null && $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "Wingmirror needs Python 3.11 or later, which '$(PYTHON)' is not. Name one: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; \
+		exit 1; }
+	@$(PYTHON) -m venv .venv || { \
+		echo "Python could not make .venv. On Debian or Ubuntu, install python3-venv." >&2; \
+		exit 1; }
+
+.venv/.game-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing the game into .venv..." >&2
+	@$(INSTALL) -e '.[view]' >&2
+	@touch $@
+
+.venv/.dev-installed: .venv/.game-installed
+	@echo "Installing the test tools into .venv..." >&2
+	@$(INSTALL) -e '.[view,dev]' >&2
+	@touch $@
