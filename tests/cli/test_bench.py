@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from wingmirror.lab.bench import Report
 
 from wingmirror.cli.bench import bench
+from wingmirror.lab.bench import Report
 
 
 @pytest.fixture(autouse=True)

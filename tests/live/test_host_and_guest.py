@@ -3,16 +3,16 @@ import time
 from contextlib import closing
 
 import pytest
-from wingmirror.game.city import CITY
-from wingmirror.server.server import Server
 
 from wingmirror import Level, WingmirrorError
+from wingmirror.game.city import CITY
 from wingmirror.live.guest import Guest
 from wingmirror.live.host import Host
 from wingmirror.live.party import Party
 from wingmirror.net.identity import make_identity
 from wingmirror.net.invite import Invite
 from wingmirror.net.listener import Listener
+from wingmirror.server.server import Server
 
 SHORT_IDLE_TIMEOUT = 2.0
 
@@ -95,7 +95,7 @@ def test_a_party_stays_connected_through_a_frame_longer_than_the_idle_timeout(im
         for number in range(10):
             guest = Guest(CITY, hosted.invite, f"guest{number}")
             party.add(guest, think=lambda: time.sleep(slow.pop() if slow else 0))
-        party.run(until=lambda: party.joined, limit=20)
+        party.join()
         slow += [0.15 * SHORT_IDLE_TIMEOUT] * 10
         party.run(until=lambda: not slow)
         party.run(limit=0.2)

@@ -32,7 +32,7 @@ def bots(
     from wingmirror.cli.squad import Squad
 
     with closing(Squad(parsed, [None] * count)) as squad:
-        squad.party.run(until=lambda: squad.party.joined)
+        squad.party.join()
         stop_requested = StopRequest()
         figures = squad.play(seconds or math.inf, until=stop_requested)
     if as_json:

@@ -83,7 +83,7 @@ def _play(
     ):
         if not quietly:
             say("The server is up. The bots are joining through a poor link...")
-        squad.party.run(until=lambda: squad.party.joined)
+        squad.party.join()
         if not quietly:
             say(f"All have joined. Playing for {seconds:g} s...")
         squad.party.run(limit=SETTLING_TIME)

@@ -55,6 +55,11 @@ def squad_rows(squad: SquadFigures) -> list[Row]:
             "A tick is 1/60 s.",
         ),
         (
+            "Bots' frame rate",
+            f"{squad.frames_per_second:.0f} a second",
+            "They share one core. Well below 60, they send less and err more than a player would.",
+        ),
+        (
             "Bandwidth down",
             f"{squad.down_bytes_per_second / 1000:.1f} kB/s",
             "To each player, with all headers.",

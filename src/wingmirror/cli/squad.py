@@ -3,12 +3,13 @@
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from wingmirror.game.city import CITY
 from wingmirror.lab.bots import Bot
-from wingmirror.live.guest import Guest
+from wingmirror.live.guest import FRAME, Guest
 from wingmirror.live.party import Party
 from wingmirror.net.dialer import Lanes
 from wingmirror.net.invite import Invite
@@ -28,6 +29,7 @@ class SquadFigures:
     error_worst_m: float | None
     corrections: int
     lead_ticks: float
+    frames_per_second: float
     down_bytes_per_second: float  # For each player.
     up_bytes_per_second: float
 
@@ -37,12 +39,14 @@ class Squad:
         """One bot for each item of `lanes`."""
         self.party = Party()
         self.bots: list[Bot] = []
+        # Over all the frames of all the bots.
+        self._frames = self._lead_sum = 0
         # Several squads may share a server.
         tag = secrets.token_hex(2)
         for number, own_lanes in enumerate(lanes):
             guest = Guest(CITY, invite, f"bot{number + 1}-{tag}", lanes=own_lanes)
             self.bots.append(Bot(guest.client, number))
-            self.party.add(guest, self.bots[-1].think)
+            self.party.add(guest, partial(self._think, self.bots[-1]))
 
     def play(self, seconds: float, until: Callable[[], bool] = lambda: False) -> SquadFigures:
         """Only the counts of snapshots and of metres driven reach back before this call."""
@@ -50,13 +54,15 @@ class Squad:
         for each in stats:
             each.errors.clear()
         before = self._totals()
+        self._lead_sum = self._frames = 0
         played = self.party.run(until, seconds)
         down, up, corrections = (
             now - then for now, then in zip(self._totals(), before, strict=True)
         )
         errors = [error for each in stats for error in each.errors]
         median, p99, worst = np.percentile(errors, [50, 99, 100]).tolist() if errors else [None] * 3
-        player_seconds = len(stats) * max(played, 1e-3)
+        played = max(played, FRAME)
+        player_seconds = len(stats) * played
         return SquadFigures(
             players=len(stats),
             seconds=played,
@@ -67,13 +73,19 @@ class Squad:
             error_p99_m=p99,
             error_worst_m=worst,
             corrections=corrections,
-            lead_ticks=sum(each.lead_ticks for each in stats) / len(stats),
+            lead_ticks=self._lead_sum / max(self._frames, 1),
+            frames_per_second=self._frames / player_seconds,
             down_bytes_per_second=down / player_seconds,
             up_bytes_per_second=up / player_seconds,
         )
 
     def close(self) -> None:
         self.party.close()
+
+    def _think(self, bot: Bot) -> None:
+        self._frames += 1
+        self._lead_sum += bot.client.stats.lead_ticks
+        bot.think()
 
     def _totals(self) -> tuple[int, int, int]:
         guests = self.party.guests

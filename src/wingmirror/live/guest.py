@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from wingmirror.client.client import Client
 from wingmirror.client.settings import Remotes
 from wingmirror.errors import WingmirrorError
+from wingmirror.live.heap import freeze_heap
 from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.invite import Invite
 from wingmirror.world.game import Game
@@ -82,6 +83,7 @@ class Guest:
             self.poll()
             self.raise_if_ended()
             time.sleep(FRAME)
+        freeze_heap()
 
     def raise_if_ended(self) -> None:
         if self.client.ended is not None:

@@ -1,10 +1,10 @@
 """Runs a server in real time behind a listener."""
 
-import gc
 import time
 from collections import deque
 from collections.abc import Callable
 
+from wingmirror.live.heap import freeze_heap
 from wingmirror.net.listener import Listener
 from wingmirror.server.pacing import Pacer
 from wingmirror.server.server import Server
@@ -23,9 +23,7 @@ class Host:
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         """Ticks until `should_stop()`, which is asked between ticks, then says goodbye."""
-        # Otherwise each full collection walks the whole level, which takes longer than a tick.
-        gc.collect()
-        gc.freeze()
+        freeze_heap()
         pacer = Pacer()
         try:
             while not should_stop():
@@ -35,7 +33,6 @@ class Host:
             self._say_goodbye()
         finally:
             self._listener.close(time.monotonic())
-            gc.unfreeze()
 
     def _tick(self) -> None:
         start = time.process_time()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from wingmirror.live.guest import FRAME, KEEP_ALIVE_INTERVAL, Guest
+from wingmirror.live.heap import freeze_heap
 
 # Loading a level holds up every other guest, so only a few are let at it at a time.
 _JOINING_AT_ONCE = 8
@@ -23,9 +24,10 @@ class Party:
         self.guests.append(guest)
         self._minds.append(think)
 
-    @property
-    def joined(self) -> bool:
-        return all(guest.client.ready for guest in self.guests)
+    def join(self) -> None:
+        """Plays until every guest has its first snapshot."""
+        self.run(until=lambda: all(guest.client.ready for guest in self.guests))
+        freeze_heap()
 
     def run(self, until: Callable[[], bool] = lambda: False, limit: float = math.inf) -> float:
         """Plays until `until()` or for `limit` seconds, and returns the seconds played.
@@ -51,8 +53,7 @@ class Party:
         dialled = self.guests[: self._dialled]
         keep_alive_at = time.monotonic() + KEEP_ALIVE_INTERVAL
         for guest, think in zip(dialled, self._minds, strict=False):
-            if guest.client.ready:
-                think()
+            think()
             guest.poll()
             guest.raise_if_ended()
             self._relay()
