@@ -28,7 +28,7 @@ def test_the_demo_prints_one_json_object_and_leaves_no_files(shell, town):
     assert figures["up_bytes_per_second"] > 0
     assert figures["tick_p99_ms"] > 0
     assert figures["dormant_cars"] > 0
-    assert figures["lead_ticks"] > 0
+    assert figures["lead_ticks"] > 4
     assert list(shell.folder.iterdir()) == []
 
 

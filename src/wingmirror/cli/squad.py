@@ -40,7 +40,7 @@ class Squad:
         self.party = Party()
         self.bots: list[Bot] = []
         # Over all the frames of all the bots.
-        self._frames = self._lead_sum = 0
+        self._frames = self._lead_sum = 0.0
         # Several squads may share a server.
         tag = secrets.token_hex(2)
         for number, own_lanes in enumerate(lanes):
@@ -54,7 +54,7 @@ class Squad:
         for each in stats:
             each.errors.clear()
         before = self._totals()
-        self._lead_sum = self._frames = 0
+        self._lead_sum = self._frames = 0.0
         played = self.party.run(until, seconds)
         down, up, corrections = (
             now - then for now, then in zip(self._totals(), before, strict=True)

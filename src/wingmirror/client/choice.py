@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wingmirror.client.replica import Replica
-from wingmirror.client.settings import ClientSettings, Remotes
-from wingmirror.wire.rows import CARRIER, DORMANT, KIND, PLAYER
+from wingmirror.client.settings import ClientSettings
+from wingmirror.wire.rows import CARRIER, DORMANT, KIND, PLAYER, SEAT
 from wingmirror.world import reach
-from wingmirror.world.grid import Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,14 +15,18 @@ class Choice:
     simulated: set[int]
     # Remotes that belong in the present, or will by the time that a blend is over.
     present: set[int]
+    # Everything near enough for its body to matter.
+    near: set[int]
 
 
-def _other_players(replica: Replica, character: int) -> Ints:
-    """The bodies of the other players: their vehicles, or themselves."""
+def other_players(replica: Replica, character: int) -> set[int]:
+    """The bodies of the other players: themselves, or their vehicles, unless this one drives."""
     ids = replica.ids
     players = ids[(replica.rows[ids, PLAYER] > 0) & (ids != character)]
     carriers = replica.rows[players, CARRIER]
-    bodies: Ints = np.where(carriers > 0, carriers - 1, players)
+    bodies = set(np.where(carriers > 0, carriers - 1, players).tolist())
+    if replica.rows[character, SEAT] == 0:
+        bodies.discard(replica.rows[character, CARRIER] - 1)
     return bodies
 
 
@@ -32,34 +35,36 @@ def choose(
     character: int,
     horizon: float,
     blend: float,
-    remotes: Remotes,
+    held: set[int],
     settings: ClientSettings,
 ) -> Choice:
-    """Choose around the body that the character is, or rides in. Times are in seconds."""
+    """Choose around the body that the character is, or rides in, and never one of the `held`."""
     ids = replica.ids[replica.rows[replica.ids, CARRIER] == 0]
     focus = int(replica.rows[character, CARRIER]) - 1
     is_focus = ids == (character if focus < 0 else focus)
     if not is_focus.any():
-        return Choice(set(), set())
+        return Choice(set(), set(), set())
     kinds = replica.rows[ids, KIND]
     every = reach.spheres(replica.states[ids], replica.layout.radii[kinds])
     own = every[is_focus]
     between = reach.gaps(own, every)
     # A dormant twin is never chosen, but it can be pushed, so what is in its reach can be.
     free = replica.rows[ids, DORMANT] == 0
-    if remotes == "interpolated":
-        free &= ~np.isin(ids, _other_players(replica, character))
+    if held:
+        free &= ~np.isin(ids, list(held))
 
     first = reach.in_reach(own, every, between, horizon)[0]
     simulated = first & free
     more = reach.second_hand(every, first, horizon)
     room = max(reach.REACH.simulated_cap - int(simulated.sum()), 0)
     simulated[more[free[more]][:room]] = True
-    if remotes == "interpolated":
-        return Choice(set(ids[simulated].tolist()), set())
 
-    present = simulated | free & reach.in_reach(own, every, between, horizon + blend)[0]
+    soon = reach.in_reach(own, every, between, horizon + blend)[0]
+    present = simulated | free & soon
+    near = (replica.rows[ids, DORMANT] == 0) & (soon | (between[0] < settings.body_distance))
     on_foot = np.array([kind.on_foot for kind in replica.layout.kinds])[kinds]
     if on_foot[is_focus][0] or own[0, 4] < settings.harmful_speed:
         present &= ~on_foot
-    return Choice(set(ids[simulated].tolist()), set(ids[present].tolist()))
+    if settings.simulate_everything:
+        simulated = free
+    return Choice(set(ids[simulated].tolist()), set(ids[present].tolist()), set(ids[near].tolist()))

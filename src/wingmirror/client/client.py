@@ -135,12 +135,11 @@ class Client:
         snapshot = self._read_snapshots(twins)
         if snapshot is not None:
             self._clock.received(snapshot, now)
-            if packet := self._packets.get(snapshot.echo):
-                self._echoed = packet
-                self.stats.lead_ticks = max(packet[1] - snapshot.tick + snapshot.echo_age, 0)
+            self._echoed = self._packets.get(snapshot.echo, self._echoed)
         tick = twins.world.tick
         if self._clock.is_set:
             self._clock.advance(now, seconds)
+            self.stats.lead_ticks = self._clock.lead_ticks
             if snapshot is not None:
                 self.character, self.ready = snapshot.character, True
                 twins.reconcile(snapshot.character, self._clock, self.remotes)

@@ -25,7 +25,7 @@ class Follower:
         self._settings = settings
         self._band = band
         self._samples: deque[float] = deque(maxlen=settings.window)
-        self._estimate = 0.0
+        self.estimate = 0.0
         self._jump = True
         self.offset = 0.0
 
@@ -38,7 +38,7 @@ class Follower:
         self._samples.append(offset)
         last = list(self._samples)[-settings.jump_samples :]
         if (
-            min(abs(sample - self._estimate) for sample in last) > settings.jump_ticks
+            min(abs(sample - self.estimate) for sample in last) > settings.jump_ticks
             and max(last) - min(last) < settings.jump_ticks
         ):
             self._samples = deque(last, maxlen=settings.window)
@@ -46,10 +46,10 @@ class Follower:
         ranked = sorted(self._samples)
         low, high = (int(share * len(ranked)) for share in self._band)
         band = ranked[low : high + 1]
-        self._estimate = sum(band) / len(band)
+        self.estimate = sum(band) / len(band)
 
     def advance(self, seconds: float, margin: float) -> None:
-        error = self._estimate + margin - self.offset
+        error = self.estimate + margin - self.offset
         if self._jump or abs(error) > 2 * self._settings.jump_ticks:
             self._jump = False
             self.offset += error
@@ -73,6 +73,11 @@ class Clock:
     @property
     def is_set(self) -> bool:
         return self._arrival.has_samples
+
+    @property
+    def lead_ticks(self) -> float:
+        """How far the present is ahead of the server, taking both ways to be equally long."""
+        return self._arrival.offset - (self._arrival.estimate + self._received.estimate) / 2
 
     def sent(self, sequence: int, due_at: float) -> None:
         self._sent_at[sequence] = due_at

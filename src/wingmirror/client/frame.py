@@ -8,6 +8,7 @@ import numpy as np
 from wingmirror.client.replica import Replica
 from wingmirror.client.timelines import Timelines
 from wingmirror.wire.rows import CARRIER, GENERATION, KIND, Layout
+from wingmirror.world.columns import grown
 from wingmirror.world.grid import Floats, Ints
 from wingmirror.world.world import World
 
@@ -78,6 +79,10 @@ def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
     poses, carriers = replica.samples.at(ids, timelines.past)
     rows = replica.rows[ids]
     speeds = np.sqrt((replica.states[ids, 7:10] ** 2).sum(axis=1))
+    if provisional := sorted(number for number in timelines.shown if number not in replica):
+        ids = np.concatenate((ids, provisional))
+        poses, speeds = grown(poses, len(ids)), grown(speeds, len(ids))
+        carriers, rows = grown(carriers, len(ids)), grown(rows, len(ids))
     labels = np.zeros(len(ids), np.int64)
 
     if timelines.shown:

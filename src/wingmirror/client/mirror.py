@@ -20,13 +20,11 @@ class Mirror:
         world, replica = self._world, self._replica
         # Whatever prediction has touched since the last snapshot must be rolled back too.
         predicted = {twin.id for twin in world.awake(Entity)} | world.touched
-        stale = sorted(replica.changed | predicted)
-        for number in stale:
+        for number in sorted(replica.fields_changed | predicted):
             twin = world.get(number)
             if twin is not None and not self._is_current(twin):
                 self.stranded.update(rider.id for rider in twin.riders.values())
                 world.remove(twin)
-                replica.fields_changed.add(number)
         replica.changed.update(predicted, self.stranded)
 
         ids = [n for n in sorted(replica.fields_changed | predicted) if n in replica]
@@ -51,10 +49,17 @@ class Mirror:
             and twin.spec is replica.layout.kinds[replica.rows[twin.id, KIND]]
         )
 
-    def place_twins(self, simulated: set[int]) -> None:
+    def place_twins(self, simulated: set[int], near: set[int]) -> None:
         """Put the twins where the snapshot has them: these simulated, and the others held."""
         world, replica = self._world, self._replica
-        ids = np.array([n for n in sorted(replica.changed | simulated) if n in world], np.int64)
+        near = near | simulated
+        # A far twin that is already on columns needs no visit, unless it has dozed or boarded.
+        far = world.guided.ids
+        is_plain = ~replica.rows[far][:, [DORMANT, CARRIER]].any(axis=1)
+        world.guided.move(far, replica.states[far])
+        staying = set(far[is_plain].tolist())
+        due = (replica.changed - staying) | (near & staying) | simulated
+        ids = np.array([number for number in sorted(due) if number in world], np.int64)
         columns = replica.rows[ids][:, [DORMANT, CARRIER, SEAT]].tolist()
         riders = []
         for number, state, (dormant, carrier, seat) in zip(
@@ -63,13 +68,13 @@ class Mirror:
             if carrier:
                 riders.append((world[number], carrier - 1, seat, state))
                 continue
-            mode = (
-                Mode.DORMANT if dormant else Mode.SIMULATED if number in simulated else Mode.PROXY
-            )
             twin = world[number]
-            world.place(twin, state, mode)
+            mode = Mode.SIMULATED if number in simulated else Mode.PROXY
+            world.place(twin, state, Mode.DORMANT if dormant else mode)
+            if not dormant and number not in near and any(state[7:10]):
+                world.guide(twin)
             for rider in twin.riders.values():
-                rider.mode = Mode.SIMULATED if mode is Mode.SIMULATED else Mode.PROXY
+                rider.mode = mode
 
         self.stranded.clear()
         for rider, number, seat, state in riders:

@@ -27,8 +27,8 @@ class Replica:
         # The last tick at which each entity was known to be as it is here.
         self.confirmed = np.zeros(0, np.int64)
         self.samples = Samples()
-        # Until the mirror empties them: ids whose row, state or presence has changed; those whose
-        # fields have; and those that are new or were teleported.
+        # Until the mirror empties them: ids whose row, state or presence has changed; those for
+        # which more than motion has; and those that are new or were teleported.
         self.changed: set[int] = set()
         self.fields_changed: set[int] = set()
         self.jumped: set[int] = set()
@@ -94,7 +94,9 @@ class Replica:
             self.samples.add(
                 at, self.tick, self.states[at, :7], self.rows[at, CARRIER], self.confirmed[at]
             )
-        self.fields_changed.update(ids[fresh | differs[:, MOTION:].any(axis=1)].tolist())
+        self.fields_changed.update(
+            ids[fresh | differs[:, MOTION:].any(axis=1)].tolist(), removed.tolist()
+        )
         self.changed.update(
             ids[new | differs.any(axis=1)].tolist(), removed.tolist(), exact_ids.tolist()
         )

@@ -45,6 +45,11 @@ class ClientSettings:
     still_distance: float = 0.05
     # Above this speed (m/s) the player's vehicle could hit a person.
     harmful_speed: float = 0.5
+    # Metres. A moving proxy that is further off, and out of reach, is kept on columns alone:
+    # nothing here can touch it, and moving its body for each snapshot would be most of the work.
+    body_distance: float = 45.0
+    # Simulate every twin that is not dormant, in reach or not: to measure what choosing saves.
+    simulate_everything: bool = False
     # The same event of the same entity within this many ticks is the same one, replayed.
     event_ticks: int = 15
     # Metres. A replay that moves the player's own body by less has corrected nothing.

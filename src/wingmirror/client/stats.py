@@ -18,8 +18,8 @@ class Stats:
         # Replays that moved the player's own body.
         self.corrections = 0
         self.replay_ticks = 0
-        # How far the newest input was ahead of the server's tick when it left.
-        self.lead_ticks = 0
+        # How far the client's present is ahead of the server's.
+        self.lead_ticks = 0.0
         # For each snapshot: metres from where the controlled body was first put to where it was.
         self.errors: deque[float] = deque(maxlen=ERRORS_KEPT)
         self._guesses: dict[int, tuple[Entity, int, tuple[float, ...]]] = {}

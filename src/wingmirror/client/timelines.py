@@ -64,6 +64,9 @@ class Timelines:
         """Call after a replay. With `wanted` None, no remote is drawn in the present."""
         world, jumped = self._world, self._replica.jumped
         self.own, self._wanted = own, wanted or set()
+        # A provisional id may stand for something else after each replay.
+        provisional = {n for n in self._wanted.union(self.shown) if n not in self._replica}
+        jumped |= provisional
         before = {n: pose for n, pose in self.shown.items() if n not in jumped}
         self._tracks = {
             number: track
@@ -73,11 +76,12 @@ class Timelines:
             and (number in own or (wanted is not None and world[number].carrier is None))
         }
         newcomers = [n for n in (own | self._wanted).difference(self._tracks) if n in world]
-        for number, pose in self._past_poses(newcomers).items():
-            if number not in jumped and world[number].carrier is None:
+        self._tracks.update((number, Track(1.0)) for number in newcomers)
+        for number, pose in self._past_poses([n for n in newcomers if n not in jumped]).items():
+            if world[number].carrier is None:
                 before[number] = pose
-            at_once = number in jumped or self._is_still(number, pose)
-            self._tracks[number] = Track(1.0 if at_once else 0.0)
+            if not self._is_still(number, pose):
+                self._tracks[number].weight = 0.0
         for number in own:
             self._tracks[number].weight = 1.0
         jumped.clear()

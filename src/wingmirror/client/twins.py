@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import dist, floor
 
-from wingmirror.client.choice import choose
+from wingmirror.client.choice import Choice, choose, other_players
 from wingmirror.client.clock import Clock
 from wingmirror.client.mirror import Mirror
 from wingmirror.client.predictor import Predictor
@@ -46,14 +46,9 @@ class Twins:
         self._mirror.update_twins()
         self.predictor.character, self._remotes = character, remotes
         horizon = (max(target - self.replica.tick, 0) + SNAPSHOT_INTERVAL_TICKS) * DT
-        present: set[int] = set()
-        self._chosen = set()
-        if character in world:
-            blend = self.timelines.blend_seconds
-            choice = choose(self.replica, character, horizon, blend, remotes, self._settings)
-            self._chosen = self._with_linked(choice.simulated)
-            present = self._with_linked(choice.present)
-        self._mirror.place_twins(self._chosen)
+        choice = self._choose(character, horizon)
+        self._chosen = choice.simulated
+        self._mirror.place_twins(choice.simulated, choice.near)
         own = self._take_control(character)
 
         self.predictor.replay(min(tick, target))
@@ -61,10 +56,25 @@ class Twins:
         if before and before[0] is self.controlled and world.tick == tick:
             moved = dist(before[1], before[0].position)
             stats.corrections += moved > self._settings.correction_distance
-        self.timelines.reconciled(own, present | self._woken() if remotes == "predicted" else None)
+        wanted = choice.present | self._woken()
+        self.timelines.reconciled(own, wanted if remotes == "predicted" else None)
+
+    def _choose(self, character: int, horizon: float) -> Choice:
+        if character not in self.world:
+            return Choice(set(), set(), set())
+        held = set()
+        if self._remotes == "interpolated":
+            held = self._with_linked(other_players(self.replica, character))
+        blend = self.timelines.blend_seconds
+        choice = choose(self.replica, character, horizon, blend, held, self._settings)
+        return Choice(
+            self._with_linked(choice.simulated), self._with_linked(choice.present), choice.near
+        )
 
     def _with_linked(self, ids: set[int]) -> set[int]:
-        return ids.union(other.id for number in ids for other in self.world[number].linked())
+        return ids.union(
+            other.id for n in ids if n in self.world for other in self.world[n].linked()
+        )
 
     def _take_control(self, character: int) -> set[int]:
         """Decide where input goes, from the snapshot alone. Returns the player's own entities."""
@@ -75,11 +85,7 @@ class Twins:
         self.controlled = self.world.game.controlled(self.world[character])
         if self.controlled is None:
             return {character}
-        own = self._with_linked({self.controlled.id})
-        for number in own - self._chosen:
-            # Another player on board does not make the player's own vehicle a remote.
-            self.world.place(self.world[number], self.world[number].state, Mode.SIMULATED)
-        return own | {character}
+        return self._with_linked({self.controlled.id}) | {character}
 
     def _woken(self) -> set[int]:
         if self._remotes == "interpolated":

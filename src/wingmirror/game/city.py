@@ -1,6 +1,6 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
-from wingmirror.game import boarding, injuries, parking, people, players, rescue, vehicles
+from wingmirror.game import boarding, injuries, parking, people, pieces, players, rescue, vehicles
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
 from wingmirror.level import packing
@@ -11,17 +11,24 @@ from wingmirror.world.world import World
 
 CITY = Game(
     name="city",
-    kinds=(*map(vehicles.vehicle_kind, BUILDS.values()), people.PERSON, people.DOG),
+    kinds=(
+        *map(vehicles.vehicle_kind, BUILDS.values()),
+        people.PERSON,
+        people.DOG,
+        *pieces.PIECE_KINDS.values(),
+    ),
     before_physics=(
         System(boarding.release_controls, predicted=False),
         System(vehicles.drive, predicted=True),
         System(people.walk, predicted=True),
+        System(pieces.knock_pieces_loose, predicted=True),
     ),
     after_physics=(
         System(vehicles.report_crashes, predicted=True),
         System(injuries.knock_down_and_recover, predicted=True),
         System(injuries.respawn_players, predicted=False),
         System(boarding.move_riders, predicted=False),
+        System(pieces.replant_pieces, predicted=False),
         System(rescue.rescue_the_fallen, predicted=False),
     ),
     input=Input,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import Person, Stance
+from wingmirror.game.trailers import ready_to_tow
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.physics.vectors import relative
 from wingmirror.world.world import World
@@ -23,6 +24,8 @@ class Verb(StrEnum):
     ENTER = "Enter"
     RIDE = "Ride"
     CARJACK = "Carjack"
+    HITCH = "Hitch"
+    UNHITCH = "Unhitch"
     EXIT = "Exit"
 
 
@@ -38,7 +41,9 @@ def free_passenger_seat(vehicle: Vehicle) -> int | None:
 def _gap(person: Person, vehicle: Vehicle) -> float:
     x, y = relative(vehicle.state, person.state)[:2]
     half = vehicle.spec.solid.bounds.half
-    return hypot(max(abs(x) - half[0], 0), max(abs(y) - half[1], 0))
+    # A trailer's drawbar counts, so that it wins over its car for someone who stands between them.
+    front = max(half[0], vehicle.build.hitch + ARMS_LENGTH / 2 * vehicle.is_trailer)
+    return hypot(max(x - front, -x - half[0], 0), max(abs(y) - half[1], 0))
 
 
 def in_sight(world: World, a: tuple[float, ...], b: tuple[float, ...]) -> bool:
@@ -47,9 +52,13 @@ def in_sight(world: World, a: tuple[float, ...], b: tuple[float, ...]) -> bool:
     return dist(a, b) == 0 or world.static_distance((a[0], a[1], a[2]), direction, 1.0) == 1.0
 
 
-def _verb(person: Person, vehicle: Vehicle) -> Verb | None:
-    if not vehicle.spec.seats or vehicle.speed > BOARDING_SPEED:
+def _verb(world: World, person: Person, vehicle: Vehicle) -> Verb | None:
+    if vehicle.speed > BOARDING_SPEED:
         return None
+    if vehicle.is_trailer:
+        if vehicle.partner:
+            return Verb.UNHITCH
+        return Verb.HITCH if ready_to_tow(world, vehicle) else None
     driver = vehicle.riders.get(0)
     if not isinstance(driver, Person):
         return Verb.ENTER
@@ -67,11 +76,9 @@ def prompt_for(world: World, character: int) -> Prompt | None:
         return Prompt(Verb.EXIT, person.carrier.id) if person.stance == Stance.SEATED else None
     if person.stance != Stance.STANDING:
         return None
-    world.refresh_queries()
-    keys = world.space.within(person.body.solid, person.state, ARMS_LENGTH, VEHICLES)
-    near = [e for key in keys if key is not None and isinstance(e := world[key], Vehicle)]
+    near = [e for e in world.bodies_within(person, ARMS_LENGTH, VEHICLES) if isinstance(e, Vehicle)]
     for vehicle in sorted(near, key=lambda vehicle: (_gap(person, vehicle), vehicle.id)):
-        verb = _verb(person, vehicle)
+        verb = _verb(world, person, vehicle)
         if verb is not None and in_sight(world, person.position, vehicle.position):
             return Prompt(verb, vehicle.id)
     return None

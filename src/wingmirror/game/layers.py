@@ -4,6 +4,7 @@ from wingmirror.physics.shapes import STATIC
 
 VEHICLES = 2
 PEOPLE = 4
+PIECES = 8
 
 # What wheels roll on and feet stand on.
 SUPPORT = STATIC | VEHICLES

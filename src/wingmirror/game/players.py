@@ -2,7 +2,7 @@
 
 from math import dist
 
-from wingmirror.game import boarding
+from wingmirror.game import boarding, trailers
 from wingmirror.game.input import Input
 from wingmirror.game.interaction import Verb, prompt_for
 from wingmirror.game.people import OUTFITS, Person, Stance
@@ -67,5 +67,10 @@ def _use(world: World, person: Person) -> None:
             boarding.ride(world, person, vehicle)
         case Verb.CARJACK:
             boarding.carjack(world, person, vehicle)
+        case Verb.HITCH:
+            if (tower := trailers.ready_to_tow(world, vehicle)) is not None:
+                trailers.hitch(world, tower, vehicle)
+        case Verb.UNHITCH:
+            vehicle.unhitch(world)
         case Verb.EXIT:
             boarding.get_out(world, person, vehicle)

@@ -1,18 +1,21 @@
 """Vehicles: their fields, and how their controls become forces at the wheels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import atan, copysign, hypot
 
-from wingmirror.game.builds import BUILDS, Build
+from wingmirror.game.builds import BUILDS, HITCH_HEIGHT, Build
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.layers import SUPPORT, VEHICLES
 from wingmirror.physics.shapes import Box, Solid
 from wingmirror.physics.space import GRAVITY
-from wingmirror.physics.vectors import NO_TURN, ZERO, rotate
+from wingmirror.physics.vectors import NO_TURN, ZERO, Vec, compose, heading_of, rotate
 from wingmirror.physics.wheels import Suspension, Wheel, Wheels
+from wingmirror.world.dormancy import wake
 from wingmirror.world.entity import Entity, Kind
 from wingmirror.world.fields import flag, real, whole
+from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import DT
 from wingmirror.world.world import World
 
@@ -66,11 +69,24 @@ class Vehicle(Entity):
     handbrake: bool = flag()
     parked: bool = flag(default=True)
     paint: int = whole(0, PAINTS - 1)
+    # The id, plus one, of its trailer or of what tows it.
+    partner: int = whole(0, MAX_ENTITIES)
 
     def __post_init__(self) -> None:
         # By whether the handbrake is on. Made on first use, which for most parked cars is never.
         self.wheels: dict[bool, Wheels] = {}
         self.velocity_before: tuple[float, ...] = ZERO
+        # The partner, once it is joined to this one, and what undoes that.
+        self.joined: Vehicle | None = None
+        self._part: Callable[[], object] = object
+
+    @property
+    def is_trailer(self) -> bool:
+        return not self.spec.seats
+
+    @property
+    def hitch_offset(self) -> Vec:
+        return self.build.hitch, 0.0, HITCH_HEIGHT - self.build.ride_height
 
     @property
     def build(self) -> Build:
@@ -88,9 +104,56 @@ class Vehicle(Entity):
 
     def on_placed(self, world: World) -> None:
         self.parked = True
+        trailer = self.joined
+        if trailer is None or self.is_trailer:
+            self.unhitch(world)
+            return
+        # A trailer goes where its vehicle is put, but not the other way round.
+        self.unhitch(world)
+        behind = compose(self.state, (self.build.hitch - trailer.build.hitch, 0.0, 0.0, *NO_TURN))
+        world.teleport(trailer.id, (behind[0], behind[1]), heading_of(self.rotation))
+        self.partner, trailer.partner = trailer.id + 1, self.id + 1
+        self.match_joint(world)
+
+    def on_fields(self, world: World) -> None:
+        if self.partner or self.joined:
+            self.match_joint(world)
+
+    def on_despawn(self, world: World) -> None:
+        if world.authoritative:
+            self.unhitch(world)
+        else:
+            self._part_from_joined()
+
+    def linked(self) -> tuple[Entity, ...]:
+        return () if self.joined is None else (self.joined,)
+
+    def unhitch(self, world: World) -> None:
+        if (other := self.joined) is not None:
+            wake(world, other)
+            self.partner = other.partner = 0
+            self._part_from_joined()
+
+    def match_joint(self, world: World) -> None:
+        """Call after changing `partner`. There is a joint while two vehicles name each other."""
+        other = world.get(self.partner - 1)
+        if not isinstance(other, Vehicle) or other is self or other.partner != self.id + 1:
+            self._part_from_joined()
+        elif other is not self.joined:
+            self._part_from_joined()
+            other._part_from_joined()
+            # In the same order on every machine.
+            a, b = sorted((self, other), key=lambda vehicle: vehicle.is_trailer)
+            a._part = b._part = world.space.join(a.body, a.hitch_offset, b.body, b.hitch_offset)
+            a.joined, b.joined = b, a
+
+    def _part_from_joined(self) -> None:
+        if (other := self.joined) is not None:
+            self._part()
+            self.joined = other.joined = None
 
 
-def vehicle_kind(build: Build, cls: type[Vehicle] = Vehicle) -> Kind:
+def vehicle_kind(build: Build) -> Kind:
     boxes = tuple(
         Box(
             ((block.front - block.back) / 2, block.width / 2, (block.top - block.bottom) / 2),
@@ -102,12 +165,11 @@ def vehicle_kind(build: Build, cls: type[Vehicle] = Vehicle) -> Kind:
         )
         for block in build.blocks
     )
-    # Slippery bodywork glances off walls and other cars instead of climbing them.
-    solid = Solid(
-        boxes, build.mass, friction=0.25, bounce=0.1, layer=VEHICLES, falls=False, spin_damping=0.3
-    )
+    # Slippery bodywork glances off walls and other cars instead of climbing them. It has no bounce,
+    # which Rapier solves in a single pass whose result differs between platforms.
+    solid = Solid(boxes, build.mass, friction=0.25, layer=VEHICLES, falls=False, spin_damping=0.3)
     seats = tuple((x, y, z - build.ride_height, *NO_TURN) for x, y, z in build.seats)
-    return Kind(build.name, cls, solid, build.ride_height, seats)
+    return Kind(build.name, Vehicle, solid, build.ride_height, seats)
 
 
 @cache
@@ -182,7 +244,12 @@ def drive(world: World) -> None:
         speed = vx * (1 - 2 * (y * y + z * z)) + 2 * (vy * (x * y + w * z) + vz * (x * z - w * y))
         if vehicle.steer or vehicle.wheel_angle:
             _turn_wheels(vehicle, build, speed)
-        pull, braking = _pedals(vehicle, build, speed)
+        if vehicle.joined is not None and vehicle.is_trailer:
+            # A trailer brakes with whatever tows it.
+            pull, braking = 0.0, _pedals(vehicle.joined, vehicle.joined.build, speed)[1]
+            vehicle.parked = vehicle.joined.parked
+        else:
+            pull, braking = _pedals(vehicle, build, speed)
         # Gravity comes first, so that springs and brakes cancel it within the same tick.
         body.set_velocity((vx, vy, vz - GRAVITY * DT))
         _wheels(world, vehicle).push(vehicle.wheel_angle, pull * build.mass, braking * build.mass)

@@ -4,7 +4,7 @@ from random import Random
 from typing import Any
 
 from wingmirror.client.client import Client
-from wingmirror.client.settings import Remotes
+from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.errors import WingmirrorError
 from wingmirror.game.city import CITY
 from wingmirror.lab.link import Link, Path
@@ -12,6 +12,7 @@ from wingmirror.level import Level
 from wingmirror.server.server import Server
 from wingmirror.server.session import Session
 from wingmirror.wire.channel import Channel
+from wingmirror.world.game import Game
 from wingmirror.world.time import DT, TICK_RATE
 
 # Virtual seconds after which a join that has not happened never will.
@@ -60,8 +61,10 @@ class Player:
 class Match:
     """Only the sockets and QUIC are replaced, by links. The same seed gives the same run."""
 
-    def __init__(self, level: Level, seed: int = 0, start_tick: int = 0) -> None:
-        self._server = Server(CITY, level, seed=seed, start_tick=start_tick)
+    def __init__(
+        self, level: Level, seed: int = 0, start_tick: int = 0, *, game: Game = CITY
+    ) -> None:
+        self._server = Server(game, level, seed=seed, start_tick=start_tick)
         self.world = self._server.world
         self.players: list[Player] = []
         # True: the server's process is frozen, and it does not make up the time afterwards.
@@ -96,10 +99,14 @@ class Match:
         link: Link | None = None,
         at: tuple[float, float] | None = None,
         remotes: Remotes = "predicted",
+        *,
+        settings: ClientSettings | None = None,
     ) -> Player:
         """Step until a new client has its first snapshot."""
         channel = Channel()
-        client = Client(self.world.game, channel, name, remotes=remotes)
+        client = Client(
+            self.world.game, channel, name, remotes=remotes, settings=settings or ClientSettings()
+        )
         session = self._server.accept(Channel(), at)
         player = Player(client, channel, session, link or Link(), Random(self._rng.random()))
         self.players.append(player)

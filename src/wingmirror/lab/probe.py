@@ -5,14 +5,44 @@ from math import dist
 
 import numpy as np
 
+from wingmirror.client.frame import Drawn
 from wingmirror.lab.match import Match, Player
-from wingmirror.world.entity import Entity, Mode
+from wingmirror.physics.shapes import Box, Capsule
+from wingmirror.physics.vectors import rotate
+from wingmirror.world.entity import Mode
 from wingmirror.world.time import TICK_RATE
 
 # The worst error is also reported for this long on each side of a contact.
 CONTACT_TICKS = TICK_RATE // 2
-# Metres. Bodies nearer than this count as being in contact.
-CONTACT_GAP = 0.03
+
+
+def overlap(a: Drawn, a_part: Box | Capsule, b: Drawn, b_part: Box | Capsule) -> float:
+    """How deep two drawn bodies are inside each other: the least move that would part them."""
+    boxes = [
+        (
+            np.add(drawn.position, rotate(drawn.rotation, box.centre)),
+            [rotate(drawn.rotation, e) for e in np.eye(3).tolist()],
+            box.half,
+        )
+        for drawn, box in ((a, a_part), (b, b_part))
+    ]
+    (centre_a, edges_a, half_a), (centre_b, edges_b, half_b) = boxes
+    crossed = np.cross(np.array(edges_a)[:, None], edges_b).reshape(9, 3)
+    sizes = np.linalg.norm(crossed, axis=1)
+    axes = np.concatenate((edges_a, edges_b, crossed[sizes > 1e-3] / sizes[sizes > 1e-3, None]))
+    widths = abs(axes @ np.transpose(edges_a)) @ half_a + abs(axes @ np.transpose(edges_b)) @ half_b
+    return max(float((widths - abs(axes @ (centre_b - centre_a))).min()), 0.0)
+
+
+def drawn_overlap(player: Player, first: int, second: int) -> float:
+    """How deep two entities are inside each other on a player's screen."""
+    frame, world = player.client.frame(), player.client.world
+    if first not in frame or second not in frame:
+        return 0.0
+    a, b = world[first].spec.solid, world[second].spec.solid
+    if dist(frame[first].position, frame[second].position) > a.radius + b.radius:
+        return 0.0
+    return max(overlap(frame[first], x, frame[second], y) for x in a.parts for y in b.parts)
 
 
 class Probe:
@@ -44,15 +74,8 @@ class Probe:
             guess = self._guesses.pop((world.tick, number), None)
             if guess is not None:
                 self._errors.append((world.tick, dist(guess, world[number].position)))
-                if self._touches(world[number]):
+                if world.space.struck(world[number].body):
                     self.contact_ticks.append(world.tick)
-
-    def _touches(self, entity: Entity) -> bool:
-        body = entity.body
-        near = self._match.world.space.within(
-            body.solid, entity.state, CONTACT_GAP, body.solid.hits
-        )
-        return any(key not in (None, entity.id) for key in near)
 
     def run(self, seconds: float, each_step: Callable[[], None] | None = None) -> None:
         for _ in range(round(seconds * TICK_RATE)):

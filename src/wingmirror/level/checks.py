@@ -83,7 +83,7 @@ def _check_version(data: bytes, decode: _Decode) -> None:
     if version is None and not header.terrain:
         raise _FaultError(
             "this is not a level, which is an object with a version and a terrain; "
-            "make one with `wingmirror level generate`"
+            "make one in Python with `Level.city().save(path)`"
         )
     if version != FORMAT_VERSION:
         raise _FaultError(f'version is missing or unknown; write "version": {FORMAT_VERSION}')

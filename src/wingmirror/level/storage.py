@@ -11,7 +11,7 @@ from wingmirror.files import write_atomically
 from wingmirror.level.checks import MAX_BYTES, checked_level
 from wingmirror.level.level import Level
 
-_MAKE_ONE = "make one with `wingmirror level generate`"
+_MAKE_ONE = "make one in Python with `Level.city().save(path)`"
 
 
 def read_level(path: Path) -> Level:

@@ -9,6 +9,15 @@ import rapier3d as rapier
 from wingmirror.physics.shapes import Box, Capsule, Solid
 from wingmirror.physics.vectors import State, Vec
 
+# Rapier's own sleep is state that no snapshot carries, so a simulated body never uses it. A held
+# one does, to leave the active set again whenever Rapier has woken it.
+_NEVER_SLEEPS = rapier.RigidBodyActivation.cannot_sleep()
+_SLEEPS_AT_ONCE = rapier.RigidBodyActivation.active()
+_SLEEPS_AT_ONCE.time_until_sleep = 0.0
+
+# See `shape_of`. The largest moves the corner of a car by under 2 mm.
+QUIRKS, QUIRK_RADIANS = 127, 1e-5
+
 
 def isometry(pose: Any) -> rapier.Isometry3:
     return rapier.Isometry3(pose[:3], pose[3:7])
@@ -28,16 +37,23 @@ def _part_shape(part: Box | Capsule) -> rapier.SharedShape:
 
 
 @cache
-def shape_of(solid: Solid) -> rapier.SharedShape:
+def shape_of(solid: Solid, quirk: int = QUIRKS // 2) -> rapier.SharedShape:
+    """Each quirk is the same shape, tilted differently by too little to see.
+
+    Two like boxes on level ground meet with their edges exactly in line. Which contact points
+    Rapier then finds hangs on the last bit, so platforms would disagree about the whole crash.
+    """
+    tilt = (quirk - QUIRKS // 2) * QUIRK_RADIANS
+    turn = rapier.Rotation3.from_scaled_axis((tilt, 0.62 * tilt, 0.37 * tilt))
     return rapier.SharedShape.compound(
-        [(rapier.Isometry3(part.centre), _part_shape(part)) for part in solid.parts]
+        [(rapier.Isometry3(part.centre, turn), _part_shape(part)) for part in solid.parts]
     )
 
 
 @cache
-def _collider(solid: Solid) -> rapier.ColliderBuilder:
+def _collider(solid: Solid, quirk: int) -> rapier.ColliderBuilder:
     return (
-        rapier.Collider.new(shape_of(solid))
+        rapier.Collider.new(shape_of(solid, quirk))
         .mass_properties(rapier.MassProperties(None, solid.mass, solid.inertia))
         .friction(solid.friction)
         .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
@@ -58,17 +74,18 @@ class Body:
             .position(isometry(state))
             .gravity_scale(1.0 if solid.falls else 0.0)
             .angular_damping(solid.spin_damping)
+            .dominance_group(-1 if solid.yields else 0)
             .enabled_rotations((tilts, tilts, True))
-            .can_sleep(False)
         )
         self.key = key
         self.solid = solid
         self.held = True
-        self.handle = world.add_body(builder, [_collider(solid)])
+        self.handle = world.add_body(builder, [_collider(solid, key % QUIRKS)])
         # Its setters take tuples, which their stubs do not allow.
         self._raw: Any = world.rigid_bodies[self.handle]
         self.collider_handle = self._raw.colliders[0]
         self._collider = world.colliders[self.collider_handle]
+        self._raw.activation = _SLEEPS_AT_ONCE
         self._raw.sleep()
 
     def read(self) -> State:
@@ -87,6 +104,7 @@ class Body:
         if self.held:
             self.held = False
             raw.body_type = rapier.RigidBodyType.DYNAMIC
+            raw.activation = _NEVER_SLEEPS
             raw.wake_up()
         raw.position = isometry(state)
         raw.linvel = state[7:10]
@@ -99,6 +117,7 @@ class Body:
             self.held = True
             # Not FIXED: a body that was dynamic stays in Rapier's active set as one.
             raw.body_type = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
+            raw.activation = _SLEEPS_AT_ONCE
         raw.position = isometry(pose)
         raw.sleep()
 
@@ -110,7 +129,7 @@ class Body:
         """Take another solid's shape and layers. The mass and the material stay."""
         if solid is not self.solid:
             self.solid = solid
-            self._collider.shape = shape_of(solid)
+            self._collider.shape = shape_of(solid, self.key % QUIRKS)
             self._collider.collision_groups = groups(solid.layer, solid.hits)
 
     def motion(self) -> tuple[float, ...]:
@@ -131,4 +150,4 @@ class Body:
         raw.soft_ccd_prediction = distance
         if distance:
             # Rapier widens a collider's bounds in time only if it takes it to have changed.
-            self._collider.shape = shape_of(self.solid)
+            self._collider.shape = shape_of(self.solid, self.key % QUIRKS)

@@ -47,6 +47,8 @@ class Solid:
     # False for a body whose controller applies gravity itself, to balance it exactly at rest.
     falls: bool = True
     spin_damping: float = 0.0
+    # Other bodies push it without being pushed back.
+    yields: bool = False
 
     @cached_property
     def bounds(self) -> Box:

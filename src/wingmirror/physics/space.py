@@ -1,7 +1,7 @@
 """A Rapier world: static geometry, bodies, and the questions that can be asked about them."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from math import pi
 from typing import NamedTuple
 
@@ -64,6 +64,10 @@ class Space:
         # A rollback restores poses and velocities only, so a step must remember nothing else.
         parameters.warmstart_coefficient = 0.0
         parameters.contact_recycling = False
+        # Unless the solver converges, its answer hangs on the order of the contact points, which
+        # hangs on the last bit. These cost nothing while nothing touches.
+        parameters.num_internal_pgs_iterations = 4
+        parameters.num_internal_stabilization_iterations = 12
         # Merged manifolds are cut down to a single point when they are speculative.
         parameters.contact_clustering = False
         for collider in _static_colliders(geometry):
@@ -85,6 +89,18 @@ class Space:
     def remove(self, body: Body) -> None:
         del self._keys[body.collider_handle]
         self.raw.remove_body(body.handle)
+
+    @property
+    def body_count(self) -> int:
+        return len(self.raw.rigid_bodies)
+
+    def join(self, a: Body, at_a: Vec, b: Body, at_b: Vec) -> Callable[[], object]:
+        """Join two bodies by a ball joint. Returns what parts them again."""
+        joint = rapier.SphericalJointBuilder().local_anchor1(at_a).local_anchor2(at_b).build()
+        return partial(
+            self.raw.impulse_joints.remove,
+            self.raw.impulse_joints.insert(a.handle, b.handle, joint),
+        )
 
     def step(self) -> None:
         self.raw.step()
@@ -116,14 +132,25 @@ class Space:
         self._queries.intersect_shape(isometry(at), shape, found.append, layers_filter(layers))
         return [self._keys.get(handle) for handle in found]
 
-    def will_touch(self, body: Body, state: State, travel: Vec, other: Body, slack: float) -> bool:
-        """Whether moving `body` by `travel` brings it within `slack` of `other`."""
+    def struck(self, body: Body) -> bool:
+        """Whether the last step had this body and another one push each other."""
+        return any(
+            pair.collider1 in self._keys
+            and pair.collider2 in self._keys
+            and pair.total_impulse_magnitude() > 0
+            for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle)
+        )
+
+    def will_touch(
+        self, solid: Solid, state: State, travel: Vec, other: Body, slack: float
+    ) -> bool:
+        """Whether moving a solid by `travel` brings it within `slack` of `other`."""
         wanted = other.collider_handle
         return (
             self._queries.cast_shape(
                 isometry(state),
                 travel,
-                shape_of(body.solid),
+                shape_of(solid),
                 rapier.ShapeCastOptions(1.0, slack, True, False),
                 layers_filter(other.solid.layer).predicate(lambda handle, _: handle == wanted),
             )

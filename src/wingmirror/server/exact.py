@@ -37,5 +37,8 @@ def choose_exact(
             first = first[np.argsort(between[i, first], kind="stable")]
             ids = awake[np.concatenate((first, reach.second_hand(every, near[i], horizons[i])))]
             ids = ids[(ids != own[i]) & interest.visible[slot, ids]]
-            chosen[i] += ids[lacking(slot, ids)][:most].tolist()
+            ids = ids[lacking(slot, ids)]
+            # What yields cannot move the player, so it comes last.
+            ids = ids[np.argsort(table.layout.yields[table.rows[ids, KIND]], kind="stable")]
+            chosen[i] += ids[:most].tolist()
     return chosen

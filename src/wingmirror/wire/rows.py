@@ -34,6 +34,7 @@ class Layout:
         self.width = MOTION + field_count + _LAST
         self.fields = slice(MOTION, MOTION + field_count)
         self.radii = np.array([kind.solid.radius for kind in game.kinds])
+        self.yields = np.array([kind.solid.yields for kind in game.kinds])
         self._readers = {
             kind: (number, _reader(kind, field_count)) for number, kind in enumerate(game.kinds)
         }

@@ -51,6 +51,8 @@ def wake(world: World, entity: Entity) -> None:
     if entity.mode is Mode.DORMANT:
         entity.still_ticks = 0
         world.place(entity, entity.state, Mode.SIMULATED)
+        for other in entity.linked():
+            wake(world, other)
 
 
 def doze(world: World, entities: list[Entity]) -> None:
@@ -118,5 +120,6 @@ def doze_the_undisturbed(world: World) -> None:
         entity.still_ticks = 0 if watched and not entity.is_new else entity.still_ticks + 1
         if entity.still_ticks >= (DORMANCY.settle_ticks if entity.is_new else DORMANCY.doze_ticks):
             ready.append(entity)
-    if ready:
+    # Joined bodies doze together or not at all.
+    if ready := [entity for entity in ready if all(other in ready for other in entity.linked())]:
         doze(world, ready)

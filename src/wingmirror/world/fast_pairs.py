@@ -68,5 +68,5 @@ def _will_meet(world: World, mover: Entity, velocity: tuple[float, ...], other: 
     theirs = ZERO if other.body.held else other.state[7:10]
     x, y, z = velocity[0] - theirs[0], velocity[1] - theirs[1], velocity[2] - theirs[2]
     return hypot(x, y, z) > FAST_PAIRS.closing_speed and world.space.will_touch(
-        mover.body, mover.state, (x * DT, y * DT, z * DT), other.body, FAST_PAIRS.slack
+        mover.body.solid, mover.state, (x * DT, y * DT, z * DT), other.body, FAST_PAIRS.slack
     )

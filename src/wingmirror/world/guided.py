@@ -1,7 +1,8 @@
 """Entities that the game moves on columns, many at a time, instead of simulating them.
 
-This is for life that is far from every player. A guided entity has no body for the time being and
-no system visits it, yet it is replicated like any other, and `World.place` makes it real again.
+This is for what is far from every player: ambient life, and on a client, proxies. A guided
+entity has no body for the time being and no system visits it, yet it is replicated like any other,
+and `World.place` makes it real again.
 """
 
 import numpy as np

@@ -9,7 +9,10 @@ MAX_ENTITIES = 1 << 16
 
 
 class Ids:
-    def __init__(self) -> None:
+    """A client's own ids are provisional, and start where the server's end."""
+
+    def __init__(self, *, provisional: bool) -> None:
+        self._first = MAX_ENTITIES if provisional else 0
         self.generations: list[int] = []
         self._free: list[int] = []
 
@@ -23,7 +26,8 @@ class Ids:
             self.generations.append(0)
         else:
             raise WingmirrorError(f"a world holds {MAX_ENTITIES} entities at most: despawn some")
-        return number, self.generations[number]
+        return self._first + number, self.generations[number]
 
     def give_back(self, number: int) -> None:
-        heappush(self._free, number)
+        if number >= self._first:
+            heappush(self._free, number - self._first)

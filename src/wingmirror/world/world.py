@@ -55,7 +55,7 @@ class World:
         # Ids that changed other than by being simulated. Whoever replicates the world empties it.
         self.touched: set[int] = set()
         self._entities: dict[int, Entity] = {}
-        self._ids = Ids()
+        self._ids = Ids(provisional=not authoritative)
         self._awake: dict[int, Entity] = {}
         self._awake_by_class: dict[type, tuple[Entity, ...]] = {}
         self._parts: dict[Callable[[World], Any], Any] = {}
@@ -141,6 +141,12 @@ class World:
         hit = self.space.ray(origin, direction, limit, STATIC)
         return limit if hit is None else hit.distance
 
+    def bodies_within(self, entity: Entity, distance: float, layers: int) -> list[Entity]:
+        """The others in these layers that are within a distance of an entity's bounds, by id."""
+        self.refresh_queries()
+        keys = self.space.within(entity.body.solid, entity.state, distance, layers)
+        return [self[key] for key in sorted(k for k in keys if k is not None and k != entity.id)]
+
     def refresh_queries(self) -> None:
         """Call before querying `space` about bodies that were placed since the last step."""
         if self._queries_are_stale:
@@ -157,7 +163,11 @@ class World:
         dozes: bool = False,
         **fields: Any,
     ) -> int:
-        """Stand a new entity on the ground, and return its id: the lowest free one."""
+        """Stand a new entity on the ground, and return its id: the lowest free one.
+
+        What a predicted system spawns on a client lasts until the next snapshot. By then either
+        the server's own entity has arrived, or the replay spawns it again.
+        """
         if kind not in self.game.kind_numbers:
             known = ", ".join(self.game.kind_numbers)
             raise WingmirrorError(f"there is no kind {kind!r}: use one of {known}")
@@ -185,7 +195,6 @@ class World:
         for rider in list(entity.riders.values()):
             self.teleport(rider.id, (rider.state[0], rider.state[1]))
         self.remove(entity)
-        self._ids.give_back(number)
 
     def teleport(self, number: int, at: tuple[float, float], heading: float = 0.0) -> None:
         """Stand an entity somewhere else, at rest. Clients draw the move as a jump."""
@@ -247,6 +256,7 @@ class World:
         self.space.remove(entity.body)
         self.players.pop(entity.id, None)
         del self._entities[entity.id]
+        self._ids.give_back(entity.id)
 
     def mark_player(self, entity: Entity) -> None:
         entity.is_player = True

@@ -23,7 +23,7 @@ def run() -> Report:
     # As a real server does, so that collections do not walk the city.
     gc.collect()
     gc.freeze()
-    costs = []
+    costs: list[float] = []
     try:
         for tick in range((WARM_UP_SECONDS + SECONDS) * TICK_RATE):
             if tick == WARM_UP_SECONDS * TICK_RATE:

@@ -1,0 +1,131 @@
+"""Light pieces: posts, bins, cones, hydrants and fences.
+
+A planted piece is only an entry in an index. Just before something hits it, it becomes an entity,
+on a client too, under a provisional id. When that entity goes, the piece is planted again.
+"""
+
+from dataclasses import dataclass
+from math import dist, hypot
+
+from wingmirror.game.layers import PIECES
+from wingmirror.game.piece_sizes import PIECE_SIZES, PieceSize
+from wingmirror.level.format import Piece
+from wingmirror.physics.shapes import BODIES, Box, Solid
+from wingmirror.world.cells import CellIndex
+from wingmirror.world.entity import Entity, Kind
+from wingmirror.world.fields import whole
+from wingmirror.world.placing import standing
+from wingmirror.world.time import DT, TICK_RATE
+from wingmirror.world.world import World
+
+
+@dataclass(frozen=True, slots=True)
+class PieceSettings:
+    # Anything slower (m/s) only leans on a piece.
+    knock_speed: float = 0.3
+    # A piece comes loose this many ticks and metres early, to have a body when it is touched.
+    lookahead_ticks: float = 1.5
+    margin: float = 0.02
+    # It is planted again after this long if no player is within so many metres to see it move,
+    loose_ticks: int = 20 * TICK_RATE
+    unseen_distance: float = 80.0
+    # and the oldest are regardless when more than this many are loose, which bounds their cost.
+    most_loose: int = 256
+
+
+LOOSE = PieceSettings()
+MAX_PIECES = 1 << 20
+
+
+class Planted:
+    """For `World.part`."""
+
+    def __init__(self, world: World) -> None:
+        self.index = CellIndex()
+        for number, piece in enumerate(world.level.pieces):
+            size = PIECE_SIZES[piece.kind]
+            self.index.add(number, piece.at[0], piece.at[1], hypot(size.length, size.width) / 2)
+        # By the piece's number in the level, the oldest first.
+        self.loose: dict[int, LoosePiece] = {}
+
+
+@dataclass(eq=False, repr=False)
+class LoosePiece(Entity):
+    # Its number in the level, or -1 if it was never planted.
+    piece: int = whole(-1, MAX_PIECES, default=-1)
+    loose_ticks: int = whole(0, LOOSE.loose_ticks, seen_by="server")
+
+    def on_spawn(self, world: World) -> None:
+        if self.piece >= 0:
+            world.part(Planted).loose[self.piece] = self
+
+    def on_fields(self, world: World) -> None:
+        self.on_spawn(world)
+
+    def on_despawn(self, world: World) -> None:
+        if world.part(Planted).loose.get(self.piece) is self:
+            del world.part(Planted).loose[self.piece]
+
+
+def _kind(name: str, size: PieceSize) -> Kind:
+    # Debris tumbles differently on every machine. Since it yields, that never moves a player.
+    box = Box((size.length / 2, size.width / 2, size.height / 2))
+    solid = Solid((box,), size.mass, 0.6, 0.3, layer=PIECES, yields=True, spin_damping=0.8)
+    return Kind(name, LoosePiece, solid, size.height / 2, wake_speed=LOOSE.knock_speed)
+
+
+PIECE_KINDS = {name: _kind(name, size) for name, size in PIECE_SIZES.items()}
+
+
+def _is_hit(world: World, piece: Piece, mover: Entity) -> bool:
+    kind = PIECE_KINDS[piece.kind]
+    state = standing(world.space, kind, piece.at, piece.heading)
+    x, y, z = (-v * LOOSE.lookahead_ticks * DT for v in mover.velocity)
+    return world.space.will_touch(kind.solid, state, (x, y, z), mover.body, LOOSE.margin)
+
+
+def knock_pieces_loose(world: World) -> None:
+    planted = world.part(Planted)
+    if not planted.index:
+        return
+    for mover in world.awake(Entity):
+        state, solid = mover.state, mover.body.solid
+        speed = hypot(*state[7:10])
+        if speed < LOOSE.knock_speed or not solid.hits & PIECES:
+            continue
+        reach = solid.radius + speed * LOOSE.lookahead_ticks * DT + LOOSE.margin
+        for number in sorted(planted.index.touching(state[0], state[1], reach)):
+            piece = world.level.pieces[number]
+            if number not in planted.loose and _is_hit(world, piece, mover):
+                loose = world[
+                    world.spawn(piece.kind, piece.at, piece.heading, dozes=True, piece=number)
+                ]
+                world.emit("clatter", mover, speed / 20)
+                # The piece cannot push back, so what it takes of the momentum is taken here.
+                kept = solid.mass / (solid.mass + loose.body.solid.mass)
+                x, y, z = mover.body.motion()[:3]
+                mover.body.set_velocity((x * kept, y * kept, z))
+
+
+def _is_unwatched(world: World, loose: LoosePiece) -> bool:
+    piece = world.level.pieces[loose.piece]
+    state = standing(world.space, loose.spec, piece.at, piece.heading)
+    return all(
+        dist(player.position, place) > LOOSE.unseen_distance
+        for player in world.players.values()
+        for place in (loose.position, state[:3])
+    ) and all(key == loose.id for key in world.space.within(loose.spec.solid, state, 0.0, BODIES))
+
+
+def replant_pieces(world: World) -> None:
+    if world.tick % TICK_RATE:
+        return
+    pieces = list(world.part(Planted).loose.values())
+    for newer, loose in enumerate(reversed(pieces)):
+        loose.loose_ticks = min(loose.loose_ticks + TICK_RATE, LOOSE.loose_ticks)
+        if (
+            newer >= LOOSE.most_loose
+            or loose.position[2] < world.space.floor
+            or (loose.loose_ticks == LOOSE.loose_ticks and _is_unwatched(world, loose))
+        ):
+            world.despawn(loose.id)
