@@ -1,6 +1,7 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
 from wingmirror.game import boarding, injuries, parking, people, pieces, players, rescue, vehicles
+from wingmirror.game.ambient import life
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
 from wingmirror.level import packing
@@ -8,6 +9,12 @@ from wingmirror.level.solids import geometry_of
 from wingmirror.world.entity import Mode
 from wingmirror.world.game import Game, System
 from wingmirror.world.world import World
+
+
+def _populate(world: World) -> None:
+    parking.park_vehicles(world)
+    life.populate(world)
+
 
 CITY = Game(
     name="city",
@@ -30,6 +37,7 @@ CITY = Game(
         System(boarding.move_riders, predicted=False),
         System(pieces.replant_pieces, predicted=False),
         System(rescue.rescue_the_fallen, predicted=False),
+        System(life.live, predicted=False),
     ),
     input=Input,
     controlled=players.controlled,
@@ -37,7 +45,7 @@ CITY = Game(
     geometry=geometry_of,
     pack_level=packing.pack,
     unpack_level=packing.unpack,
-    populate=parking.park_vehicles,
+    populate=_populate,
     join=players.join,
 )
 

@@ -1,0 +1,1 @@
+"""The life of the city: its traffic and its crowd. Only the server runs it."""

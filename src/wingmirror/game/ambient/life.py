@@ -1,0 +1,125 @@
+"""The ambient life of one world, and which part of its work each tick does."""
+
+import numpy as np
+
+from wingmirror.game.ambient import driving, walking
+from wingmirror.game.ambient.cars import Cars
+from wingmirror.game.ambient.crowd import Crowd
+from wingmirror.game.ambient.fleeing import FLEEING, take_fright
+from wingmirror.game.ambient.footways import Footways
+from wingmirror.game.ambient.herd import DECISION_SECONDS, DECISION_TICKS
+from wingmirror.game.ambient.plane import Boxes
+from wingmirror.game.ambient.presence import PRESENCE, needs_body
+from wingmirror.game.ambient.recovery import RECOVERY
+from wingmirror.game.ambient.strangers import Strangers, boxes_of
+from wingmirror.game.ambient.streets import Streets
+from wingmirror.game.ambient.surface import Surface
+from wingmirror.game.ambient.traffic import Traffic
+from wingmirror.game.ambient.walkers import Walkers
+from wingmirror.game.route import lanes_of
+from wingmirror.world.world import World
+
+
+class Life:
+    """For `World.part`."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._strangers = Strangers(world)
+        self._survey = self._strangers.survey(set())
+        # Where something frightening has happened since the crowd last decided.
+        self._alarms: list[complex] = []
+        rng, surface = np.random.default_rng(world.random.getrandbits(64)), Surface(world.level)
+        self.cars = Cars(world, Streets(world.part(lanes_of), rng), surface)
+        self.walkers = Walkers(world, Footways(world.level, surface, rng), surface)
+        self._traffic, self._crowd = Traffic(self.cars, rng), Crowd(self.walkers, rng)
+        # By the tick of the cycle, so that no tick bears it all. What needs a body gets it at once.
+        self._chores = {
+            0: self._look_around,
+            1: self._plan_drives,
+            2: self._drive,
+            3: self._walk,
+            6: self._turn_traffic_over,
+            9: self._turn_crowd_over,
+        }
+
+    def step(self) -> None:
+        self.cars.glide()
+        self.walkers.glide()
+        self._hear()
+        if chore := self._chores.get(self._world.tick % DECISION_TICKS):
+            chore()
+
+    def _hear(self) -> None:
+        world = self._world
+        for name, number, strength in world.events:
+            if name == "crash":
+                self.cars.dazed_until[self.cars.ids == number] = world.tick + RECOVERY.dazed_ticks
+            loud = name == "knock" or (name == "crash" and strength >= FLEEING.alarm_strength)
+            if loud and number in world:
+                self._alarms.append(complex(*world[number].state[:2]))
+
+    def _call_roll(self) -> None:
+        self.cars.call_roll()
+        self.walkers.call_roll()
+
+    def _take_survey(self) -> None:
+        self._call_roll()
+        for driver in self._traffic.take_ejected():
+            self._crowd.take_in(driver)
+        real = [herd.ids[herd.real] for herd in (self.cars, self.walkers)]
+        self._survey = self._strangers.survey(set(np.concatenate(real).tolist()))
+
+    def _stranger_boxes(self) -> Boxes:
+        return Boxes.join(self._survey.vehicles, self._survey.people)
+
+    def _plan_drives(self) -> None:
+        if self.cars:
+            afoot, lying = walking.in_the_road(self.walkers)
+            driving.decide(self.cars, Boxes.join(self._stranger_boxes(), lying), afoot)
+
+    def _look_around(self) -> None:
+        world, cars, walkers = self._world, self.cars, self.walkers
+        self._take_survey()
+        players = boxes_of([player.carrier or player for player in world.players.values()])
+        vehicles = cars.boxes()
+        loose = Boxes.join(self._survey.awake, vehicles.take(cars.astray))
+        needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, loose)
+        cars.real_until[needed[: len(cars)]] = world.tick + PRESENCE.linger_ticks
+        walkers.real_until[needed[len(cars) :]] = world.tick + PRESENCE.linger_ticks
+
+    def _drive(self) -> None:
+        self.cars.call_roll()
+        if self.cars:
+            self.cars.drive()
+
+    def _walk(self) -> None:
+        self.walkers.call_roll()
+        if self.walkers:
+            boxes, traffic, survey = self.walkers.boxes(), self.cars.boxes(), self._survey
+            wild = Boxes.join(survey.vehicles, traffic.take(self.cars.astray))
+            take_fright(self.walkers, boxes, wild, np.array(self._alarms, complex))
+            walking.decide(self.walkers, boxes, Boxes.join(survey.vehicles, traffic), survey.people)
+        self._alarms.clear()
+
+    # Both herds must know of any despawned member before its id is used again.
+
+    def _turn_traffic_over(self) -> None:
+        self._call_roll()
+        self._traffic.turn_over(DECISION_SECONDS, self._stranger_boxes())
+
+    def _turn_crowd_over(self) -> None:
+        self._call_roll()
+        self._crowd.turn_over(DECISION_SECONDS, self._stranger_boxes())
+
+
+def populate(world: World) -> None:
+    """Call after the level's own entities are spawned."""
+    if world.level.traffic or world.level.crowd:
+        world.part(Life)
+
+
+def live(world: World) -> None:
+    """Runs last in a tick, so that a snapshot has the controls that the next tick runs on."""
+    if world.level.traffic or world.level.crowd:
+        world.part(Life).step()

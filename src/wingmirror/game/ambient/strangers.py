@@ -1,0 +1,59 @@
+"""The bodies that are no part of the ambient life, but may be in its way."""
+
+from math import dist
+from typing import NamedTuple
+
+import numpy as np
+
+from wingmirror.game.ambient.plane import Boxes, Mask
+from wingmirror.game.people import Person
+from wingmirror.game.vehicles import Vehicle
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.world import World
+
+# Metres. A parked car that is this near to where the level put it is in nobody's way.
+_IN_ITS_BAY = 0.3
+
+
+class Survey(NamedTuple):
+    vehicles: Boxes
+    people: Boxes
+    # Everything that is simulated, of whatever kind.
+    awake: Boxes
+
+
+def boxes_of(entities: list[Entity]) -> Boxes:
+    states = np.array([entity.state for entity in entities]).reshape(-1, 13)
+    halves = np.array([entity.spec.solid.bounds.half for entity in entities]).reshape(-1, 3)
+    ids = np.array([entity.id for entity in entities], np.int64)
+    return Boxes.of(ids, states, halves[:, 0], halves[:, 1])
+
+
+class Strangers:
+    """Knows of a body from when it is first awake, and remembers it while it is dormant."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._bays = {world[number]: world[number].state[:2] for number in world}
+        self._known: list[Entity] = []
+
+    def _is_in_its_bay(self, entity: Entity) -> bool:
+        bay = self._bays.get(entity)
+        return bay is not None and dist(bay, entity.state[:2]) < _IN_ITS_BAY
+
+    def survey(self, members: set[int]) -> Survey:
+        world = self._world
+        awake = [e for e in world.awake(Entity) if e.id not in members]
+        awake = [e for e in awake if not self._is_in_its_bay(e)]
+        dormant = [e for e in self._known if e.mode is Mode.DORMANT and world.get(e.id) is e]
+        self._known = awake + dormant
+        boxes = boxes_of(self._known)
+
+        def of_class(cls: type[Entity]) -> Mask:
+            return np.array([isinstance(entity, cls) for entity in self._known], bool)
+
+        return Survey(
+            boxes.take(of_class(Vehicle)),
+            boxes.take(of_class(Person)),
+            boxes.take(np.arange(len(awake))),
+        )
