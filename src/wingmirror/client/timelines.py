@@ -67,6 +67,7 @@ class Timelines:
         # A provisional id may stand for something else after each replay.
         provisional = {n for n in self._wanted.union(self.shown) if n not in self._replica}
         jumped |= provisional
+        jumped |= {n for n in own if (carrier := world[n].carrier) and carrier.id in jumped}
         before = {n: pose for n, pose in self.shown.items() if n not in jumped}
         self._tracks = {
             number: track

@@ -81,7 +81,7 @@ def _is_hit(world: World, piece: Piece, mover: Entity) -> bool:
     kind = PIECE_KINDS[piece.kind]
     state = standing(world.space, kind, piece.at, piece.heading)
     x, y, z = (-v * LOOSE.lookahead_ticks * DT for v in mover.velocity)
-    return world.space.will_touch(kind.solid, state, (x, y, z), mover.body, LOOSE.margin)
+    return world.space.sweep(kind.solid, state, (x, y, z), mover.body, LOOSE.margin) is not None
 
 
 def knock_pieces_loose(world: World) -> None:

@@ -15,6 +15,9 @@ _NEVER_SLEEPS = rapier.RigidBodyActivation.cannot_sleep()
 _SLEEPS_AT_ONCE = rapier.RigidBodyActivation.active()
 _SLEEPS_AT_ONCE.time_until_sleep = 0.0
 
+# The share of its mass that a yielding body has in contacts. Rapier's dominance groups would be
+# exact, but they take the dominant body to be standing still.
+YIELDING_WEIGHT = 1e-3
 # See `shape_of`. The largest moves the corner of a car by under 2 mm.
 QUIRKS, QUIRK_RADIANS = 127, 1e-5
 
@@ -52,9 +55,11 @@ def shape_of(solid: Solid, quirk: int = QUIRKS // 2) -> rapier.SharedShape:
 
 @cache
 def _collider(solid: Solid, quirk: int) -> rapier.ColliderBuilder:
+    weight = YIELDING_WEIGHT if solid.yields else 1.0
+    inertia = [weight * part for part in solid.inertia]
     return (
         rapier.Collider.new(shape_of(solid, quirk))
-        .mass_properties(rapier.MassProperties(None, solid.mass, solid.inertia))
+        .mass_properties(rapier.MassProperties(None, weight * solid.mass, inertia))
         .friction(solid.friction)
         .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
         .restitution(solid.bounce)
@@ -74,7 +79,6 @@ class Body:
             .position(isometry(state))
             .gravity_scale(1.0 if solid.falls else 0.0)
             .angular_damping(solid.spin_damping)
-            .dominance_group(-1 if solid.yields else 0)
             .enabled_rotations((tilts, tilts, True))
         )
         self.key = key
@@ -143,6 +147,9 @@ class Body:
 
     def set_velocity(self, velocity: Vec) -> None:
         self._raw.linvel = velocity
+
+    def shift(self, by: Vec) -> None:
+        self._raw.translation += by
 
     def look_ahead(self, distance: float) -> None:
         """Have steps find its contacts up to `distance` ahead, so that it stops at the surface."""

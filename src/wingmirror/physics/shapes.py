@@ -47,7 +47,7 @@ class Solid:
     # False for a body whose controller applies gravity itself, to balance it exactly at rest.
     falls: bool = True
     spin_damping: float = 0.0
-    # Other bodies push it without being pushed back.
+    # Other bodies push it and are hardly pushed back.
     yields: bool = False
 
     @cached_property

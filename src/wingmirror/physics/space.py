@@ -141,18 +141,21 @@ class Space:
             for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle)
         )
 
-    def will_touch(
+    def sweep(
         self, solid: Solid, state: State, travel: Vec, other: Body, slack: float
-    ) -> bool:
-        """Whether moving a solid by `travel` brings it within `slack` of `other`."""
+    ) -> Hit | None:
+        """Where moving a solid by `travel` first brings it within `slack` of `other`.
+
+        The hit's distance is a share of the travel, and its normal points out of `other`.
+        """
         wanted = other.collider_handle
-        return (
-            self._queries.cast_shape(
-                isometry(state),
-                travel,
-                shape_of(solid),
-                rapier.ShapeCastOptions(1.0, slack, True, False),
-                layers_filter(other.solid.layer).predicate(lambda handle, _: handle == wanted),
-            )
-            is not None
+        found = self._queries.cast_shape(
+            isometry(state),
+            travel,
+            shape_of(solid),
+            rapier.ShapeCastOptions(1.0, slack, True, False),
+            layers_filter(other.solid.layer).predicate(lambda handle, _: handle == wanted),
         )
+        if found is None:
+            return None
+        return Hit(found[1].time_of_impact, found[1].normal1.to_tuple(), other.key)

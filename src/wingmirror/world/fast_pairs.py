@@ -11,7 +11,7 @@ from math import hypot
 from typing import TYPE_CHECKING
 
 from wingmirror.physics.shapes import BODIES
-from wingmirror.physics.vectors import ZERO
+from wingmirror.physics.vectors import ZERO, Vec
 from wingmirror.world.dormancy import wake_around
 from wingmirror.world.entity import Entity
 from wingmirror.world.time import DT
@@ -26,6 +26,8 @@ class FastPairSettings:
     closing_speed: float = 3.0
     # Metres. Covers what the pair's controllers and spin add to their travel in one tick.
     slack: float = 0.1
+    # Metres left between two bodies that are moved up to each other.
+    closed_gap: float = 0.002
     # Metres. An upper bound only: Rapier looks as far ahead as the pair travels.
     look_ahead: float = 20.0
 
@@ -49,7 +51,10 @@ def find_fast_pairs(world: World) -> list[Entity]:
             if key is None or key == mover.id:
                 continue
             other = world[key]
-            if _will_meet(world, mover, velocity, other):
+            travel = _closing_travel(velocity, other)
+            if _will_meet(world, mover, travel, other):
+                if key not in members and mover.id not in members:
+                    _close_gap(world, mover, travel, other)
                 if key not in members and not other.body.held and other.speed < speed / 2:
                     # It is about to be pushed, and may hit the next in a row in this same tick.
                     share = solid.mass / (solid.mass + other.body.solid.mass)
@@ -62,11 +67,36 @@ def find_fast_pairs(world: World) -> list[Entity]:
     return fast
 
 
-def _will_meet(world: World, mover: Entity, velocity: tuple[float, ...], other: Entity) -> bool:
-    if not other.body.solid.hits & mover.body.solid.layer:
-        return False
+def _closing_travel(velocity: tuple[float, ...], other: Entity) -> Vec:
     theirs = ZERO if other.body.held else other.state[7:10]
-    x, y, z = velocity[0] - theirs[0], velocity[1] - theirs[1], velocity[2] - theirs[2]
-    return hypot(x, y, z) > FAST_PAIRS.closing_speed and world.space.will_touch(
-        mover.body.solid, mover.state, (x * DT, y * DT, z * DT), other.body, FAST_PAIRS.slack
+    return (
+        (velocity[0] - theirs[0]) * DT,
+        (velocity[1] - theirs[1]) * DT,
+        (velocity[2] - theirs[2]) * DT,
     )
+
+
+def _will_meet(world: World, mover: Entity, travel: Vec, other: Entity) -> bool:
+    solid = mover.body.solid
+    return (
+        bool(other.body.solid.hits & solid.layer)
+        and hypot(*travel) > FAST_PAIRS.closing_speed * DT
+        and world.space.sweep(solid, mover.state, travel, other.body, FAST_PAIRS.slack) is not None
+    )
+
+
+def _close_gap(world: World, mover: Entity, travel: Vec, other: Entity) -> None:
+    """Move two bodies up to each other before the step, keeping their centre of mass.
+
+    Across a gap Rapier often keeps one corner of a flat contact, and the rest sinks in. Two bodies
+    that do not bounce end the tick in the same place whether they meet early in it or late.
+    """
+    a, b = mover.body.solid, other.body.solid
+    if other.body.held or a.upright or b.upright or a.yields or b.yields:
+        return
+    hit = world.space.sweep(a, mover.state, travel, other.body, FAST_PAIRS.closed_gap)
+    if hit is not None and hit.distance > 0:
+        x, y, z = hit.normal
+        gap = hit.distance * (travel[0] * x + travel[1] * y + travel[2] * z) / (a.mass + b.mass)
+        for body, share in ((mover.body, gap * b.mass), (other.body, -gap * a.mass)):
+            body.shift((x * share, y * share, z * share))

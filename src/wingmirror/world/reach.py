@@ -16,6 +16,8 @@ class ReachSettings:
     simulated_cap: int = 32
     # m/s. A slower body is not pushing anything along.
     pushing_speed: float = 0.1
+    # Metres. Bodies this close stand in a row, through which a shove passes within a horizon.
+    row_gap: float = 0.5
 
 
 REACH = ReachSettings()
@@ -51,11 +53,12 @@ def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints
     found = np.flatnonzero(in_reach(chosen, every, between, seconds).any(axis=0) & ~first)
     found = last = found[np.argsort(between[:, found].min(axis=0), kind="stable")]
     left = ~first
-    while len(found) < REACH.simulated_cap and len(
-        pushers := every[last[every[last, 4] > REACH.pushing_speed]]
-    ):
+    shoving = chosen[:, 4].max(initial=0) > REACH.pushing_speed
+    while shoving and len(last) and len(found) < REACH.simulated_cap:
         left[last] = False
-        closing = np.abs(pushers[:, 4, None] - every[:, 4]) * seconds
-        last = np.flatnonzero((gaps(pushers, every) < closing).any(axis=0) & left)
+        closing = np.abs(every[last, 4, None] - every[:, 4]) * seconds
+        last = np.flatnonzero(
+            (gaps(every[last], every) < closing + REACH.row_gap).any(axis=0) & left
+        )
         found = np.concatenate((found, last))
     return found
