@@ -3,7 +3,8 @@ import json
 import pytest
 
 from wingmirror.cli.bench import bench
-from wingmirror.lab.bench import Report
+from wingmirror.errors import WingmirrorError
+from wingmirror.lab.bench.report import Report
 
 
 @pytest.fixture(autouse=True)
@@ -12,6 +13,7 @@ def quick_benchmarks(monkeypatch):
         return lambda: Report(title, ("Case", "Cost"), [("one", "2 ms")], {"ms": 2}, met, "A note.")
 
     quick = {"fast": benchmark("Fast", True), "slow": benchmark("Slow", False)}
+    quick["drawn"] = lambda: Report("Drawn", (), [], {}, True, "", lambda: b"a picture")
     monkeypatch.setattr("wingmirror.lab.bench.BENCHMARKS", quick)
 
 
@@ -26,3 +28,16 @@ def test_with_no_name_every_benchmark_gets_a_table(capsys):
 def test_a_named_benchmark_runs_alone_and_can_print_json(capsys):
     bench("slow", as_json=True)
     assert json.loads(capsys.readouterr().out) == {"slow": {"met": False, "figures": {"ms": 2}}}
+
+
+def test_a_benchmark_that_has_a_plot_draws_it_into_the_folder_named(tmp_path):
+    bench(plots=tmp_path)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "drawn.png": b"a picture"
+    }
+
+
+def test_a_missing_folder_for_plots_is_refused_before_anything_runs(tmp_path, capsys):
+    with pytest.raises(WingmirrorError, match="no such folder"):
+        bench("fast", plots=tmp_path / "missing")
+    assert capsys.readouterr().out == ""

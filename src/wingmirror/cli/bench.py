@@ -1,31 +1,50 @@
 """`wingmirror bench`: runs the lab's benchmarks."""
 
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wingmirror.cli.options import JsonOption
-from wingmirror.cli.terminal import print_json, print_table
+from wingmirror.cli.options import JsonOption, check_writable, unwritable
+from wingmirror.cli.terminal import print_json, print_table, say
 from wingmirror.errors import WingmirrorError
+from wingmirror.files import write_atomically
 
 
 def bench(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="One benchmark.", show_default="all")
+        str | None,
+        typer.Argument(metavar="[NAME]", help="One benchmark.", show_default="all but the longest"),
     ] = None,
     as_json: JsonOption = False,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Draw plots there, as NAME.png.")
+    ] = None,
 ) -> None:
     """Measure the engine against its targets."""
-    from wingmirror.lab.bench import BENCHMARKS
+    from wingmirror.lab.bench import BENCHMARKS, LONG
 
     if name is not None and name not in BENCHMARKS:
         raise WingmirrorError(f"No benchmark is called {name!r}. Choose: {', '.join(BENCHMARKS)}.")
+    names = [each for each in BENCHMARKS if each not in LONG] if name is None else [name]
+    if plots is not None:
+        check_writable(plots / f"{names[0]}.png", "a plot")
+        if find_spec("matplotlib") is None:
+            raise WingmirrorError("Plots need Matplotlib. Install it: pip install '.[plots]'")
     results = {}
-    for each in BENCHMARKS if name is None else [name]:
+    for each in names:
+        if not as_json:
+            say(f"Running {each}...")
         report = BENCHMARKS[each]()
         results[each] = {"met": report.met, "figures": report.figures}
         if not as_json:
             title = f"{report.title} ({each}): target {'met' if report.met else 'MISSED'}"
             print_table(title, report.columns, report.rows, report.note)
+        if plots is not None and report.plot is not None:
+            try:
+                write_atomically(plots / f"{each}.png", report.plot())
+            except OSError as error:
+                raise unwritable(plots / f"{each}.png", "a plot", error.strerror) from error
     if as_json:
         print_json(results)

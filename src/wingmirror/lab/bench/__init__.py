@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-from wingmirror.lab.bench import dormancy, prediction, tick
+from wingmirror.lab.bench import contact, dormancy, encounters, prediction, tick
 from wingmirror.lab.bench.report import Report
-
-__all__ = ["BENCHMARKS", "Report"]
 
 BENCHMARKS: dict[str, Callable[[], Report]] = {
     "prediction": prediction.run,
+    "encounters": encounters.run,
+    "contact": contact.run,
     "dormancy": dormancy.run,
     "tick": tick.run,
 }
+# These take most of an hour, so they run only when they are named.
+LONG = {"city"}

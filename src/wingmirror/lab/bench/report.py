@@ -1,5 +1,6 @@
 """What a benchmark has to say."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,3 +16,5 @@ class Report:
     met: bool
     # The method, in a sentence or two.
     note: str
+    # Draws it as a PNG, with Matplotlib.
+    plot: Callable[[], bytes] | None = None
