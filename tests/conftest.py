@@ -1,0 +1,41 @@
+"""What every test shares: a home of its own, seeded examples, and in CI no skipping."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("stories")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WINGMIRROR_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+def _forbid_skip(report):
+    if report.skipped and os.environ.get("WINGMIRROR_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"WINGMIRROR_NO_SKIPS is set, and this was skipped: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))

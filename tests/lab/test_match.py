@@ -1,0 +1,116 @@
+import math
+from itertools import pairwise
+from random import Random
+
+import pytest
+from stories import new_match, steps
+
+from wingmirror import Input, Level, WingmirrorError
+from wingmirror.client.frame import Drawn
+from wingmirror.lab import Link, Match
+from wingmirror.lab.bots import Bot
+from wingmirror.lab.link import Lane
+from wingmirror.lab.probe import Probe, overlap
+from wingmirror.lab.scenes import poor_link
+from wingmirror.physics.shapes import Box
+from wingmirror.physics.vectors import from_heading
+from wingmirror.world.invariants import check_invariants
+
+
+def test_the_example_in_the_manual_rams_a_parked_car():
+    match = Match(Level.flat(), seed=1)
+    ann = match.join("ann", Link(rtt_ms=150, jitter_ms=20, loss=0.05), at=(0, 6))
+    car = match.world.spawn("car", at=(0, 0))
+    parked = match.world.spawn("car", at=(50, 0), dozes=True)
+    match.world.seat(ann.character, car)
+    match.run(2)
+    assert match.world[parked].mode == "dormant"
+
+    ann.input = Input(throttle=1.0)
+    match.run(6)
+    assert match.world[parked].mode == "simulated"
+    x, _, _ = ann.client.frame()[car].position
+    assert x > 50
+    assert ann.client.frame()[car].timeline == "own"
+
+
+def test_a_lane_delays_jitters_loses_and_duplicates_as_asked():
+    lane = Lane(0.075, 0.02, 0.1, 0.2, Random(0))
+    arrived = []
+    for millisecond in range(5100):
+        if millisecond < 5000:
+            lane.send(millisecond, millisecond / 1000)
+        arrived += [(sent, millisecond - sent) for sent in lane.receive(millisecond / 1000)]
+    sent, delays = zip(*arrived, strict=True)
+    assert (min(delays), max(delays)) == (66, 85)
+    assert len(set(sent)) / 5000 == pytest.approx(0.9, abs=0.015)
+    assert len(sent) / len(set(sent)) == pytest.approx(1.2, abs=0.02)
+    assert any(a > b for a, b in pairwise(sent))
+
+
+def test_a_cut_loses_all_that_is_sent_meanwhile_and_bytes_count_the_headers():
+    match = new_match()
+    ann = match.join("ann")
+    match.run(1)
+    snapshots, down = ann.client.stats.snapshots, ann.link.bytes_down
+    ann.link.cut(1)
+    match.run(1)
+    assert ann.client.stats.snapshots == snapshots
+    assert 30 * 58 < ann.link.bytes_down - down < 30 * 80
+    match.run(1)
+    assert ann.client.stats.snapshots == snapshots + 30
+
+
+def test_driving_sends_under_forty_eight_kilobits_a_second():
+    match = new_match()
+    ann = match.join("ann", poor_link())
+    before = ann.link.bytes_up
+    for step in steps(match, 3):
+        ann.input = Input(throttle=1, steer=math.sin(step / 10))
+    assert 60 * 58 * 3 < ann.link.bytes_up - before < 48_000 / 8 * 3
+
+
+@pytest.mark.parametrize("link", [{"loss": 5}, {"rtt_ms": -1}, {"jitter_ms": math.nan}])
+def test_an_impossible_link_is_refused(link):
+    with pytest.raises(WingmirrorError, match="link's"):
+        Link(**link)
+
+
+def test_a_join_that_cannot_happen_says_so():
+    match = new_match()
+    with pytest.raises(WingmirrorError, match="could not join"):
+        match.join("ann", Link(loss=1))
+    assert match.players == []
+
+
+def test_players_who_name_no_place_do_not_start_inside_each_other():
+    match = new_match()
+    places = [match.world[match.join("p").character].position for _ in range(3)]
+    assert min(math.dist(a, b) for a, b in pairwise(places)) >= 0.9
+
+
+def test_the_probe_sees_an_error_that_is_there():
+    match = new_match()
+    ann = match.join("ann", poor_link())
+    me, probe = match.world[ann.character], Probe(match, ann, [ann.character])
+    probe.run(1)
+    match.world.place(me, (0.25, *me.state[1:]), me.mode)
+    probe.run(1)
+    assert probe.p99 == max(ann.client.stats.errors) == pytest.approx(0.25)
+
+
+def test_overlap_is_the_least_move_that_parts_two_boxes():
+    box, here = Box((2, 1, 1)), Drawn((0, 0, 0), from_heading(0), "own")
+    across = [Drawn((x, 0, 0), from_heading(math.pi / 2), "own") for x in (2.7, 3.1)]
+    assert [overlap(here, box, there, box) for there in across] == pytest.approx([0.3, 0])
+
+
+def test_bots_walk_to_cars_and_drive_the_streets():
+    match = Match(Level.city(blocks=3))
+    bots = [Bot(match.join("bot", poor_link()).client, seed) for seed in range(2)]
+    for step in steps(match, 30):
+        for bot in bots:
+            bot.think()
+        if step % 300 == 0:
+            check_invariants(match.world)
+    assert all(bot.driving and bot.distance > 80 for bot in bots)

@@ -1,0 +1,75 @@
+"""The small steps that the tests' stories are told in."""
+
+from dataclasses import replace
+from itertools import pairwise
+from math import dist
+
+from msgspec import structs
+
+from wingmirror import Input, Level
+from wingmirror.game.city import CITY
+from wingmirror.lab import Match
+from wingmirror.world.world import World
+
+
+def flat(**parts):
+    """Small bare ground, with any parts of a level on it."""
+    return structs.replace(Level.flat(1000), **parts)
+
+
+def new_match(seed=0, **parts):
+    return Match(flat(**parts), seed)
+
+
+def new_world(level=None, **parts):
+    return World(CITY, level or flat(**parts))
+
+
+def run(world, seconds):
+    for _ in range(round(seconds * 60)):
+        world.step()
+
+
+def steps(match, seconds):
+    """Steps a match or a world, and yields after each step."""
+    for step in range(round(seconds * 60)):
+        match.step()
+        yield step
+
+
+def until(match, condition, seconds=10):
+    """Steps until something holds, and returns how many steps that took."""
+    for step in steps(match, seconds):
+        if condition():
+            return step + 1
+    raise AssertionError(f"it did not happen within {seconds} s")
+
+
+def driven(world, at, heading=0.0, speed=0.0, kind="car", **controls):
+    """A vehicle whose driver is no player, and holds the controls still."""
+    vehicle = world[world.spawn(kind, at, heading, speed)]
+    world.seat(world.spawn("person", at), vehicle.id)
+    cruise = round(speed / vehicle.build.top_speed * 64) / 64
+    vehicle.control(Input(**{"throttle": cruise, **controls}))
+    return vehicle
+
+
+def dormant_car(world, at, heading=0.0):
+    car = world[world.spawn("car", at, heading, dozes=True)]
+    until(world, lambda: car.mode == "dormant", 2)
+    return car
+
+
+def tap(player, press):
+    """Press a key and let go of it, with no tick in between."""
+    held = player.input
+    player.input = replace(held, **{press: True})
+    player.input = held
+
+
+def drawn(player, number):
+    return player.client.frame()[number]
+
+
+def largest_step(points):
+    return max(dist(a, b) for a, b in pairwise(points))
