@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wingmirror.game.ambient.herd import DECISION_SECONDS, Herd, destination, notched
+from wingmirror.game.ambient.plane import Mask
 from wingmirror.game.ambient.streets import DRIVING, Streets
 from wingmirror.game.ambient.surface import Surface
 from wingmirror.game.input import CONTROL_STEP, Input
@@ -48,6 +49,12 @@ class Cars(Herd[Vehicle]):
         self.dazed_until, self.backing_until, self.resolved_until = np.zeros((3, 0), np.int64)
         # It is far from its lane, or not pointing along it.
         self.astray = np.zeros(0, bool)
+
+    @property
+    def manoeuvring(self) -> Mask:
+        """Those that are off the lanes, and so may touch what the columns know nothing of."""
+        mask: Mask = self.astray | (self.shift != 0) | (self.backing_until > self.world.tick)
+        return mask
 
     def add(self, entities: Sequence[Vehicle], stations: Ints) -> Ints:
         rows = super().add(entities, stations)
@@ -98,7 +105,7 @@ class Cars(Herd[Vehicle]):
         rise = self.states[:, 9] * DECISION_SECONDS
         tilt, wanted_tilt = (np.hypot(q[:, 0], q[:, 1]) for q in (self.states[:, 3:5], rotation))
         self.switch(
-            self.astray | (self.backing_until > self.world.tick),
+            self.manoeuvring,
             (np.abs(self.states[:, 2] + rise - height) < _SAME_HEIGHT)
             & (np.abs(tilt - wanted_tilt) < _SAME_ROTATION),
         )
@@ -129,7 +136,7 @@ class Cars(Herd[Vehicle]):
         brake = np.where(holding, DRIVING.braking / HANDLING.brakes, brake)
         throttle = np.where(braking | holding, 0, throttle)
         reversing = wanted < 0
-        throttle = np.where(reversing, np.where(speed > wanted, -0.5, 0), throttle)
+        throttle[reversing] = np.minimum(speed[reversing] / wanted[reversing] - 1, 0)
         steer = np.arctan(curvature[rows] * self.wheelbase[rows]) / lock
         controls = notched(np.column_stack((throttle, brake * ~reversing, steer)))
         for car, (pedal, stop, wheel) in zip(cars, controls.tolist(), strict=True):

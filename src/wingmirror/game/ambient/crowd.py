@@ -34,9 +34,9 @@ class Crowd:
     def __init__(self, walkers: Walkers, rng: np.random.Generator) -> None:
         self.walkers, self._rng = walkers, rng
         ways = walkers.tracks
-        crosses_a_road = marked(len(ways.lengths), ways.track_of[ways.in_road])
+        by_a_road = ways.in_road | np.roll(ways.in_road, 2) | np.roll(ways.in_road, -2)
         self._starts = np.flatnonzero(
-            ~crosses_a_road[ways.track_of]
+            ~by_a_road
             & (ways.along_of % CROWD.pitch == CROWD.pitch // 2)
             & (ways.along_of < ways.lengths[ways.track_of] - CROWD.pitch / 2)
         )

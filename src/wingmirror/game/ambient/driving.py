@@ -1,16 +1,29 @@
 """One decision for all the traffic: where each car is on its route, how fast to go, and where."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.herd import DECISION_SECONDS
 from wingmirror.game.ambient.junctions import give_way
-from wingmirror.game.ambient.lookout import claimed_by_passers, look_out, ways_ahead
+from wingmirror.game.ambient.lookout import Outlook, claimed_by_passers, look_out, ways_ahead
 from wingmirror.game.ambient.passing import PASSING
 from wingmirror.game.ambient.plane import Boxes, Points
 from wingmirror.game.ambient.recovery import RECOVERY, recover
 from wingmirror.game.ambient.streets import DRIVING
 from wingmirror.world.grid import Floats
+
+
+class View(NamedTuple):
+    """What the drivers see at one moment."""
+
+    boxes: Boxes
+    things: Boxes
+    # Metres from each car to its lane, and the arc that leads it along or back to it.
+    error: Floats
+    curvature: Floats
+    outlook: Outlook
 
 
 def _follow(cars: Cars, boxes: Boxes) -> Points:
@@ -60,23 +73,26 @@ def _speed_limit(cars: Cars, speed: Floats) -> Floats:
     return allowed
 
 
-def decide(cars: Cars, strangers: Boxes, walkers: Boxes) -> None:
+def look(cars: Cars, strangers: Boxes, walkers: Boxes) -> View:
     """`walkers` will get out of the road by themselves, and `strangers` may not."""
     boxes = cars.boxes()
-    speed = np.abs(boxes.velocity)
     offset = _follow(cars, boxes)
-    curvature = _steer(cars, boxes, speed)
-
+    curvature = _steer(cars, boxes, np.abs(boxes.velocity))
     points, tangents = ways_ahead(cars, boxes, offset.imag, curvature)
     orderly = Boxes.join(boxes.take(~cars.astray), claimed_by_passers(cars, points, tangents))
     lasting = Boxes.join(boxes.take(cars.astray), strangers)
     outlook = look_out(cars, points, tangents, orderly, walkers, lasting)
+    return View(boxes, Boxes.join(orderly, walkers, lasting), np.abs(offset), curvature, outlook)
 
+
+def decide(cars: Cars, view: View) -> None:
+    """No car may have joined or left since the view was taken."""
+    boxes, things, error, curvature, outlook = view
+    speed = np.abs(boxes.velocity)
     wanted = np.minimum(_speed_limit(cars, speed), outlook.speed)
     to_line = give_way(cars, speed, outlook)
     wanted = np.where(cars.astray, wanted, np.minimum(wanted, to_line))
     wanted *= wanted > DRIVING.standing_speed
-    things = Boxes.join(orderly, walkers, lasting)
-    cars.wanted = recover(cars, boxes, things, wanted, np.abs(offset), outlook)
+    cars.wanted = recover(cars, boxes, things, wanted, error, outlook)
     # Backing with the opposite lock goes on turning the nose the same way.
     cars.curvature = np.where(cars.backing_until > cars.world.tick, -curvature, curvature)

@@ -26,7 +26,7 @@ class JunctionSettings:
     # A driver who finds no room chooses the way afresh this often, which undoes a gridlock.
     patience_ticks: int = 300
     # Seconds without headway after which a car holds nothing, and is just a thing in the road.
-    forfeit_seconds: float = 15.0
+    forfeit_seconds: float = 20.0
 
 
 JUNCTIONS = JunctionSettings()
@@ -62,7 +62,7 @@ def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     rest = lanes.lengths[here] - cars.along - cars.half_length
     through = rest + lanes.lengths[onward] + 2 * cars.half_length + DRIVING.queue_gap
     clear = outlook.queue_gap > through
-    active = cars.held_up < JUNCTIONS.forfeit_seconds
+    active = (cars.held_up < JUNCTIONS.forfeit_seconds) | (speed > DRIVING.standing_speed)
 
     can_stop = rest > speed**2 / (2 * DRIVING.braking)
     cars.granted &= ~inside & (clear | ~can_stop)
@@ -76,8 +76,8 @@ def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     able = first & clear & _has_room(cars, inside)
 
     tail_inside = ~inside & (cars.along < cars.half_length)
-    holding = (here[inside & active], onward[cars.granted], cars.came_from[tail_inside & active])
-    held = marked(size, np.concatenate(holding))
+    holds = ((here, inside), (onward, cars.granted), (cars.came_from, tail_inside))
+    held = marked(size, np.concatenate([lane[does & active] for lane, does in holds]))
     rows = np.flatnonzero(able)
     tickets = cars.asked_at[rows] * len(cars) + rows
     earliest = np.full(size, _NEVER)
@@ -86,7 +86,7 @@ def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     going = rows[~held[rivals].any(axis=1) & (tickets < earliest[rivals].min(axis=1))]
     cars.granted[going] = True
     # Waiting for one's turn is not being stuck.
-    cars.held_up[going[outlook.gap[going] > through[going]]] = 0
+    cars.held_up[going] = 0
 
     waited = tick - cars.asked_at + DECISION_TICKS
     weary = np.flatnonzero(first & ~able & (waited % JUNCTIONS.patience_ticks < DECISION_TICKS))

@@ -9,7 +9,7 @@ from wingmirror.game.ambient.fleeing import FLEEING, take_fright
 from wingmirror.game.ambient.footways import Footways
 from wingmirror.game.ambient.herd import DECISION_SECONDS, DECISION_TICKS
 from wingmirror.game.ambient.plane import Boxes
-from wingmirror.game.ambient.presence import PRESENCE, needs_body
+from wingmirror.game.ambient.presence import PRESENCE, in_reach, needs_body
 from wingmirror.game.ambient.recovery import RECOVERY
 from wingmirror.game.ambient.strangers import Strangers, boxes_of
 from wingmirror.game.ambient.streets import Streets
@@ -29,18 +29,20 @@ class Life:
         self._survey = self._strangers.survey(set())
         # Where something frightening has happened since the crowd last decided.
         self._alarms: list[complex] = []
+        self._view: driving.View | None = None
         rng, surface = np.random.default_rng(world.random.getrandbits(64)), Surface(world.level)
         self.cars = Cars(world, Streets(world.part(lanes_of), rng), surface)
         self.walkers = Walkers(world, Footways(world.level, surface, rng), surface)
         self._traffic, self._crowd = Traffic(self.cars, rng), Crowd(self.walkers, rng)
-        # By the tick of the cycle, so that no tick bears it all. What needs a body gets it at once.
+        # By the tick of the cycle, so that no tick bears it all.
         self._chores = {
             0: self._look_around,
-            1: self._plan_drives,
-            2: self._drive,
-            3: self._walk,
-            6: self._turn_traffic_over,
-            9: self._turn_crowd_over,
+            1: self._watch_the_road,
+            2: self._plan_drives,
+            3: self._drive,
+            4: self._walk,
+            7: self._turn_traffic_over,
+            10: self._turn_crowd_over,
         }
 
     def step(self) -> None:
@@ -73,18 +75,26 @@ class Life:
     def _stranger_boxes(self) -> Boxes:
         return Boxes.join(self._survey.vehicles, self._survey.people)
 
-    def _plan_drives(self) -> None:
+    def _watch_the_road(self) -> None:
+        self.cars.call_roll()
         if self.cars:
             afoot, lying = walking.in_the_road(self.walkers)
-            driving.decide(self.cars, Boxes.join(self._stranger_boxes(), lying), afoot)
+            self._view = driving.look(self.cars, Boxes.join(self._stranger_boxes(), lying), afoot)
+
+    def _plan_drives(self) -> None:
+        if self._view is not None:
+            driving.decide(self.cars, self._view)
+            self._view = None
 
     def _look_around(self) -> None:
         world, cars, walkers = self._world, self.cars, self.walkers
         self._take_survey()
         players = boxes_of([player.carrier or player for player in world.players.values()])
         vehicles = cars.boxes()
-        loose = Boxes.join(self._survey.awake, vehicles.take(cars.astray))
+        loose = Boxes.join(self._survey.awake, vehicles.take(cars.manoeuvring))
         needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, loose)
+        turning = np.flatnonzero(np.abs(cars.curvature) > PRESENCE.swinging)
+        needed[turning] |= in_reach(vehicles.take(turning), self._survey.vehicles, 0.0)
         cars.real_until[needed[: len(cars)]] = world.tick + PRESENCE.linger_ticks
         walkers.real_until[needed[len(cars) :]] = world.tick + PRESENCE.linger_ticks
 

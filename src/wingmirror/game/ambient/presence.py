@@ -9,7 +9,7 @@ from wingmirror.game.ambient.plane import Boxes, Mask, close_pairs, marked
 
 @dataclass(frozen=True, slots=True)
 class PresenceSettings:
-    # Seconds of travel. A client on a poor link looks 0.35 ahead, a quarter of a second can pass
+    # Seconds of travel. A client on a poor link looks 0.35 ahead, 0.3 more can pass
     # before the next decision takes effect, and the rest is for a worse link.
     seconds: float = 0.75
     # Metres around a player, beside that travel: a client's near margin twice over, and between
@@ -17,6 +17,8 @@ class PresenceSettings:
     player_margin: float = 10.0
     # Metres around any other body: a client's near margin, and one to spare.
     body_margin: float = 3.0
+    # In a tighter bend than this (1/m) a car's corners swing out of the strip that it watches.
+    swinging: float = 0.02
     # A body stays real this long after the need has passed, so that none flickers at the edge.
     linger_ticks: int = 60
 
@@ -24,7 +26,7 @@ class PresenceSettings:
 PRESENCE = PresenceSettings()
 
 
-def _in_reach(members: Boxes, bodies: Boxes, margin: float) -> Mask:
+def in_reach(members: Boxes, bodies: Boxes, margin: float) -> Mask:
     if not len(bodies.ids):
         return np.zeros(len(members.ids), bool)
     ours, theirs = (
@@ -38,5 +40,5 @@ def _in_reach(members: Boxes, bodies: Boxes, margin: float) -> Mask:
 
 def needs_body(members: Boxes, players: Boxes, loose: Boxes) -> Mask:
     """`loose` are the simulated bodies that do not keep out of the members' way."""
-    first = _in_reach(members, players, PRESENCE.player_margin)
-    return first | _in_reach(members, Boxes.join(members.take(first), loose), PRESENCE.body_margin)
+    first = in_reach(members, players, PRESENCE.player_margin)
+    return first | in_reach(members, Boxes.join(members.take(first), loose), PRESENCE.body_margin)

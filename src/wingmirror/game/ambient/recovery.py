@@ -4,6 +4,7 @@ crashed                 -> sit still, then take the lane that best suits how the
 pushing without moving  -> back off
 behind a lasting thing  -> pass it, backing off first if it is too near
 no way past for long    -> turn round
+wedged in               -> shove what is behind
 """
 
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ class RecoverySettings:
     headway: float = 9.0
     # Seconds of being obstructed before turning round: time for oncoming traffic to leave a gap.
     turning_seconds: float = 15.0
+    # And before backing into whatever is behind, too gently to hurt anyone, to make room.
+    shoving_seconds: float = 25.0
     # Seconds without headway before being cleared away if unseen: longer than any queue takes.
     hopeless_seconds: float = 60.0
 
@@ -82,6 +85,14 @@ def _take_lane(cars: Cars, row: int, at: complex, facing: complex) -> None:
     cars.resolved_until[row] = cars.world.tick + RECOVERY.resolve_ticks
 
 
+def _has_room_behind(boxes: Boxes, row: int, things: Boxes) -> bool:
+    half_width = boxes.half_width[row]
+    reach = boxes.half_length[row] + RECOVERY.backing_room - half_width
+    behind = boxes.at[[row]] - boxes.facing[row] * reach
+    near = things.distances(behind[None])[:, 0] < half_width
+    return not (near & (things.ids != boxes.ids[row])).any()
+
+
 def recover(
     cars: Cars, boxes: Boxes, things: Boxes, wanted: Floats, error: Floats, outlook: Outlook
 ) -> Floats:
@@ -110,10 +121,7 @@ def recover(
         cars.blocked[row] = RECOVERY.patience / 2
 
     for row in np.flatnonzero(backing).tolist():
-        behind = boxes.at[[row]] - boxes.facing[row] * (
-            cars.half_length[row] + RECOVERY.backing_room
-        )
-        in_the_way = things.distances(behind[None])[:, 0] < cars.half_width[row]
-        if not (in_the_way & (things.ids != cars.ids[row])).any():
+        wedged = cars.obstructed[row] > RECOVERY.shoving_seconds
+        if wedged or _has_room_behind(boxes, row, things):
             wanted[row] = -RECOVERY.backing_speed
     return wanted

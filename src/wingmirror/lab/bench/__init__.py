@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wingmirror.lab.bench import contact, dormancy, encounters, prediction, tick
+from wingmirror.lab.bench import city, contact, dormancy, encounters, prediction, tick
 from wingmirror.lab.bench.report import Report
 
 BENCHMARKS: dict[str, Callable[[], Report]] = {
@@ -11,6 +11,7 @@ BENCHMARKS: dict[str, Callable[[], Report]] = {
     "contact": contact.run,
     "dormancy": dormancy.run,
     "tick": tick.run,
+    "city": city.run,
 }
 # These take most of an hour, so they run only when they are named.
 LONG = {"city"}
