@@ -60,7 +60,16 @@ class Bot:
             client.input = self._drive(body)
         else:
             self._route = self._last = None
-            client.input = self._walk(body) if isinstance(body, Person) else Input()
+            client.input = self._walk(body) if isinstance(body, Person) else self._wait()
+
+    def _wait(self) -> Input:
+        """While getting in or out. One that lost the race for the wheel gets out again."""
+        prompt = prompt_for(self.client.world, self.client.character)
+        if prompt is None or self.client.tick < self._busy_until:
+            return Input()
+        self._shunned.add(prompt.target)
+        self._busy_until = self.client.tick + TICK_RATE
+        return Input(use=True)
 
     def _walk(self, person: Person) -> Input:
         world, tick = self.client.world, self.client.tick
