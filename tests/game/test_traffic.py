@@ -11,7 +11,7 @@ from wingmirror import Level
 from wingmirror.game.ambient.life import Life
 from wingmirror.game.city import CITY
 from wingmirror.game.route import lanes_of
-from wingmirror.level.format import Road, Wall
+from wingmirror.level.format import Pavement, Road, Wall
 from wingmirror.physics.vectors import heading_of, rotate
 from wingmirror.world.invariants import check_invariants
 from wingmirror.world.world import World
@@ -35,8 +35,8 @@ def grid(pitch):
     )
 
 
-def watched(roads, traffic, *, real=False, at=(0, 0)):
-    world = new_world(roads=roads, traffic=traffic)
+def watched(roads, traffic, *, real=False, at=(0, 0), **parts):
+    world = new_world(roads=roads, traffic=traffic, **parts)
     world.mark_player(world[world.spawn("person", at)])
     cars = world.part(Life).cars
     cars.real_until[:] = 10**9 * real
@@ -51,6 +51,7 @@ def put(world, cars, row, at, heading=0.0):
 
 # The lanes along the ring's south side.
 EASTBOUND, WESTBOUND = -141.75, -138.25
+SOUTH_PAVEMENT = Pavement(((-130, -148), (130, -148), (130, -143.5), (-130, -143.5)))
 
 
 def eastbound(traffic=1, *, real=False, **lanes):
@@ -181,15 +182,58 @@ def test_cars_edge_round_one_that_was_left_in_the_lane(heading):
         assert car.position[0] > 0
 
 
-def test_a_passing_car_and_an_oncoming_one_keep_out_of_each_others_way():
-    for start in (30, 70, 110):
-        world, cars = watched(ring(), 2)
-        passer = put(world, cars, 0, (-45, EASTBOUND))
-        oncoming = put(world, cars, 1, (start, WESTBOUND), np.pi)
-        left = world[world.spawn("car", (-30, EASTBOUND), dozes=True)]
-        assert least_gap(world, 26, [left, passer, oncoming]) > 0.15
-        assert passer.position[0] > -15
-        assert oncoming.position[0] < -45
+def test_a_car_waits_for_an_oncoming_one_before_passing():
+    world, cars = watched(ring(), 2, pavements=(SOUTH_PAVEMENT,))
+    passer = put(world, cars, 0, (-41, EASTBOUND))
+    world.spawn("car", (-30, EASTBOUND), dozes=True)
+    oncoming = put(world, cars, 1, (120, WESTBOUND), np.pi)
+    cars.dazed_until[0] = 10**9
+    until(world, lambda: oncoming.position[0] < 50)
+    cars.dazed_until[0] = 0
+    while oncoming.position[0] > -30:
+        assert oncoming.speed > 10
+        assert passer.position[1] == pytest.approx(EASTBOUND, abs=0.1)
+        world.step()
+    until(world, lambda: passer.position[0] > -15)
+
+
+def test_an_oncoming_car_leaves_room_for_one_that_is_passing():
+    world, cars = watched(ring(), 2, pavements=(SOUTH_PAVEMENT,))
+    passer = put(world, cars, 0, (-41, EASTBOUND))
+    left = [world[world.spawn("car", (x, EASTBOUND), dozes=True)] for x in (-30, -24, -18)]
+    oncoming = put(world, cars, 1, (15, WESTBOUND), np.pi)
+    cars.dazed_until[1] = 10**9
+    until(world, lambda: cars.shift[0] > 0)
+    cars.dazed_until[1] = 0
+    assert least_gap(world, 18, [*left, passer, oncoming]) > 0.15
+    assert passer.position[0] > 10
+    assert oncoming.position[0] < -20
+
+
+def test_a_car_that_finds_no_room_beyond_a_junction_takes_another_way():
+    world, cars = watched(grid(70), 2, at=(35, 35))
+    put(world, cars, 0, (13, -1.75))
+    cars.dazed_until[0] = 10**9
+    car = put(world, cars, 1, (-20, -1.75))
+    while cars.routes[1, 2] != cars.routes[0, 0]:
+        put(world, cars, 1, (-20, -1.75))
+    until(world, lambda: abs(car.position[1]) > 15, 30)
+
+
+def test_a_car_that_is_wedged_between_two_others_shoves_its_way_out():
+    world, car = eastbound()
+    for side in (1, -1):
+        x = car.position[0] + side * (car.build.length / 2 + 2.3)
+        world.spawn("hatchback", (x, EASTBOUND), dozes=True)
+    until(world, lambda: car.speed > 8, 70)
+
+
+def test_a_car_that_is_spun_into_the_other_lane_goes_on_that_way():
+    world, car = eastbound()
+    run(world, 0.5)
+    world.teleport(car.id, (-80, WESTBOUND), np.pi - 0.3)
+    world.part(Life).cars.dazed_until[:] = world.tick + 30
+    until(world, lambda: car.velocity[0] < -8, 8)
 
 
 def test_a_car_turns_round_where_the_whole_road_is_blocked():
@@ -201,9 +245,7 @@ def test_a_car_turns_round_where_the_whole_road_is_blocked():
 
 
 def test_a_car_backs_off_from_a_wall_that_it_has_been_pushed_against():
-    world = new_world(roads=ring(), traffic=1, walls=(Wall(((-100, -145), (-60, -145))),))
-    world.mark_player(world[world.spawn("person", (0, 0))])
-    cars = world.part(Life).cars
+    world, cars = watched(ring(), 1, walls=(Wall(((-100, -145), (-60, -145))),))
     car = put(world, cars, 0, (-80, EASTBOUND))
     world.teleport(car.id, (-80, -144.6 + car.build.length / 2), -np.pi / 2)
     until(world, lambda: car.speed > 8, 25)
