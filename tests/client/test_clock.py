@@ -1,3 +1,6 @@
+from collections import deque
+from dataclasses import replace
+
 import pytest
 from stories import flat, new_match, steps, tap, until
 
@@ -75,8 +78,20 @@ def test_only_a_stored_snapshot_is_acknowledged():
             update(now)
 
     ann.client.update = in_swapped_pairs
-    acked = match._server._replication.interest.acked
-    assert all(acked[0, car] not in thrown_away for _ in steps(match, 3))
+    replication, acknowledged = match._server._replication, []
+    acknowledge = replication.acknowledge
+
+    def one_at_a_time(session, newest, bits):
+        # Each snapshot by itself, or the newer of a pair would hide what became of the older.
+        for sent in [sent for sent in session.unacknowledged if sent.tick <= newest]:
+            acknowledge(replace(session, unacknowledged=deque([sent])), newest, bits)
+            acknowledged.append(replication.interest.acked[0, car])
+        acknowledge(session, newest, bits)
+
+    replication.acknowledge = one_at_a_time
+    match.run(3)
+    assert len(set(acknowledged)) > 40
+    assert set(acknowledged).isdisjoint(thrown_away)
     assert len(thrown_away) == 45
     assert ann.client.stats.malformed == ann.client.stats.corrections == 0
 

@@ -58,6 +58,7 @@ def test_the_grid_keeps_every_corner_of_a_car_within_a_centimetre(state):
 @given(STATES)
 def test_a_snapped_state_crosses_the_wire_without_loss(state):
     snapped = snap([state])
+    assert snapped[0][7:] == (0,) * 6
     assert from_grid(to_grid(np.array(snapped))).tolist() == [list(snapped[0])]
 
 

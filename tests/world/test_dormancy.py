@@ -9,6 +9,7 @@ from wingmirror.lab import Match
 from wingmirror.lab.scenes import driver, poor_link
 from wingmirror.level.format import Bay, Lot
 from wingmirror.world.dormancy import wake
+from wingmirror.world.entity import Entity
 
 YARD = ((-20, -20), (20, -20), (20, 20), (-20, 20))
 
@@ -30,6 +31,7 @@ def test_the_default_city_parks_two_thousand_cars_that_all_doze():
     parked = [world[n] for n in world if world[n].dozes]
     run(world, 1)
     assert sum(car.mode == "dormant" for car in parked) == len(parked) >= 2000
+    assert len(world.space.raw.active_bodies()) == len(world.awake(Entity))
     bays = [bay.at for lot in level.lots for bay in lot.bays]
     assert max(math.dist(car.position[:2], at) for car, at in zip(parked, bays, strict=True)) < 0.05
 
@@ -60,11 +62,12 @@ def test_the_first_touch_already_moves_a_dormant_car(speed, heading):
     assert mover.velocity[0] > 0.25 * speed
 
 
-def test_a_pushed_car_wakes_the_next_even_within_the_same_tick():
+@pytest.mark.parametrize("phase", [0, 0.2, 0.4, 0.6])
+def test_a_pushed_car_wakes_the_next_even_within_the_same_tick(phase):
     world = new_world()
     row = [world[world.spawn("car", (4.45 * i, 0), dozes=True)] for i in range(3)]
     run(world, 1)
-    mover = driven(world, (-20, 0), speed=45)
+    mover = driven(world, (-20 - phase, 0), speed=45)
     until(world, lambda: mover.speed < 30)
     run(world, 0.1)
     assert all(car.velocity[0] > 9 for car in (mover, *row))
