@@ -92,9 +92,10 @@ class Life:
         players = boxes_of([player.carrier or player for player in world.players.values()])
         vehicles = cars.boxes()
         loose = Boxes.join(self._survey.awake, vehicles.take(cars.manoeuvring))
-        needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, loose)
+        parked = Boxes.join(self._strangers.in_bays, self._survey.vehicles)
+        needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, parked, loose)
         turning = np.flatnonzero(np.abs(cars.curvature) > PRESENCE.swinging)
-        needed[turning] |= in_reach(vehicles.take(turning), self._survey.vehicles, 0.0)
+        needed[turning] |= in_reach(vehicles.take(turning), self._survey.vehicles)
         cars.real_until[needed[: len(cars)]] = world.tick + PRESENCE.linger_ticks
         walkers.real_until[needed[len(cars) :]] = world.tick + PRESENCE.linger_ticks
 

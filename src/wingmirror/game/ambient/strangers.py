@@ -35,6 +35,8 @@ class Strangers:
     def __init__(self, world: World) -> None:
         self._world = world
         self._bays = {world[number]: world[number].state[:2] for number in world}
+        # As the level has them. In order from west to east, which makes them quick to search.
+        self.in_bays = boxes_of(sorted(self._bays, key=self._bays.__getitem__))
         self._known: list[Entity] = []
 
     def _is_in_its_bay(self, entity: Entity) -> bool:
