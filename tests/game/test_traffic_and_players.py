@@ -224,3 +224,13 @@ def test_members_that_something_else_despawns_are_replaced():
     assert len(life.cars) == 3
     assert len(world) == 2 * 3 + len(life.walkers) < 12
     check_invariants(world)
+
+
+def test_a_body_that_is_touching_another_is_not_guided():
+    world = new_world(roads=ring(Road, 100), traffic=1)
+    cars = world.part(Life).cars
+    car = cars.entities[0]
+    world.spawn("cone", compose(car.state, (0, cars.half_width[0] + 0.3, 0, 0, 0, 0, 1))[:2])
+    world.step()
+    cars.switch(needs_body=np.array([False]), fits_columns=np.array([True]))
+    assert car.mode == "simulated"

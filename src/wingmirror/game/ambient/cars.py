@@ -52,8 +52,9 @@ class Cars(Herd[Vehicle]):
 
     @property
     def manoeuvring(self) -> Mask:
-        """Those that are off the lanes, and so may touch what the columns know nothing of."""
-        mask: Mask = self.astray | (self.shift != 0) | (self.backing_until > self.world.tick)
+        """Those that have crashed or left their line, and may touch what is in no column."""
+        busy = np.maximum(self.dazed_until, self.backing_until) > self.world.tick
+        mask: Mask = self.astray | (self.shift != 0) | busy
         return mask
 
     def add(self, entities: Sequence[Vehicle], stations: Ints) -> Ints:

@@ -12,6 +12,7 @@ import numpy as np
 from wingmirror.game.ambient.plane import Boxes, Mask, Points
 from wingmirror.game.ambient.tracks import ROUTE_LENGTH, Tracks
 from wingmirror.game.input import CONTROL_STEP
+from wingmirror.physics.shapes import BODIES
 from wingmirror.world.columns import grown
 from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.grid import Floats, Ints
@@ -21,6 +22,9 @@ from wingmirror.world.world import World
 # Five decisions a second: about a person's reaction time. The cost of it all goes with this rate.
 DECISION_TICKS = 12
 DECISION_SECONDS = DECISION_TICKS / TICK_RATE
+
+# Metres. A body that has another this near may be about to touch it, and so stays real.
+_CLEARANCE = 0.4
 
 E = TypeVar("E", bound=Entity)
 
@@ -112,7 +116,9 @@ class Herd(Generic[E]):
             entity = self.entities[row]
             self.world.place(entity, entity.state, Mode.SIMULATED)
         self.real |= needs_body
-        self.guide(np.flatnonzero(self.real & ~needs_body & fits_columns))
+        rows = np.flatnonzero(self.real & ~needs_body & fits_columns)
+        alone = [not self.world.bodies_within(self.entities[r], _CLEARANCE, BODIES) for r in rows]
+        self.guide(rows[np.array(alone, bool)])
 
     def aim(self, velocity: Points, height: Floats, rotation: Floats, spin: Floats) -> None:
         """Say what the guided should have by the next decision, and get them there evenly."""
