@@ -161,7 +161,7 @@ def test_a_round_trip_longer_than_the_history_still_moves_the_player():
 
 
 def jumps(match, seconds):
-    return sum(e.name == "jump" for _ in steps(match, seconds) for e in match.world.events)
+    return sum(e.name == "jump" for _ in steps(match, seconds) for e in match.world.effects)
 
 
 @pytest.mark.parametrize("when", ["between ticks", "in a slow frame", "in lost packets", "held"])

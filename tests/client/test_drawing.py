@@ -10,7 +10,7 @@ from wingmirror.client.samples import Samples
 from wingmirror.lab import Link
 from wingmirror.lab.probe import drawn_overlap
 from wingmirror.lab.scenes import driver, poor_link
-from wingmirror.physics.vectors import from_heading, heading_of
+from wingmirror.vectors import from_heading, heading_of
 
 
 def turned(a, b):

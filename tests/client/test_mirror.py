@@ -222,9 +222,9 @@ def test_a_replayed_tick_raises_no_event_again():
     tap(ann, "jump")
     bob.input = Input(throttle=1)
     match.run(5)
-    assert [event.name for event in ann.client.take_events()] == ["jump", "land"]
-    assert [e.name for e in bob.client.take_events() if e.entity == parked] == ["crash"]
-    assert ann.client.take_events() == []
+    assert [event.name for event in ann.client.take_effects()] == ["jump", "land"]
+    assert [e.name for e in bob.client.take_effects() if e.entity == parked] == ["crash"]
+    assert ann.client.take_effects() == []
 
 
 @pytest.mark.parametrize("dozes", [True, False])

@@ -10,7 +10,7 @@ from wingmirror.game.people import Stance
 from wingmirror.lab.probe import Probe
 from wingmirror.lab.scenes import poor_link
 from wingmirror.level.format import Building, Pavement
-from wingmirror.physics.vectors import heading_of
+from wingmirror.vectors import heading_of
 
 SLAB = ((3, -9), (9, -9), (9, 9), (3, 9))
 

@@ -12,7 +12,7 @@ from wingmirror.game.ambient.life import Life
 from wingmirror.game.city import CITY
 from wingmirror.game.route import lanes_of
 from wingmirror.level.format import Pavement, Road, Wall
-from wingmirror.physics.vectors import heading_of, rotate
+from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.invariants import check_invariants
 from wingmirror.world.world import World
 

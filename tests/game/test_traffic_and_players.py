@@ -14,7 +14,7 @@ from wingmirror.game.ambient.life import Life
 from wingmirror.game.input import CONTROL_STEP
 from wingmirror.lab import Match, scenes
 from wingmirror.level.format import Building, Footway, Road
-from wingmirror.physics.vectors import compose, heading_of
+from wingmirror.vectors import compose, heading_of
 from wingmirror.world.invariants import check_invariants
 from wingmirror.world.time import DT
 
@@ -129,7 +129,7 @@ def test_a_guided_car_turns_real_before_a_stray_one_hits_it():
     run(world, 1)
     x, y = compose(car.state, (-40, 0, 0, 0, 0, 0, 1))[:2]
     driven(world, (x, y), heading_of(car.rotation), speed=40)
-    until(world, lambda: ("crash", car.id) in [event[:2] for event in world.events], 2)
+    until(world, lambda: ("crash", car.id) in [event[:2] for event in world.effects], 2)
 
 
 def comings_and_goings(world, seconds):

@@ -7,7 +7,7 @@ from stories import driven, new_world, run, steps, until
 from wingmirror import Input, Level
 from wingmirror.game.builds import BUILDS
 from wingmirror.level.format import Pavement, Ramp, Water
-from wingmirror.physics.vectors import heading_of, rotate
+from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.entity import Mode
 
 POWERED = [name for name, build in BUILDS.items() if build.seats]

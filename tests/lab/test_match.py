@@ -13,7 +13,7 @@ from wingmirror.lab.link import Lane
 from wingmirror.lab.probe import Probe, overlap
 from wingmirror.lab.scenes import poor_link
 from wingmirror.physics.shapes import Box
-from wingmirror.physics.vectors import from_heading
+from wingmirror.vectors import from_heading
 from wingmirror.world.invariants import check_invariants
 
 
@@ -100,8 +100,8 @@ def test_the_probe_sees_an_error_that_is_there():
 
 
 def test_overlap_is_the_least_move_that_parts_two_boxes():
-    box, here = Box((2, 1, 1)), Drawn((0, 0, 0), from_heading(0), "own")
-    across = [Drawn((x, 0, 0), from_heading(math.pi / 2), "own") for x in (2.7, 3.1)]
+    box, here = Box((2, 1, 1)), Drawn((0, 0, 0), from_heading(0), "own", "car")
+    across = [Drawn((x, 0, 0), from_heading(math.pi / 2), "own", "car") for x in (2.7, 3.1)]
     assert [overlap(here, box, there, box) for there in across] == pytest.approx([0.3, 0])
 
 

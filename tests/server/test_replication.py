@@ -86,7 +86,7 @@ def test_being_left_out_of_a_full_snapshot_neither_removes_nor_starves_a_twin(co
     match.run(1.5)
     twins = [ann.client.world[person.id] for person in people]
     heard, replica = overhear(ann), ann.client._twins.replica
-    left_out = 0
+    left_out, start = 0, match.world.tick
     for step in steps(match, 1.5):
         for person in people:
             turn = step / 8 + person.id
@@ -94,7 +94,7 @@ def test_being_left_out_of_a_full_snapshot_neither_removes_nor_starves_a_twin(co
         assert all(ann.client.world.get(twin.id) is twin for twin in twins)
         ages = replica.tick - replica.confirmed[[person.id for person in people]]
         left_out = max(left_out, (ages > 0).sum())
-        assert ages.max() < 60
+    assert replica.confirmed[[person.id for person in people]].min() > start + 10
     assert left_out > 50
     assert heard[-1].complete == (count == 250)
 

@@ -15,7 +15,10 @@ from wingmirror.server.server import Server
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire import messages
 from wingmirror.wire.channel import Channel
+from wingmirror.wire.declarations import fingerprint
 from wingmirror.wire.messages import PROTOCOL_VERSION, Hello, InputPacket
+
+GAME = fingerprint(CITY.declaration)
 
 
 def answer(server, hello):
@@ -28,10 +31,10 @@ def answer(server, hello):
 @pytest.mark.parametrize(
     ("hello", "words"),
     [
-        (Hello(PROTOCOL_VERSION + 1, "city", "ann"), "install the same Wingmirror release"),
-        (Hello(PROTOCOL_VERSION, "chess", "ann"), "runs the game 'city'"),
-        (Hello(PROTOCOL_VERSION, "city", "\x1b[2Jann"), "printable"),
-        (Hello(PROTOCOL_VERSION, "city", "a" * 33), "1 to 32"),
+        (Hello(PROTOCOL_VERSION + 1, GAME, "ann"), "install the same Wingmirror release"),
+        (Hello(PROTOCOL_VERSION, 123, "ann"), "runs another game"),
+        (Hello(PROTOCOL_VERSION, GAME, "\x1b[2Jann"), "printable"),
+        (Hello(PROTOCOL_VERSION, GAME, "a" * 33), "1 to 32"),
         (messages.Welcome(b""), "out of turn"),
     ],
 )
@@ -46,7 +49,7 @@ def test_a_bad_hello_is_refused_in_one_line(hello, words):
 def test_a_full_server_says_so_and_has_room_again_when_someone_leaves():
     server, hello = (
         Server(CITY, flat(), settings=ServerSettings(max_players=1)),
-        Hello(1, "city", "a"),
+        Hello(1, GAME, "a"),
     )
     _, first = answer(server, hello)
     assert "full" in answer(server, hello)[0].reason

@@ -7,7 +7,7 @@ pytest.importorskip("panda3d", reason="the view extra is not installed")
 
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.people import Stance
-from wingmirror.physics.vectors import rotate
+from wingmirror.vectors import rotate
 from wingmirror.view.batches import FIRST_ANGLE, JOINTS, POSITION, ROTATION
 from wingmirror.view.models.figures import SEATED_DROP, person_design
 from wingmirror.view.models.pieces import piece_design

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 from wingmirror import Input
 from wingmirror.errors import ProtocolError
-from wingmirror.physics.vectors import rotate
+from wingmirror.vectors import rotate
 from wingmirror.wire import deltas, messages, nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec

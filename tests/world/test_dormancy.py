@@ -69,6 +69,8 @@ def test_a_pushed_car_wakes_the_next_even_within_the_same_tick(phase):
     run(world, 1)
     mover = driven(world, (-20 - phase, 0), speed=45)
     until(world, lambda: mover.speed < 30)
+    assert row[1].mode == "simulated"
+    assert row[1].position[0] - row[0].position[0] > 4.3
     run(world, 0.1)
     assert all(car.velocity[0] > 9 for car in (mover, *row))
 

@@ -69,7 +69,7 @@ def test_despawning_a_vehicle_leaves_its_riders_standing():
     [
         ({"kind": "tank", "at": (0, 0)}, "no kind 'tank'"),
         ({"kind": "car", "at": (0, math.nan)}, "finite"),
-        ({"kind": "car", "at": (0, 0, 0)}, r"\(x, y\)"),
+        ({"kind": "car", "at": (0,)}, r"\(x, y\)"),
         ({"kind": "car", "at": (0, 0), "colour": 1}, "no field 'colour'"),
         ({"kind": "car", "at": (0, 0), "paint": 99}, "give 0 to 15"),
     ],

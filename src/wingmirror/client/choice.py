@@ -6,7 +6,7 @@ import numpy as np
 
 from wingmirror.client.replica import Replica
 from wingmirror.client.settings import ClientSettings
-from wingmirror.wire.rows import CARRIER, DORMANT, KIND, PLAYER, SEAT
+from wingmirror.wire.rows import CARRIER, DORMANT, KIND, OWNER, SEAT
 from wingmirror.world import reach
 
 
@@ -22,7 +22,7 @@ class Choice:
 def other_players(replica: Replica, character: int) -> set[int]:
     """The bodies of the other players: themselves, or their vehicles, unless this one drives."""
     ids = replica.ids
-    players = ids[(replica.rows[ids, PLAYER] > 0) & (ids != character)]
+    players = ids[(replica.rows[ids, OWNER] == ids + 1) & (ids != character)]
     carriers = replica.rows[players, CARRIER]
     bodies = set(np.where(carriers > 0, carriers - 1, players).tolist())
     if replica.rows[character, SEAT] == 0:
@@ -53,7 +53,11 @@ def choose(
     if held:
         free &= ~np.isin(ids, list(held))
 
+    has_body = replica.layout.has_body[kinds]
+    free &= has_body
+    # What the player owns, such as a shot in flight, stays in the present wherever it goes.
     first = reach.in_reach(own, every, between, horizon)[0]
+    first |= free & (replica.rows[ids, OWNER] == character + 1)
     simulated = first & free
     more = reach.second_hand(every, first, horizon)
     room = max(reach.REACH.simulated_cap - int(simulated.sum()), 0)

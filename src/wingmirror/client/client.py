@@ -1,5 +1,6 @@
 """The client: it takes bytes and the time, and gives bytes and frames."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -11,14 +12,19 @@ from wingmirror.client.twins import Twins
 from wingmirror.errors import ProtocolError, WingmirrorError
 from wingmirror.wire import messages
 from wingmirror.wire.channel import Channel
+from wingmirror.wire.declarations import difference, fingerprint
 from wingmirror.wire.inputs import InputCodec
+from wingmirror.wire.mail import Mailbox
 from wingmirror.world.game import Game
 from wingmirror.world.time import DT
-from wingmirror.world.world import Event, World
+from wingmirror.world.world import Effect, World
 
 # A frame of several ticks sends them together, so the first leaves late and the clock allows for
 # that. A longer frame than this is a hitch, not a frame rate.
 SLOWEST_FRAME_TICKS = 8
+# The most requests that wait for the server, and the most events that wait to be taken: past
+# that, the oldest event is forgotten.
+MAIL_KEPT = 4096
 
 
 class Client:
@@ -49,6 +55,8 @@ class Client:
         self._press_counts = dict.fromkeys(self._codec.presses, 0)
         self._steps = self._codec.to_steps(self._input, self._press_counts)
         self._clock = Clock(settings.clock, settings.interpolation_delay)
+        self._mailbox = Mailbox()
+        self._events: deque[Any] = deque(maxlen=MAIL_KEPT)
         self._twins: Twins | None = None
         self._now = self._sent_at = -float("inf")
         # The restart count and the newest input's tick of each packet sent, by sequence number,
@@ -57,7 +65,7 @@ class Client:
         self._packets: dict[int, tuple[int, int]] = {}
         self._echoed = (0, 0)
         channel.stream_out += messages.framed(
-            messages.Hello(messages.PROTOCOL_VERSION, game.name, self.name)
+            messages.Hello(messages.PROTOCOL_VERSION, fingerprint(game.declaration), self.name)
         )
 
     @property
@@ -89,6 +97,10 @@ class Client:
 
     @input.setter
     def input(self, wish: Any) -> None:
+        if not isinstance(wish, self._game.input):
+            raise WingmirrorError(
+                f"{wish!r} is not this game's input: give a {self._game.input.__name__}(...)"
+            )
         for name in self._press_counts:
             self._press_counts[name] += bool(getattr(wish, name) and not getattr(self._input, name))
         self._input, self._steps = wish, self._codec.to_steps(wish, self._press_counts)
@@ -98,10 +110,20 @@ class Client:
         twins = self._playing
         return make_frame(twins.world, twins.replica, twins.timelines)
 
-    def take_events(self) -> list[Event]:
-        """What has happened among the simulated twins since the last call, each thing once."""
-        events = self._playing.predictor.events
-        return [events.popleft() for _ in range(len(events))]
+    def take_effects(self) -> list[Effect]:
+        """What predicted systems have emitted since the last call, each thing once."""
+        effects = self._playing.predictor.effects
+        return [effects.popleft() for _ in range(len(effects))]
+
+    def take_events(self) -> list[Any]:
+        """The events that the server has sent since the last call, in order."""
+        return [self._events.popleft() for _ in range(len(self._events))]
+
+    def request(self, request: object) -> None:
+        """Ask the server for something. Requests arrive once each, and in order."""
+        if len(self._mailbox.unacknowledged) >= MAIL_KEPT:
+            raise WingmirrorError(f"{MAIL_KEPT} requests are already on their way: send fewer")
+        self._mailbox.unacknowledged.append(self._game.request_catalogue.encode(request))
 
     def update(self, now: float) -> None:
         """Call once a frame, with the time in seconds on any steady clock."""
@@ -123,11 +145,15 @@ class Client:
         stream = self._channel.stream_in
         while message := messages.take_message(stream, messages.MAX_SERVER_MESSAGE_BYTES):
             if isinstance(message, messages.Goodbye):
-                self.ended = messages.inert(message.reason) or "the server hung up"
+                reason = message.reason or "the server hung up"
+                if message.declaration is not None:
+                    how = difference(message.declaration, self._game.declaration)
+                    reason += f" ({how}): run the same version of the game on both"
+                self.ended = messages.inert(reason)
                 return
             if not isinstance(message, messages.Welcome) or self._twins is not None:
                 raise ProtocolError("a message came out of turn")
-            world = World(self._game, self._game.unpack_level(message.level), authoritative=False)
+            world = World(self._game, self._game.levels.unpack(message.level), authoritative=False)
             self._twins = Twins(world, self._codec, self.stats, self._settings)
 
     def _play(self, twins: Twins, now: float) -> None:
@@ -162,6 +188,8 @@ class Client:
                 if twins.replica.store(snapshot):
                     newest = snapshot
                     self.stats.snapshots += 1
+                    events = self._mailbox.read(snapshot, MAIL_KEPT)
+                    self._events.extend(map(self._game.event_catalogue.decode, events))
             except ProtocolError:
                 self.stats.malformed += 1
         self._channel.datagrams_in.clear()
@@ -183,4 +211,5 @@ class Client:
             tick - replica.tick if self.ready else 0,
             twins.predictor.unsent(confirmed),
         )
+        self._mailbox.fill(packet, self._mailbox.outgoing())
         self._channel.datagrams_out.append(messages.encode(packet))

@@ -7,9 +7,9 @@ import numpy as np
 
 from wingmirror.client.replica import Replica
 from wingmirror.client.timelines import Timelines
+from wingmirror.columns import Floats, Ints, grown
+from wingmirror.vectors import heading_of
 from wingmirror.wire.rows import CARRIER, GENERATION, KIND, Layout
-from wingmirror.world.columns import grown
-from wingmirror.world.grid import Floats, Ints
 from wingmirror.world.world import World
 
 Timeline = Literal["interpolated", "predicted", "own"]
@@ -21,6 +21,11 @@ class Drawn(NamedTuple):
     position: tuple[float, ...]
     rotation: tuple[float, ...]
     timeline: Timeline
+    kind: str
+
+    @property
+    def heading(self) -> float:
+        return heading_of(self.rotation)
 
 
 class Frame(Mapping[int, Drawn]):
@@ -47,7 +52,8 @@ class Frame(Mapping[int, Drawn]):
         if index == len(self.ids) or self.ids[index] != number:
             raise KeyError(number)
         pose = tuple(self.poses[index].tolist())
-        return Drawn(pose[:3], pose[3:], _TIMELINES[self._timelines[index]])
+        kind = self._layout.kinds[self.kinds[index]].name
+        return Drawn(pose[:3], pose[3:], _TIMELINES[self._timelines[index]], kind)
 
     def __iter__(self) -> Iterator[int]:
         return map(int, self.ids)
@@ -96,10 +102,12 @@ def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
     else:
         at = ids[:0]
 
-    drawn = np.ones(len(ids), bool)
+    drawn = replica.layout.has_body[rows[:, KIND]]
+    if despawned := [n for n in world.touched if n in replica and n not in world]:
+        drawn[np.searchsorted(ids, despawned)] = False
     if len(riders := np.flatnonzero(carriers)):
         under = np.minimum(np.searchsorted(ids, carriers[riders] - 1), len(ids) - 1)
-        drawn[riders] = (ids[under] == carriers[riders] - 1) & (carriers[under] == 0)
+        drawn[riders] &= (ids[under] == carriers[riders] - 1) & (carriers[under] == 0)
         shown = poses[at]
         poses[riders] = _compose(poses[under], poses[riders])
         poses[at] = shown

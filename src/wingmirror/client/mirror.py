@@ -3,7 +3,7 @@
 import numpy as np
 
 from wingmirror.client.replica import Replica
-from wingmirror.wire.rows import CARRIER, DORMANT, GENERATION, KIND, PLAYER, SEAT, TELEPORTS
+from wingmirror.wire.rows import CARRIER, DORMANT, GENERATION, KIND, OWNER, SEAT, TELEPORTS
 from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.world import World
 
@@ -34,9 +34,11 @@ class Mirror:
             if twin is None:
                 state = tuple(replica.states[number].tolist())
                 twin = world.add(world.game.kinds[row[KIND]], number, row[GENERATION], state)
-            twin.teleports, twin.is_player = row[TELEPORTS], bool(row[PLAYER])
+            twin.teleports = row[TELEPORTS]
             replica.layout.restore_fields(twin, row)
             twins.append(twin)
+        for twin, owner in zip(twins, replica.rows[ids, OWNER].tolist(), strict=True):
+            twin.owner = world.get(owner - 1)
         for twin in twins:
             twin.on_fields(world)
         replica.fields_changed.clear()

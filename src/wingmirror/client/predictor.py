@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from wingmirror.client.settings import ClientSettings
-from wingmirror.physics.vectors import State
+from wingmirror.vectors import State
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, Steps
 from wingmirror.world.entity import Entity
-from wingmirror.world.world import Event, World
+from wingmirror.world.world import Effect, World
 
-# Events that nobody takes are forgotten, the oldest first.
-EVENTS_KEPT = 256
+# Effects that nobody takes are forgotten, the oldest first.
+EFFECTS_KEPT = 256
 
 
 class Recorded(NamedTuple):
@@ -32,7 +32,7 @@ class Predictor:
         self.restarts = 0
         # The states of the simulated twins a tick ago, to draw between ticks.
         self.previous: dict[int, State] = {}
-        self.events: deque[Event] = deque(maxlen=EVENTS_KEPT)
+        self.effects: deque[Effect] = deque(maxlen=EFFECTS_KEPT)
 
     def predict(self, until: int, steps: Steps, on_tick: Callable[[], None]) -> None:
         """Run new ticks on this input. Its presses act in the first of them."""
@@ -49,7 +49,7 @@ class Predictor:
         if any(tick > until for tick in self._history):
             self.restarts += 1
         self._history = {t: kept for t, kept in self._history.items() if world.tick < t <= until}
-        oldest = world.tick - self._settings.event_ticks
+        oldest = world.tick - self._settings.effect_ticks
         self._raised = {key: tick for key, tick in self._raised.items() if oldest < tick}
         self.previous = {}
         while recorded := self._history.get(world.tick + 1):
@@ -65,10 +65,10 @@ class Predictor:
         world = self._world
         self.previous = {twin.id: twin.state for twin in world.awake(Entity)}
         world.step({self.character: wish} if self.character in world else None)
-        # A replay may raise an event a tick or two from where it first fell, or for the first time.
-        for event in world.events:
-            key = (event.name, event.entity)
+        # A replay may emit an effect a tick or two from where it first fell, or only then.
+        for effect in world.effects:
+            key = (effect.name, effect.entity)
             last = self._raised.get(key)
-            if last is None or world.tick - last > self._settings.event_ticks:
-                self.events.append(event)
+            if last is None or world.tick - last > self._settings.effect_ticks:
+                self.effects.append(effect)
                 self._raised[key] = world.tick

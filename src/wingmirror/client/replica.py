@@ -3,13 +3,13 @@
 import numpy as np
 
 from wingmirror.client.samples import Samples
+from wingmirror.columns import Floats, Ints, grown, room_for
 from wingmirror.errors import ProtocolError
 from wingmirror.wire import deltas
 from wingmirror.wire.baselines import Baselines
 from wingmirror.wire.messages import ACK_BITS, Snapshot
 from wingmirror.wire.rows import CARRIER, DORMANT, GENERATION, MOTION, TELEPORTS, Layout
-from wingmirror.world.columns import grown, room_for
-from wingmirror.world.grid import Floats, Ints, from_grid
+from wingmirror.world.grid import from_grid
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 
 

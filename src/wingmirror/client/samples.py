@@ -7,8 +7,7 @@ easing toward the newest would make its pace depend on the frame rate and on pac
 
 import numpy as np
 
-from wingmirror.world.columns import grown
-from wingmirror.world.grid import Floats, Ints
+from wingmirror.columns import Floats, Ints, grown
 
 # The render time is three intervals back. The rest is for snapshots that arrive in a burst.
 DEPTH = 8

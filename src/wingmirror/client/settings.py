@@ -50,7 +50,7 @@ class ClientSettings:
     body_distance: float = 45.0
     # Simulate every twin that is not dormant, in reach or not: to measure what choosing saves.
     simulate_everything: bool = False
-    # The same event of the same entity within this many ticks is the same one, replayed.
-    event_ticks: int = 15
+    # The same effect of the same entity within this many ticks is the same one, replayed.
+    effect_ticks: int = 15
     # Metres. A replay that moves the player's own body by less has corrected nothing.
     correction_distance: float = 0.001

@@ -13,7 +13,7 @@ import numpy as np
 from wingmirror.client.predictor import Predictor
 from wingmirror.client.replica import Replica
 from wingmirror.client.settings import ClientSettings
-from wingmirror.physics.vectors import (
+from wingmirror.vectors import (
     NO_TURN,
     ZERO,
     Pose,
@@ -67,7 +67,9 @@ class Timelines:
         # A provisional id may stand for something else after each replay.
         provisional = {n for n in self._wanted.union(self.shown) if n not in self._replica}
         jumped |= provisional
-        jumped |= {n for n in own if (carrier := world[n].carrier) and carrier.id in jumped}
+        jumped |= {
+            n for n in own if n in world and (carrier := world[n].carrier) and carrier.id in jumped
+        }
         before = {n: pose for n, pose in self.shown.items() if n not in jumped}
         self._tracks = {
             number: track
@@ -83,7 +85,7 @@ class Timelines:
                 before[number] = pose
             if not self._is_still(number, pose):
                 self._tracks[number].weight = 0.0
-        for number in own:
+        for number in own.intersection(self._tracks):
             self._tracks[number].weight = 1.0
         jumped.clear()
         self._show(before)
@@ -105,7 +107,11 @@ class Timelines:
         fade = 1 - exp(-seconds / self._settings.ease_seconds)
         for number, track in list(self._tracks.items()):
             track.error = between(track.error, _NO_ERROR, fade)
-            if number in self._wanted or number in self.own:
+            if number not in self._world:
+                # A predicted system has despawned it.
+                del self._tracks[number]
+                self._wanted.discard(number)
+            elif number in self._wanted or number in self.own:
                 track.patience = blend
                 track.weight = min(track.weight + seconds / blend, 1.0)
             elif track.patience > 0:

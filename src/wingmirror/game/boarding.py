@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from itertools import count
 from math import copysign
 
+from wingmirror.engine import Entity, World
 from wingmirror.game.input import Input
 from wingmirror.game.interaction import free_passenger_seat, in_sight
 from wingmirror.game.layers import SUPPORT
 from wingmirror.game.people import Person, Stance
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.physics.vectors import (
+from wingmirror.vectors import (
     NO_TURN,
     ZERO,
     Pose,
@@ -25,9 +26,6 @@ from wingmirror.physics.vectors import (
     heading_of,
     relative,
 )
-from wingmirror.world.dormancy import wake
-from wingmirror.world.entity import Entity, Mode
-from wingmirror.world.world import World
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +55,7 @@ def _start(world: World, person: Person, stance: Stance, ticks: int) -> None:
 
 
 def board(world: World, person: Person, vehicle: Vehicle, seat: int) -> None:
-    wake(world, vehicle)
+    world.wake(vehicle)
     world.attach(person, vehicle, seat, relative(vehicle.state, person.state))
     _start(world, person, Stance.BOARDING, BOARDING.boarding_ticks)
 
@@ -123,7 +121,7 @@ def move_riders(world: World) -> None:
         elif person.timer == 0:
             person.stance = Stance.STANDING
             upright = from_heading(heading_of(person.rotation))
-            world.place(person, person.position + upright + vehicle.velocity + ZERO, Mode.SIMULATED)
+            world.place(person, person.position + upright + vehicle.velocity + ZERO)
 
 
 def release_controls(world: World) -> None:

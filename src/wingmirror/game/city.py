@@ -1,14 +1,12 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
+from wingmirror.engine import Game, Levels, Mode, System, World
 from wingmirror.game import boarding, injuries, parking, people, pieces, players, rescue, vehicles
 from wingmirror.game.ambient import life
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
-from wingmirror.level import packing
+from wingmirror.level import Level, packing
 from wingmirror.level.solids import geometry_of
-from wingmirror.world.entity import Mode
-from wingmirror.world.game import Game, System
-from wingmirror.world.world import World
 
 
 def _populate(world: World) -> None:
@@ -16,10 +14,18 @@ def _populate(world: World) -> None:
     life.populate(world)
 
 
+LEVELS = Levels(
+    default=Level.city,
+    geometry=geometry_of,
+    pack=packing.pack,
+    unpack=packing.unpack,
+    load=Level.load,
+)
+
 CITY = Game(
     name="city",
     kinds=(
-        *map(vehicles.vehicle_kind, BUILDS.values()),
+        *map(vehicles.vehicle_kind, BUILDS),
         people.PERSON,
         people.DOG,
         *pieces.PIECE_KINDS.values(),
@@ -42,9 +48,7 @@ CITY = Game(
     input=Input,
     controlled=players.controlled,
     apply_input=players.apply_input,
-    geometry=geometry_of,
-    pack_level=packing.pack,
-    unpack_level=packing.unpack,
+    level=LEVELS,
     populate=_populate,
     join=players.join,
 )

@@ -9,12 +9,11 @@ Clients predict falling, getting up and turning solid. Only the server deals dam
 from dataclasses import dataclass
 from math import hypot
 
+from wingmirror.engine import Entity, World
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import FULL_HEALTH, Person, Stance
 from wingmirror.game.players import free_spawn
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.world.entity import Entity
-from wingmirror.world.world import World
 
 
 @dataclass(frozen=True, slots=True)

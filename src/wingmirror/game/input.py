@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wingmirror.world.fields import flag, press, real
+from wingmirror.engine import flag, press, real
 
 CONTROL_STEP = 1 / 64
 

@@ -7,12 +7,12 @@ from enum import StrEnum
 from math import dist, hypot
 from typing import NamedTuple
 
+from wingmirror.engine import World
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import Person, Stance
 from wingmirror.game.trailers import ready_to_tow
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.physics.vectors import relative
-from wingmirror.world.world import World
+from wingmirror.vectors import relative
 
 # Metres from a character's side to the bodywork that it can reach.
 ARMS_LENGTH = 1.5

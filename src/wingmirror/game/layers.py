@@ -1,6 +1,6 @@
 """The city's collision layers."""
 
-from wingmirror.physics.shapes import STATIC
+from wingmirror.engine import STATIC
 
 VEHICLES = 2
 PEOPLE = 4

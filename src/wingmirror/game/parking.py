@@ -1,8 +1,7 @@
 """The level's dormant spawners: every bay starts with an ordinary vehicle in it."""
 
+from wingmirror.engine import World
 from wingmirror.game.vehicles import PAINTS
-from wingmirror.world.dormancy import doze
-from wingmirror.world.world import World
 
 # The most that the x and y of a rotation can be for a vehicle to count as standing level.
 LEVEL = 1e-4
@@ -17,5 +16,4 @@ def park_vehicles(world: World) -> None:
                 world[world.spawn(bay.vehicle, bay.at, bay.heading, dozes=True, paint=paint)]
             )
     # On level ground a vehicle is spawned at its ride height, so it has no settling to do.
-    if settled := [e for e in parked if max(map(abs, e.rotation[:2])) < LEVEL]:
-        doze(world, settled)
+    world.doze([e for e in parked if max(map(abs, e.rotation[:2])) < LEVEL])

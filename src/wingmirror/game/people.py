@@ -5,15 +5,24 @@ from enum import IntEnum
 from functools import cache
 from math import atan2, hypot, remainder, tau
 
+from wingmirror.engine import (
+    DT,
+    GRAVITY,
+    STATIC,
+    Capsule,
+    Entity,
+    Hit,
+    Kind,
+    Solid,
+    World,
+    choice,
+    flag,
+    real,
+    whole,
+)
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.layers import PEOPLE, SUPPORT, VEHICLES
-from wingmirror.physics.shapes import STATIC, Capsule, Solid
-from wingmirror.physics.space import GRAVITY, Hit
-from wingmirror.physics.vectors import ZERO
-from wingmirror.world.entity import Entity, Kind
-from wingmirror.world.fields import flag, real, whole
-from wingmirror.world.time import DT
-from wingmirror.world.world import World
+from wingmirror.vectors import ZERO
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,20 +64,19 @@ class Stance(IntEnum):
     DEAD = 5
 
 
-@dataclass(eq=False, repr=False)
 class Person(Entity):
     move_x: float = real(-1, 1, CONTROL_STEP)
     move_y: float = real(-1, 1, CONTROL_STEP)
     sprint: bool = flag()
-    stance: int = whole(0, max(Stance))
-    outfit: int = whole(0, OUTFITS - 1)
+    stance: Stance = choice(Stance.STANDING)
+    outfit: int = whole(0, OUTFITS - 1, set_by="server")
     # Ticks left in the present stance.
     timer: int = whole(0, 1023)
     # Ticks left as a ghost that vehicles do not touch. It stays at 1 while one overlaps.
     ghost: int = whole(0, 1023)
-    health: int = whole(0, FULL_HEALTH, default=FULL_HEALTH)
+    health: int = whole(0, FULL_HEALTH, default=FULL_HEALTH, set_by="server")
 
-    def __post_init__(self) -> None:
+    def __init__(self) -> None:
         # A press lasts for the one tick, so it needs neither replication nor rollback.
         self.jumping = False
         self.velocity_before: tuple[float, ...] = ZERO
@@ -118,10 +126,10 @@ _FIGURE = Solid(
     upright=True,
     falls=False,
 )
-PERSON = Kind("person", Person, _FIGURE, stand_height=0.9, wake_speed=0.3, on_foot=True)
+PERSON = Kind("person", Person, _FIGURE, clearance=0.35, wake_speed=0.3, on_foot=True)
 # Low, so that a bumper reaches it and whatever flies at chest height does not.
 _HOUND = replace(_FIGURE, parts=(Capsule(0.22),), mass=20)
-DOG = Kind("dog", Person, _HOUND, stand_height=0.45, wake_speed=0.3, on_foot=True)
+DOG = Kind("dog", Person, _HOUND, clearance=0.23, wake_speed=0.3, on_foot=True)
 # Cars and people pass over someone who is lying down.
 _LYING = replace(_FIGURE, parts=(Capsule(0.15),), hits=STATIC)
 

@@ -7,16 +7,21 @@ on a client too, under a provisional id. When that entity goes, the piece is pla
 from dataclasses import dataclass
 from math import dist, hypot
 
+from wingmirror.engine import (
+    BODIES,
+    DT,
+    TICK_RATE,
+    Box,
+    CellIndex,
+    Entity,
+    Kind,
+    Solid,
+    World,
+    whole,
+)
 from wingmirror.game.layers import PIECES
 from wingmirror.game.piece_sizes import PIECE_SIZES, PieceSize
 from wingmirror.level.format import Piece
-from wingmirror.physics.shapes import BODIES, Box, Solid
-from wingmirror.world.cells import CellIndex
-from wingmirror.world.entity import Entity, Kind
-from wingmirror.world.fields import whole
-from wingmirror.world.placing import standing
-from wingmirror.world.time import DT, TICK_RATE
-from wingmirror.world.world import World
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +54,9 @@ class Planted:
         self.loose: dict[int, LoosePiece] = {}
 
 
-@dataclass(eq=False, repr=False)
 class LoosePiece(Entity):
     # Its number in the level, or -1 if it was never planted.
-    piece: int = whole(-1, MAX_PIECES, default=-1)
+    piece: int = whole(-1, MAX_PIECES, default=-1, set_by="server")
     loose_ticks: int = whole(0, LOOSE.loose_ticks, seen_by="server")
 
     def on_spawn(self, world: World) -> None:
@@ -70,8 +74,10 @@ class LoosePiece(Entity):
 def _kind(name: str, size: PieceSize) -> Kind:
     # Debris tumbles differently on every machine. Since it yields, that never moves a player.
     box = Box((size.length / 2, size.width / 2, size.height / 2))
-    solid = Solid((box,), size.mass, 0.6, 0.3, layer=PIECES, yields=True, spin_damping=0.8)
-    return Kind(name, LoosePiece, solid, size.height / 2, wake_speed=LOOSE.knock_speed)
+    solid = Solid(
+        (box,), size.mass, friction=0.6, bounce=0.3, layer=PIECES, yields=True, spin_drag=0.8
+    )
+    return Kind(name, LoosePiece, solid, wake_speed=LOOSE.knock_speed)
 
 
 PIECE_KINDS = {name: _kind(name, size) for name, size in PIECE_SIZES.items()}
@@ -79,7 +85,7 @@ PIECE_KINDS = {name: _kind(name, size) for name, size in PIECE_SIZES.items()}
 
 def _is_hit(world: World, piece: Piece, mover: Entity) -> bool:
     kind = PIECE_KINDS[piece.kind]
-    state = standing(world.space, kind, piece.at, piece.heading)
+    state = world.standing(piece.kind, piece.at, piece.heading)
     x, y, z = (-v * LOOSE.lookahead_ticks * DT for v in mover.velocity)
     return world.space.sweep(kind.solid, state, (x, y, z), mover.body, LOOSE.margin) is not None
 
@@ -109,7 +115,7 @@ def knock_pieces_loose(world: World) -> None:
 
 def _is_unwatched(world: World, loose: LoosePiece) -> bool:
     piece = world.level.pieces[loose.piece]
-    state = standing(world.space, loose.spec, piece.at, piece.heading)
+    state = world.standing(piece.kind, piece.at, piece.heading)
     return all(
         dist(player.position, place) > LOOSE.unseen_distance
         for player in world.players.values()

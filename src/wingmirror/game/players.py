@@ -2,16 +2,13 @@
 
 from math import dist
 
+from wingmirror.engine import BODIES, Entity, World
 from wingmirror.game import boarding, trailers
 from wingmirror.game.input import Input
 from wingmirror.game.interaction import Verb, prompt_for
 from wingmirror.game.people import OUTFITS, Person, Stance
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.level.format import Spawn
-from wingmirror.physics.shapes import BODIES
-from wingmirror.world.entity import Entity
-from wingmirror.world.placing import standing
-from wingmirror.world.world import World
 
 # Metres that a spawn point must have free around it.
 ELBOW_ROOM = 0.3
@@ -22,19 +19,19 @@ def free_spawn(world: World, near: tuple[float, float] | None = None) -> Spawn:
     spawns: list[Spawn] = list(world.level.spawns) or [Spawn((0.0, 0.0))]
     if near is not None:
         spawns.sort(key=lambda spawn: dist(spawn.at, near))
-    kind = world.game.kinds[world.game.kind_numbers["person"]]
+    kind = world.game.kind("person")
     world.refresh_queries()
     for shift in range(256):
         for spawn in spawns:
             at = (spawn.at[0] + shift % 16, spawn.at[1] + shift // 16)
-            state = standing(world.space, kind, at, spawn.heading)
+            state = world.standing("person", at, spawn.heading)
             if not world.space.within(kind.solid, state, ELBOW_ROOM, BODIES):
                 return Spawn(at, spawn.heading)
     return spawns[0]
 
 
-def join(world: World, at: tuple[float, float] | None) -> int:
-    spawn = free_spawn(world) if at is None else Spawn(at)
+def join(world: World, name: str) -> int:
+    spawn = free_spawn(world)
     return world.spawn("person", spawn.at, spawn.heading, outfit=len(world.players) % OUTFITS)
 
 

@@ -2,9 +2,8 @@
 
 import shapely
 
+from wingmirror.engine import Entity, World
 from wingmirror.game.players import free_spawn
-from wingmirror.world.entity import Entity
-from wingmirror.world.world import World
 
 # Metres below the lowest ground, and below the surface of water, at which a body is lost.
 FALL = 100.0

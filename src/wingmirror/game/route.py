@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import atan, atan2, hypot, remainder, sin, sqrt, tau
 from random import Random
 
+from wingmirror.engine import World
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.vehicles import Vehicle, steering_lock
 from wingmirror.level.lanes import LaneGraph, lane_graph
-from wingmirror.physics.vectors import heading_of
-from wingmirror.world.world import World
+from wingmirror.vectors import heading_of
 
 
 @dataclass(frozen=True, slots=True)

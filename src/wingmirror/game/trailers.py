@@ -2,12 +2,10 @@
 
 from math import dist
 
+from wingmirror.engine import World
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.physics.vectors import NO_TURN, compose
-from wingmirror.world.dormancy import wake
-from wingmirror.world.entity import Mode
-from wingmirror.world.world import World
+from wingmirror.vectors import NO_TURN, compose
 
 # Metres by which a person can drag a trailer onto a tow ball.
 DRAG_DISTANCE = 1.5
@@ -33,10 +31,10 @@ def ready_to_tow(world: World, trailer: Vehicle) -> Vehicle | None:
 
 def hitch(world: World, vehicle: Vehicle, trailer: Vehicle) -> None:
     """Drag the trailer's coupling onto the vehicle's ball, and join them."""
-    wake(world, vehicle)
+    world.wake(vehicle)
     ball, coupling = hitch_point(vehicle), hitch_point(trailer)
     position = tuple(p + b - c for p, b, c in zip(trailer.position, ball, coupling, strict=True))
     state = position + trailer.rotation + vehicle.velocity + trailer.spin
-    world.place(trailer, state, Mode.SIMULATED)
+    world.place(trailer, state)
     vehicle.partner, trailer.partner = trailer.id + 1, vehicle.id + 1
     vehicle.match_joint(world)

@@ -5,19 +5,27 @@ from dataclasses import dataclass
 from functools import cache
 from math import atan, copysign, hypot
 
+from wingmirror.engine import (
+    DT,
+    GRAVITY,
+    MAX_ENTITIES,
+    Box,
+    Entity,
+    Kind,
+    Solid,
+    Suspension,
+    Wheel,
+    Wheels,
+    WingmirrorError,
+    World,
+    flag,
+    real,
+    whole,
+)
 from wingmirror.game.builds import BUILDS, HITCH_HEIGHT, Build
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.layers import SUPPORT, VEHICLES
-from wingmirror.physics.shapes import Box, Solid
-from wingmirror.physics.space import GRAVITY
-from wingmirror.physics.vectors import NO_TURN, ZERO, Vec, compose, heading_of, rotate
-from wingmirror.physics.wheels import Suspension, Wheel, Wheels
-from wingmirror.world.dormancy import wake
-from wingmirror.world.entity import Entity, Kind
-from wingmirror.world.fields import flag, real, whole
-from wingmirror.world.ids import MAX_ENTITIES
-from wingmirror.world.time import DT
-from wingmirror.world.world import World
+from wingmirror.vectors import NO_TURN, ZERO, Vec, compose, heading_of, rotate
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +68,6 @@ ANGLE_STEP = 1 / 4096
 PAINTS = 16
 
 
-@dataclass(eq=False, repr=False)
 class Vehicle(Entity):
     wheel_angle: float = real(-1, 1, ANGLE_STEP)
     steer: float = real(-1, 1, CONTROL_STEP)
@@ -68,11 +75,11 @@ class Vehicle(Entity):
     brake: float = real(0, 1, CONTROL_STEP)
     handbrake: bool = flag()
     parked: bool = flag(default=True)
-    paint: int = whole(0, PAINTS - 1)
+    paint: int = whole(0, PAINTS - 1, set_by="server")
     # The id, plus one, of its trailer or of what tows it.
-    partner: int = whole(0, MAX_ENTITIES)
+    partner: int = whole(0, MAX_ENTITIES, set_by="server")
 
-    def __post_init__(self) -> None:
+    def __init__(self) -> None:
         # By whether the handbrake is on. Made on first use, which for most parked cars is never.
         self.wheels: dict[bool, Wheels] = {}
         self.velocity_before: tuple[float, ...] = ZERO
@@ -130,7 +137,7 @@ class Vehicle(Entity):
 
     def unhitch(self, world: World) -> None:
         if (other := self.joined) is not None:
-            wake(world, other)
+            world.wake(other)
             self.partner = other.partner = 0
             self._part_from_joined()
 
@@ -153,7 +160,11 @@ class Vehicle(Entity):
             self.joined = other.joined = None
 
 
-def vehicle_kind(build: Build) -> Kind:
+def vehicle_kind(model: str, cls: type[Vehicle] = Vehicle) -> Kind:
+    """The kind for one of the builds, with any more fields that a subclass declares."""
+    if model not in BUILDS:
+        raise WingmirrorError(f"there is no vehicle {model!r}: use one of {', '.join(BUILDS)}")
+    build = BUILDS[model]
     boxes = tuple(
         Box(
             ((block.front - block.back) / 2, block.width / 2, (block.top - block.bottom) / 2),
@@ -167,9 +178,9 @@ def vehicle_kind(build: Build) -> Kind:
     )
     # Slippery bodywork glances off walls and other cars instead of climbing them. It has no bounce,
     # which Rapier solves in a single pass whose result differs between platforms.
-    solid = Solid(boxes, build.mass, friction=0.25, layer=VEHICLES, falls=False, spin_damping=0.3)
+    solid = Solid(boxes, build.mass, friction=0.25, layer=VEHICLES, falls=False, spin_drag=0.3)
     seats = tuple((x, y, z - build.ride_height, *NO_TURN) for x, y, z in build.seats)
-    return Kind(build.name, Vehicle, solid, build.ride_height, seats)
+    return Kind(build.name, cls, solid, clearance=build.blocks[0].bottom, seats=seats)
 
 
 @cache

@@ -12,7 +12,7 @@ from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import Person
 from wingmirror.game.route import Route, aim_distance, bearing, lanes_of, pursue, stopping_speed
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.physics.vectors import heading_of, rotate
+from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.time import TICK_RATE
 
 # A bot decides this often, about as a person's hands do.

@@ -75,7 +75,7 @@ class Stage:
 
     def __init__(self, setup: Setup, players: int, level: Level | None = None) -> None:
         nudging = (System(_nudge, predicted=True),) * setup.nudged
-        game = replace(CITY, after_physics=nudging + CITY.after_physics)
+        game = replace(CITY, after_physics=(*nudging, *CITY.after_physics))
         self.match = Match(level or Level.flat(), setup.seed, game=game)
         self.rng = Random(setup.seed)
         self.players = [

@@ -8,7 +8,6 @@ from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.errors import WingmirrorError
 from wingmirror.game.city import CITY
 from wingmirror.lab.link import Link, Path
-from wingmirror.level import Level
 from wingmirror.server.server import Server
 from wingmirror.server.session import Session
 from wingmirror.wire.channel import Channel
@@ -62,7 +61,7 @@ class Match:
     """Only the sockets and QUIC are replaced, by links. The same seed gives the same run."""
 
     def __init__(
-        self, level: Level, seed: int = 0, start_tick: int = 0, *, game: Game = CITY
+        self, level: Any = None, seed: int = 0, start_tick: int = 0, *, game: Game = CITY
     ) -> None:
         self._server = Server(game, level, seed=seed, start_tick=start_tick)
         self.world = self._server.world

@@ -8,7 +8,7 @@ import numpy as np
 from wingmirror.client.frame import Drawn
 from wingmirror.lab.match import Match, Player
 from wingmirror.physics.shapes import Box, Capsule
-from wingmirror.physics.vectors import rotate
+from wingmirror.vectors import rotate
 from wingmirror.world.entity import Mode
 from wingmirror.world.time import TICK_RATE
 

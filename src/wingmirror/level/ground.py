@@ -5,12 +5,10 @@ from typing import overload
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 
+from wingmirror.columns import Floats
+from wingmirror.engine import Mesh
 from wingmirror.level.format import Area, Road, Terrain
-from wingmirror.physics.geometry import Mesh
-
-Floats = NDArray[np.float64]
 
 # Neighbouring triangles are one plane if their rises over a cell differ by less than this.
 _FLATNESS = 1e-5

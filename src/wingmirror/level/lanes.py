@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
+from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
 from wingmirror.level.curves import REVERSING, STRAIGHT, Path, connect
 from wingmirror.level.format import Point, Road
-from wingmirror.level.ground import Floats
 from wingmirror.level.level import Level
 
 # A lane ends at least this far short of the tarmac of the roads that it meets.

@@ -7,17 +7,11 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from wingmirror.columns import Floats
+from wingmirror.engine import Geometry, Heightfield, Mesh
 from wingmirror.level.format import KERB_HEIGHT, Building, Pavement, Point, Ramp, Terrain, Wall
-from wingmirror.level.ground import (
-    Floats,
-    creases,
-    drape,
-    ground_height,
-    heights_under,
-    triangulate,
-)
+from wingmirror.level.ground import creases, drape, ground_height, heights_under, triangulate
 from wingmirror.level.level import Level
-from wingmirror.physics.geometry import Geometry, Heightfield, Mesh
 
 # Solids reach this far into the ground, so that nothing is squeezed out underneath them.
 _FOOTING = 1.0

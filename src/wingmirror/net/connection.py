@@ -101,7 +101,7 @@ class Connection:
                 for early in self._early_packets:
                     self._quic.receive_datagram(early, sender, now)
                 self._early_packets.append(packet)
-            self._take_events()
+            self._take_effects()
         except BaseException as error:
             self._contain(error)
 
@@ -125,7 +125,7 @@ class Connection:
         if self.ending is None:
             self.ending = ending
 
-    def _take_events(self) -> None:
+    def _take_effects(self) -> None:
         while (event := self._quic.next_event()) is not None:
             if isinstance(event, events.DatagramFrameReceived):
                 waiting = self.channel.datagrams_in
@@ -164,7 +164,7 @@ class Connection:
             self.end(Ending.WE_HUNG_UP if self.established else Ending.SILENCE)
         elif (timer := self._quic.get_timer()) is not None and now >= timer:
             self._quic.handle_timer(now)
-            self._take_events()
+            self._take_effects()
 
     def _send_stream(self, now: float) -> None:
         channel = self.channel

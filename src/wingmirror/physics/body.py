@@ -7,7 +7,7 @@ from typing import Any
 import rapier3d as rapier
 
 from wingmirror.physics.shapes import Box, Capsule, Solid
-from wingmirror.physics.vectors import State, Vec
+from wingmirror.vectors import State, Vec
 
 # Rapier's own sleep is state that no snapshot carries, so a simulated body never uses it. A held
 # one does, to leave the active set again whenever Rapier has woken it.
@@ -78,7 +78,8 @@ class Body:
             rapier.RigidBody.kinematic_position_based()
             .position(isometry(state))
             .gravity_scale(1.0 if solid.falls else 0.0)
-            .angular_damping(solid.spin_damping)
+            .linear_damping(solid.drag)
+            .angular_damping(solid.spin_drag)
             .enabled_rotations((tilts, tilts, True))
         )
         self.key = key
@@ -147,6 +148,11 @@ class Body:
 
     def set_velocity(self, velocity: Vec) -> None:
         self._raw.linvel = velocity
+
+    def push(self, impulse: Vec) -> None:
+        """In newton seconds, through its centre of mass."""
+        weight = YIELDING_WEIGHT if self.solid.yields else 1.0
+        self._raw.apply_impulse([weight * part for part in impulse])
 
     def shift(self, by: Vec) -> None:
         self._raw.translation += by

@@ -1,9 +1,13 @@
 """The parts of a world that never move, as plain arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wingmirror.errors import WingmirrorError
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,15 @@ class Mesh:
 class Geometry:
     """Everything static. Each hull is the solid convex hull of its points (n, 3)."""
 
-    ground: Heightfield
-    hulls: tuple[NDArray[np.float64], ...] = ()
-    meshes: tuple[Mesh, ...] = ()
+    ground: Heightfield | None = None
+    hulls: Sequence[NDArray[np.float64]] = ()
+    meshes: Sequence[Mesh] = ()
+
+
+def block(low: Sequence[float], high: Sequence[float]) -> NDArray[np.float64]:
+    """The hull of the upright box between two opposite corners."""
+    if len(low) != 3 or len(high) != 3 or any(a == b for a, b in zip(low, high, strict=True)):
+        raise WingmirrorError(
+            f"there is no block from {low} to {high}: give corners that differ in x, y and z"
+        )
+    return np.array(list(product(*zip(low, high, strict=True))), np.float64)

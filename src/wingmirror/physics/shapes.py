@@ -1,10 +1,12 @@
 """What a body is made of, as plain values."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from math import hypot
+from math import hypot, inf
 
-from wingmirror.physics.vectors import ZERO, Vec
+from wingmirror.errors import WingmirrorError
+from wingmirror.vectors import ZERO, Vec
 
 # Collision layers are bits. The engine owns the first; a game gives meaning to the others.
 STATIC = 1
@@ -35,8 +37,9 @@ class Capsule:
 class Solid:
     """A body's shape and material. Its origin is its centre of mass."""
 
-    parts: tuple[Box | Capsule, ...]
+    parts: Sequence[Box | Capsule]
     mass: float
+    _: KW_ONLY
     friction: float = 0.5
     bounce: float = 0.0
     layer: int = 2
@@ -46,9 +49,25 @@ class Solid:
     upright: bool = False
     # False for a body whose controller applies gravity itself, to balance it exactly at rest.
     falls: bool = True
-    spin_damping: float = 0.0
+    # The share of its velocity, and of its spin, that it loses in a second, roughly.
+    drag: float = 0.0
+    spin_drag: float = 0.0
     # Other bodies push it and are hardly pushed back.
     yields: bool = False
+
+    def __post_init__(self) -> None:
+        parts = self.parts
+        if not (
+            isinstance(parts, Sequence)
+            and parts
+            and all(isinstance(p, Box | Capsule) for p in parts)
+        ):
+            raise WingmirrorError("a solid's parts must be a list of one or more Box or Capsule")
+        sizes = (self.mass, *(half for part in parts for half in part.half))
+        if any(len(part.half) != 3 for part in parts) or not all(0 < size < inf for size in sizes):
+            raise WingmirrorError(
+                "a solid's mass and sizes must be above zero, and a Box takes three half sizes"
+            )
 
     @cached_property
     def bounds(self) -> Box:
@@ -71,6 +90,10 @@ class Solid:
 
     @cached_property
     def inertia(self) -> Vec:
-        """As if the mass filled the bounds evenly."""
+        """That of a ball, or else as if the mass filled the bounds evenly."""
+        part = self.parts[0]
+        if len(self.parts) == 1 and isinstance(part, Capsule) and not part.half_height:
+            ball = 0.4 * self.mass * part.radius**2
+            return ball, ball, ball
         x, y, z = (self.mass * half * half / 3 for half in self.bounds.half)
         return y + z, x + z, x + y

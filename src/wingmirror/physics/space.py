@@ -11,7 +11,7 @@ import rapier3d as rapier
 from wingmirror.physics.body import Body, groups, isometry, shape_of
 from wingmirror.physics.geometry import Geometry, Heightfield
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
-from wingmirror.physics.vectors import State, Vec, compose
+from wingmirror.vectors import State, Vec, compose
 
 GRAVITY = 9.81
 STATIC_FRICTION = 0.7
@@ -40,7 +40,7 @@ def _ground(field: Heightfield) -> rapier.ColliderBuilder:
 
 
 def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
-    colliders = [_ground(geometry.ground)]
+    colliders = [] if geometry.ground is None else [_ground(geometry.ground)]
     for points in geometry.hulls:
         # Hulls are built around their own middle, where float32 is at its finest.
         middle = points.mean(axis=0).round()
@@ -74,9 +74,12 @@ class Space:
             self.raw.add_collider(
                 collider.friction(STATIC_FRICTION).collision_groups(groups(STATIC, BODIES))
             )
-        tops = [geometry.ground.heights.max(), *(hull[:, 2].max() for hull in geometry.hulls)]
-        self.ceiling = float(max(tops)) + 2.0
-        self.floor = float(geometry.ground.heights.min()) - 2.0
+        heights = [hull[:, 2] for hull in geometry.hulls]
+        heights += [mesh.vertices[:, 2] for mesh in geometry.meshes]
+        heights.append(np.zeros(1) if geometry.ground is None else geometry.ground.heights.ravel())
+        every = np.concatenate(heights)
+        # All that is static lies well between these.
+        self.floor, self.ceiling = float(every.min()) - 2.0, float(every.max()) + 2.0
         self._queries = self.raw.query_pipeline
         self._keys: dict[rapier.ColliderHandle, int] = {}
         self.refresh()

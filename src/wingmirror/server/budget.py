@@ -2,22 +2,22 @@
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.wire import nibbles
 from wingmirror.wire.deltas import Flags, id_gaps
-from wingmirror.world.grid import Floats, Ints
 
-# Priority is the time waited over the distance. These keep either from deciding alone.
+# Priority is the time waited over the distance, plus this, so that the very nearest cannot starve
+# the rest.
 NEAR_METRES = 10.0
-LONGEST_WAIT_TICKS = 60
-# What the client is already drawing goes before what it has yet to hear of.
-KNOWN_WEIGHT = 8.0
+# What a client has yet to hear of counts as having waited this long: more than usual, so that it
+# gets its turn, but not so long that a car park holds up what is already being drawn.
+NEWS_TICKS = 16
 # At most this share of a datagram goes to naming what was left out of it.
 LEFT_OUT_SHARE = 0.25
 
 
 def priorities(distances: Floats, waited_ticks: Ints, known: Flags, vital: Flags) -> Floats:
-    waited = np.minimum(waited_ticks, LONGEST_WAIT_TICKS)
-    scores = waited / (NEAR_METRES + distances) * np.where(known, KNOWN_WEIGHT, 1.0)
+    scores = np.where(known, waited_ticks, NEWS_TICKS) / (NEAR_METRES + distances)
     return np.where(vital, np.inf, scores)
 
 

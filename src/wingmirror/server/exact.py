@@ -6,22 +6,23 @@ from the very state that the server had.
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.server.interest import Interest
 from wingmirror.server.table import Table
-from wingmirror.wire.rows import KIND
+from wingmirror.wire.rows import KIND, OWNER
 from wingmirror.world import reach
-from wingmirror.world.grid import Floats, Ints
 
 
 def choose_exact(
-    table: Table, interest: Interest, slots: Ints, own: Ints, horizons: Floats, most: int
+    table: Table, interest: Interest, slots: Ints, characters: Ints, horizons: Floats, most: int
 ) -> list[list[int]]:
-    """For each viewer: its own body and the nearest in reach, unless it has them as they are."""
-    awake = table.awake
+    """For each viewer: its body, and the nearest that it owns or has in reach, if it lacks them."""
+    awake, own = table.awake, table.anchors(characters)
     every = reach.spheres(table.states[awake], table.layout.radii[table.rows[awake, KIND]])
     viewers = reach.spheres(table.states[own], table.layout.radii[table.rows[own, KIND]])
     between = reach.gaps(viewers, every)
     near = reach.in_reach(viewers, every, between, horizons[:, None])
+    near |= (table.rows[awake, OWNER] == characters[:, None] + 1) & np.isfinite(between)
     crowded = (near.sum(axis=1) > 1).tolist()
 
     def lacking(slot: int | Ints, ids: Ints) -> Ints:

@@ -7,10 +7,9 @@ what stands still is looked at only when a viewer has moved.
 import numpy as np
 from numpy.typing import NDArray
 
+from wingmirror.columns import Floats, Ints, grown
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import Table
-from wingmirror.world.columns import grown
-from wingmirror.world.grid import Floats, Ints
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 
 
@@ -42,6 +41,11 @@ class Interest:
         ):
             column[slot] = 0
         self._scanned_from[slot] = np.inf
+
+    def resend(self, slot: int, tick: int) -> None:
+        """Send all that a viewer sees whole again, because it now owns other things."""
+        self.flipped_at[slot, self.visible[slot]] = tick
+        self._due[slot] |= self.visible[slot]
 
     def _grow(self, slots: int) -> None:
         shape = (slots, self._table.capacity)
@@ -80,6 +84,7 @@ class Interest:
         sees: NDArray[np.bool_] = self._table.alive[ids] & (
             (squares < self._settings.interest_radius**2)
             | saw & (squares < self._settings.forget_radius**2)
+            | self._table.is_everywhere(ids)
         )
         viewers, columns = np.nonzero(sees != saw)
         flipped = slots[viewers], ids[columns]

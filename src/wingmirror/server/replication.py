@@ -2,23 +2,23 @@
 
 import numpy as np
 
+from wingmirror.columns import Ints
 from wingmirror.server import budget
 from wingmirror.server.exact import choose_exact
 from wingmirror.server.interest import Interest
 from wingmirror.server.session import Sent, Session
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import Table
-from wingmirror.wire import messages, nibbles
+from wingmirror.wire import mail, messages, nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
 from wingmirror.wire.deltas import Entries, Flags, id_gaps
 from wingmirror.wire.rows import Layout
-from wingmirror.world.grid import Ints
 from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 from wingmirror.world.world import World
 
 # The most that a snapshot takes beside its body and exact states, and that each of those takes.
-HEADER_BYTES = 48
+HEADER_BYTES = 56
 EXACT_BYTES = 13 * 4 + 3
 
 
@@ -46,14 +46,22 @@ class Replication:
         if not sessions:
             return
         slots = np.array([session.slot for session in sessions])
-        own = table.anchors(np.array([session.character for session in sessions]))
+        characters = np.array([session.character for session in sessions])
+        own = table.anchors(characters)
         viewers, ids = interest.owed(tick, slots, table.states[own, :2])
         replays = np.minimum([session.replay_ticks for session in sessions], TICK_RATE)
         horizons = (replays + SNAPSHOT_INTERVAL_TICKS) * DT
-        exact = choose_exact(table, interest, slots, own, horizons, self._settings.exact_bodies)
+        exact = choose_exact(
+            table, interest, slots, characters, horizons, self._settings.exact_bodies
+        )
 
-        entries = self._entries(slots, viewers, ids)
-        listed, sent, complete = self._fit(entries, slots, own, exact)
+        entries = self._entries(slots, characters, viewers, ids)
+        letters = [session.mailbox.outgoing() for session in sessions]
+        taken = [
+            EXACT_BYTES * len(e) + mail.size_of(m) for e, m in zip(exact, letters, strict=True)
+        ]
+        rooms = 2 * (MAX_DATAGRAM_BYTES - HEADER_BYTES - np.array(taken))
+        listed, sent, complete = self._fit(entries, slots, own, exact, rooms)
         bodies = entries.encode(len(sessions), listed, sent)
 
         viewers, ids = viewers[sent], ids[sent]
@@ -75,27 +83,29 @@ class Replication:
                 table.states[exact[i]].astype("<f4").tobytes(),
                 *bodies[i],
             )
+            session.mailbox.fill(snapshot, letters[i])
             session.channel.datagrams_out.append(messages.encode(snapshot))
 
-    def _entries(self, slots: Ints, viewers: Ints, ids: Ints) -> Entries:
+    def _entries(self, slots: Ints, characters: Ints, viewers: Ints, ids: Ints) -> Entries:
         interest, tick = self.interest, self._world.tick
         pairs = slots[viewers], ids
         acked = interest.acked[pairs]
         removed = ~interest.visible[pairs]
         usable = (acked >= interest.flipped_at[pairs]) & (tick - acked <= MAX_AGE_TICKS)
         ages = (tick - acked) * usable
-        differences = self.table.rows[ids] - self._baselines.expected(tick, ids, ages)
+        hide, characters = self.table.layout.hide, characters[viewers]
+        expected = hide(self._baselines.expected(tick, ids, ages), characters, usable)
+        differences = hide(self.table.rows[ids], characters) - expected
         return Entries(viewers, ids, removed, ages, differences)
 
     def _fit(
-        self, entries: Entries, slots: Ints, own: Ints, exact: list[list[int]]
+        self, entries: Entries, slots: Ints, own: Ints, exact: list[list[int]], rooms: Ints
     ) -> tuple[Flags, Flags, list[bool]]:
         """Which entries are listed and which sent, and whose lists are complete."""
         table, interest = self.table, self.interest
         listed, sent = np.ones(len(entries.ids), bool), np.ones(len(entries.ids), bool)
         complete = [True] * len(slots)
         costs = entries.costs + nibbles.lengths(id_gaps(entries.bodies, entries.ids))
-        rooms = 2 * (MAX_DATAGRAM_BYTES - HEADER_BYTES - EXACT_BYTES * np.array([*map(len, exact)]))
         for i in np.flatnonzero(np.bincount(entries.bodies, costs, len(slots)) > rooms).tolist():
             part = slice(*np.searchsorted(entries.bodies, (i, i + 1)))
             ids, removed = entries.ids[part], entries.removed[part]
@@ -103,7 +113,7 @@ class Replication:
             known = (sent_at >= interest.flipped_at[slots[i], ids]) | removed
             anchors = table.anchors(ids)
             distances = np.hypot(*(table.states[anchors, :2] - table.states[own[i], :2]).T)
-            vital = (anchors[:, None] == [own[i], *exact[i]]).any(axis=1)
+            vital = (anchors[:, None] == [own[i], *exact[i]]).any(axis=1) | table.is_everywhere(ids)
             scores = budget.priorities(
                 distances * ~removed, self._world.tick - sent_at, known, vital
             )

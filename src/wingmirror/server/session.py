@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from wingmirror.columns import Ints
 from wingmirror.server.input_buffer import InputBuffer
 from wingmirror.wire.channel import Channel
+from wingmirror.wire.mail import Mailbox
 from wingmirror.wire.messages import Goodbye, InputPacket, framed
-from wingmirror.world.grid import Ints
 
 # The loss estimate is a running mean over about two seconds of packets. It starts as that of a
 # poor link, so that a new client keeps a margin until its link has proved good.
@@ -55,6 +56,10 @@ class Session:
     # How far the client predicts past its newest snapshot.
     replay_ticks: int = 0
     unacknowledged: deque[Sent] = field(default_factory=lambda: deque(maxlen=UNACKNOWLEDGED_LIMIT))
+    mailbox: Mailbox = field(default_factory=Mailbox)
+    # Requests that have arrived for the next tick, and how many more may.
+    requests: list[object] = field(default_factory=list)
+    request_allowance: float = 0.0
 
     def read(self, packet: InputPacket, next_tick: int) -> bool:
         """Take in a packet, unless a newer one, which repeats all that matters, came first."""
@@ -67,6 +72,6 @@ class Session:
         self.inputs.add(packet, next_tick)
         return True
 
-    def say_goodbye(self, reason: str) -> None:
-        self.channel.stream_out += framed(Goodbye(reason))
+    def say_goodbye(self, reason: str, declaration: dict[str, str] | None = None) -> None:
+        self.channel.stream_out += framed(Goodbye(reason, declaration))
         self.channel.closing = True

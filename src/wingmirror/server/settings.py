@@ -20,6 +20,10 @@ class ServerSettings:
     buffer_ticks: int = 128
     # Packets read from one client in a tick. After a stall only the newest matter.
     packets_per_tick: int = 16
+    # Requests taken from one client: this many a second, after a burst of as many. The rest wait.
+    requests_per_second: int = 60
+    # A client that has not acknowledged this many events is not keeping up, and is dismissed.
+    most_unacknowledged_events: int = 4096
     # Time to say hello, and then to fetch and build the level.
     greeting_ticks: int = 600
     loading_ticks: int = 7200

@@ -3,11 +3,12 @@
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wingmirror.wire.rows import CARRIER, MOTION, Layout
-from wingmirror.world.columns import grown, room_for
+from wingmirror.columns import Floats, Ints, grown, room_for
+from wingmirror.wire.rows import CARRIER, KIND, MOTION, Layout
 from wingmirror.world.entity import Entity
-from wingmirror.world.grid import Floats, Ints, to_grid
+from wingmirror.world.grid import to_grid
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.world.world import World
 
@@ -70,6 +71,10 @@ class Table:
         """For each entity, the body that says where it is: its carrier, or itself."""
         carriers = self.rows[ids, CARRIER]
         return np.where(carriers > 0, carriers - 1, ids)
+
+    def is_everywhere(self, ids: Ints) -> NDArray[np.bool_]:
+        bodiless: NDArray[np.bool_] = ~self.layout.has_body[self.rows[ids, KIND]]
+        return bodiless
 
     def places(self, ids: Ints) -> Floats:
         return self.states[self.anchors(ids), :2]

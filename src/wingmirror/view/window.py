@@ -85,6 +85,6 @@ class _Window:
 
     def _feel_crashes(self) -> None:
         client = self._client
-        for name, entity, strength in client.take_events():
+        for name, entity, strength in client.take_effects():
             if name == "crash" and entity in (client.character, client.controlled):
                 self._picture.camera.shake(strength)

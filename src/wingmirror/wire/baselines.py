@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from wingmirror.columns import Ints, room_for
 from wingmirror.errors import ProtocolError
-from wingmirror.world.columns import room_for
-from wingmirror.world.grid import POSITION, POSITION_STEPS, VELOCITY, VELOCITY_STEPS, Ints
+from wingmirror.world.grid import POSITION, POSITION_STEPS, VELOCITY, VELOCITY_STEPS
 from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import TICK_RATE
 

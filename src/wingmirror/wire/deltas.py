@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from wingmirror.columns import Ints
 from wingmirror.errors import ProtocolError
 from wingmirror.wire import nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
-from wingmirror.world.grid import Ints
 from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 

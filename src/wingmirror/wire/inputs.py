@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wingmirror.errors import ProtocolError
-from wingmirror.world.fields import declared
+from wingmirror.world.fields import input_fields
 
 # One number for each field. That of a press counts the presses so far, so that whichever input
 # gets through next still shows it.
@@ -17,7 +17,7 @@ MAX_INPUTS = 32
 class InputCodec:
     def __init__(self, cls: type) -> None:
         self._cls = cls
-        self._fields = declared(cls)
+        self._fields = input_fields(cls)
         self.presses = [name for name, field in self._fields.items() if field.is_press]
         self.zero: Steps = (0,) * len(self._fields)
         self._ranges = [

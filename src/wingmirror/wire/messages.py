@@ -30,7 +30,8 @@ class Hello(Struct, tag="hello"):
     """Any version's hello has `protocol`, so that any version's server can refuse it politely."""
 
     protocol: int
-    game: str = ""
+    # The fingerprint of the game's declaration.
+    game: int = 0
     name: str = ""
 
 
@@ -40,9 +41,11 @@ class Welcome(Struct, tag="welcome"):
 
 class Goodbye(Struct, tag="goodbye"):
     reason: str
+    # The server's, if the client's differs from it.
+    declaration: dict[str, str] | None = None
 
 
-class InputPacket(Struct, array_like=True, forbid_unknown_fields=True):
+class InputPacket(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
     sequence: Tick
     # How often the client's tick has gone back. Inputs sent before that are void.
     restarts: Tick
@@ -52,9 +55,13 @@ class InputPacket(Struct, array_like=True, forbid_unknown_fields=True):
     # The tick of the newest input, less `ack`.
     lead: Small
     inputs: list[Small]
+    # How many events have arrived; and requests, with the count of those before them.
+    mail_received: Tick = 0
+    mail_first: Tick = 0
+    mail: list[bytes] = []
 
 
-class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
+class Snapshot(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
     tick: Tick
     character: Id
     # The newest input packet read, and how many ticks before this one it was read.
@@ -67,6 +74,10 @@ class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
     exact_states: bytes
     count: Annotated[int, Meta(ge=0, le=MAX_DATAGRAM_BYTES)]
     body: bytes
+    # How many requests have arrived; and events, with the count of those before them.
+    mail_received: Tick = 0
+    mail_first: Tick = 0
+    mail: list[bytes] = []
 
 
 StreamMessage = Hello | Welcome | Goodbye

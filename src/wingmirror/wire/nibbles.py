@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from wingmirror.columns import Ints
 from wingmirror.errors import ProtocolError
-from wingmirror.world.grid import Ints
 
 MAX_NIBBLES = 18
 _THRESHOLDS = 8 ** np.arange(1, MAX_NIBBLES, dtype=np.int64)

@@ -5,18 +5,21 @@ from itertools import chain
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wingmirror.errors import ProtocolError
-from wingmirror.physics.vectors import AT_REST
-from wingmirror.world.entity import Entity, Kind, Mode
+from wingmirror.columns import Floats, Ints
+from wingmirror.errors import ProtocolError, WingmirrorError
+from wingmirror.vectors import AT_REST
+from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.game import Game
-from wingmirror.world.grid import MOTION_COLUMNS, Floats, Ints, to_grid
+from wingmirror.world.grid import MOTION_COLUMNS, to_grid
 from wingmirror.world.ids import MAX_ENTITIES
+from wingmirror.world.kind import Kind
 
 # A row is motion, then the kind's fields, then these. What changes most often comes first,
 # because the mask of changed columns is the shorter for it.
 MOTION = len(MOTION_COLUMNS)
-DORMANT, CARRIER, SEAT, PLAYER, TELEPORTS, KIND, GENERATION = range(-7, 0)
+DORMANT, CARRIER, SEAT, OWNER, TELEPORTS, KIND, GENERATION = range(-7, 0)
 _LAST = 7
 _STATE = 13
 
@@ -26,6 +29,16 @@ def _reader(kind: Kind, width: int) -> Callable[[Entity], tuple[float, ...]]:
     return attrgetter(*kind.replicated, *["seat"] * (width - len(kind.replicated)))
 
 
+def _name_the_bad_value(entities: Sequence[Entity]) -> None:
+    for entity in entities:
+        for name, field in entity.spec.replicated.items():
+            if not field.holds(value := getattr(entity, name)):
+                raise WingmirrorError(
+                    f"{entity.kind}.{name} has become {value!r} in entity {entity.id}: keep it a "
+                    f"number from {field.low} to {field.high}, or declare a wider range"
+                )
+
+
 class Layout:
     def __init__(self, game: Game) -> None:
         self.kinds = game.kinds
@@ -33,16 +46,24 @@ class Layout:
         field_count = max(2, *(len(kind.replicated) for kind in game.kinds))
         self.width = MOTION + field_count + _LAST
         self.fields = slice(MOTION, MOTION + field_count)
-        self.radii = np.array([kind.solid.radius for kind in game.kinds])
+        self.has_body = np.array([kind.has_body for kind in game.kinds])
+        # Without a body, nothing is ever in reach.
+        self.radii = np.where(self.has_body, [kind.solid.radius for kind in game.kinds], -np.inf)
         self.yields = np.array([kind.solid.yields for kind in game.kinds])
         self._readers = {
             kind: (number, _reader(kind, field_count)) for number, kind in enumerate(game.kinds)
         }
-        # By kind and field, in steps. Padding has a range of nothing, so it travels as zero.
+        # By kind and field, in steps. Padding travels as zero.
         self._steps = np.ones((len(game.kinds), field_count))
         self._low, self._high = np.zeros_like(self._steps), np.zeros_like(self._steps)
+        self._defaults = np.zeros(self._steps.shape, np.int64)
+        self._private = np.zeros(self._steps.shape, bool)
+        self._padding = np.ones(self._steps.shape, bool)
         for number, kind in enumerate(game.kinds):
             for column, field in enumerate(kind.replicated.values()):
+                self._defaults[number, column] = field.to_steps(field.default)
+                self._private[number, column] = field.seen_by == "owner"
+                self._padding[number, column] = False
                 self._steps[number, column] = field.step
                 self._low[number, column] = field.to_steps(field.low)
                 self._high[number, column] = field.to_steps(field.high)
@@ -56,7 +77,7 @@ class Layout:
             entity.mode is Mode.DORMANT,
             0 if carrier is None else carrier.id + 1,
             entity.seat,
-            entity.is_player,
+            0 if entity.owner is None else entity.owner.id + 1,
             entity.teleports,
             number,
             entity.generation,
@@ -66,15 +87,34 @@ class Layout:
         """The entities' rows, and their exact states. A rider's state is its offset."""
         width = self.width - MOTION + _STATE
         flat = chain.from_iterable(map(self._numbers, entities))
-        numbers = np.fromiter(flat, np.float64, len(entities) * width).reshape(-1, width)
+        try:
+            numbers = np.fromiter(flat, np.float64, len(entities) * width).reshape(-1, width)
+        except (TypeError, ValueError):
+            _name_the_bad_value(entities)
+            raise
         states = numbers[:, :_STATE]
         rows = np.empty((len(entities), self.width), np.int64)
         rows[:, :MOTION] = to_grid(states)
         rows[:, -_LAST:] = numbers[:, -_LAST:]
         kinds = rows[:, KIND]
         steps = np.rint(numbers[:, _STATE:-_LAST] / self._steps[kinds])
-        rows[:, self.fields] = np.fmin(np.fmax(steps, self._low[kinds]), self._high[kinds])
+        steps[self._padding[kinds]] = 0
+        if not ((steps >= self._low[kinds]) & (steps <= self._high[kinds])).all():
+            _name_the_bad_value(entities)
+        rows[:, self.fields] = steps
         return rows, states
+
+    def hide(self, rows: Ints, characters: Ints, where: NDArray[np.bool_] | bool = True) -> Ints:
+        """Put the default in place of each field that its row's viewer does not own."""
+        if self._private.any():
+            kinds = rows[:, KIND]
+            foreign = (rows[:, OWNER] != characters + 1) & where
+            np.copyto(
+                rows[:, self.fields],
+                self._defaults[kinds],
+                where=self._private[kinds] & foreign[:, None],
+            )
+        return rows
 
     def check(self, rows: Ints) -> None:
         """Refuse rows that `capture` cannot have made."""
@@ -83,7 +123,7 @@ class Layout:
             raise ProtocolError("an entity is of no known kind")
         fields = rows[:, self.fields]
         if (
-            (rows[:, CARRIER] > MAX_ENTITIES).any()
+            (rows[:, [CARRIER, OWNER]] > MAX_ENTITIES).any()
             or (np.abs(rows[:, :MOTION]) > 2**30).any()
             or ((fields < self._low[kinds]) | (fields > self._high[kinds])).any()
         ):

@@ -1,20 +1,21 @@
-"""Entities, and the kinds that say what they are made of."""
+"""An entity: one thing in a world, with the fields that its class declares."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import dataclasses
+import inspect
 from enum import StrEnum
-from functools import cached_property
 from math import hypot
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from wingmirror.physics.shapes import Solid
-from wingmirror.physics.vectors import Pose, State, compose
-from wingmirror.world.fields import Field, declared
+from wingmirror.errors import WingmirrorError
+from wingmirror.vectors import Pose, State, compose
+from wingmirror.world.fields import MAX_FIELDS, Field, checked_field
 
 if TYPE_CHECKING:
     from wingmirror.physics.body import Body
     from wingmirror.world.guided import Guided
+    from wingmirror.world.kind import Kind
     from wingmirror.world.world import World
 
 
@@ -22,30 +23,6 @@ class Mode(StrEnum):
     SIMULATED = "simulated"
     PROXY = "proxy"
     DORMANT = "dormant"
-
-
-@dataclass(frozen=True, eq=False)
-class Kind:
-    name: str
-    # A dataclass that derives from Entity and declares the kind's fields.
-    cls: type[Entity]
-    solid: Solid
-    # How far its origin is above the ground that it stands on.
-    stand_height: float
-    # Where riders sit, in its own axes. The driver's seat is the first.
-    seats: tuple[Pose, ...] = ()
-    # It wakes dormant bodies only when it moves, or tries to, faster than this (m/s).
-    wake_speed: float = 0.01
-    # A remote on foot is drawn in the present only when the player's vehicle could hit it.
-    on_foot: bool = False
-
-    @cached_property
-    def fields(self) -> dict[str, Field]:
-        return declared(self.cls)
-
-    @cached_property
-    def replicated(self) -> dict[str, Field]:
-        return {name: field for name, field in self.fields.items() if field.seen_by == "everyone"}
 
 
 class _DerivedState:
@@ -62,6 +39,9 @@ class _DerivedState:
 class Entity:
     """A thing in a world. The world sets these attributes; a game's subclass adds its fields."""
 
+    declared: ClassVar[dict[str, Field]] = {}
+
+    world: World
     id: int
     # Counts the entities that have had this id.
     generation: int
@@ -71,7 +51,8 @@ class Entity:
     # Position, rotation, velocity and spin, as of the world's tick.
     state: State
     teleports: int = 0
-    is_player: bool = False
+    # The character of the player whom it belongs to. A character owns itself.
+    owner: Entity | None = None
 
     # A rider has no body of its own for the time being: it is at `offset` in its carrier's axes.
     carrier: Entity | None = None
@@ -88,6 +69,39 @@ class Entity:
 
     if not TYPE_CHECKING:
         state = _DerivedState()
+
+    def __init_subclass__(cls) -> None:
+        annotations = inspect.get_annotations(cls)
+        cls.declared = {
+            n: f for base in cls.__mro__[:0:-1] for n, f in vars(base).get("declared", {}).items()
+        }
+        for name, member in list(vars(cls).items()):
+            is_plain = name.startswith("_") or "ClassVar" in str(annotations.get(name))
+            if isinstance(member, dataclasses.Field) or (name in annotations and not is_plain):
+                field = checked_field(cls, name, member, annotations.get(name))
+                if name in _TAKEN:
+                    raise WingmirrorError(
+                        f"{cls.__name__}.{name} has a name that every entity uses: rename it"
+                    )
+                if field.is_press:
+                    raise WingmirrorError(
+                        f"{cls.__name__}.{name}: press() is for input; use flag()"
+                    )
+                cls.declared[name] = field
+                setattr(cls, name, field.default)
+        if len(cls.declared) > MAX_FIELDS:
+            raise WingmirrorError(
+                f"{cls.__name__} has too many fields: declare {MAX_FIELDS} at most"
+            )
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.kind} {self.id}, {self.mode}>" if "spec" in vars(self) else super().__repr__()
+        )
+
+    @property
+    def is_player(self) -> bool:
+        return self.owner is self
 
     @property
     def kind(self) -> str:
@@ -136,3 +150,7 @@ class Entity:
 
     def on_despawn(self, world: World) -> None:
         """On either side, just before it leaves the world."""
+
+
+# With the arguments of `World.spawn`, which takes fields as keywords.
+_TAKEN = {*dir(Entity), *inspect.get_annotations(Entity), "at", "heading"}

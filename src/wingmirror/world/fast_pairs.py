@@ -11,7 +11,7 @@ from math import hypot
 from typing import TYPE_CHECKING
 
 from wingmirror.physics.shapes import BODIES
-from wingmirror.physics.vectors import ZERO, Vec
+from wingmirror.vectors import ZERO, Vec
 from wingmirror.world.dormancy import wake_around
 from wingmirror.world.entity import Entity
 from wingmirror.world.time import DT
@@ -38,6 +38,7 @@ FAST_PAIRS = FastPairSettings()
 def find_fast_pairs(world: World) -> list[Entity]:
     """Prepare the members of fast pairs for the step, and return them."""
     members: dict[int, Entity] = {}
+    shifts: dict[int, Vec] = {}
     # The faster of a pair has at least half of its closing speed, and is the one that finds it.
     movers = [
         (entity, entity.state[7:10])
@@ -53,14 +54,15 @@ def find_fast_pairs(world: World) -> list[Entity]:
             other = world[key]
             travel = _closing_travel(velocity, other)
             if _will_meet(world, mover, travel, other):
-                if key not in members and mover.id not in members:
-                    _close_gap(world, mover, travel, other)
                 if key not in members and not other.body.held and other.speed < speed / 2:
                     # It is about to be pushed, and may hit the next in a row in this same tick.
                     share = solid.mass / (solid.mass + other.body.solid.mass)
                     wake_around(world, other, speed * share)
                     movers.append((other, tuple(v * share for v in velocity)))
+                _close_gap(world, mover, travel, other, shifts)
                 members[mover.id], members[key] = mover, other
+    for number, shift in shifts.items():
+        members[number].body.shift(shift)
     fast = [entity for entity in members.values() if not entity.body.held]
     for entity in fast:
         entity.body.look_ahead(FAST_PAIRS.look_ahead)
@@ -85,18 +87,26 @@ def _will_meet(world: World, mover: Entity, travel: Vec, other: Entity) -> bool:
     )
 
 
-def _close_gap(world: World, mover: Entity, travel: Vec, other: Entity) -> None:
+def _close_gap(
+    world: World, mover: Entity, travel: Vec, other: Entity, shifts: dict[int, Vec]
+) -> None:
     """Move two bodies up to each other before the step, keeping their centre of mass.
 
-    Across a gap Rapier often keeps one corner of a flat contact, and the rest sinks in. Two bodies
-    that do not bounce end the tick in the same place whether they meet early in it or late.
+    Across a gap Rapier often keeps one corner of a flat contact, and the rest sinks in; and it
+    finds none ahead of a body that has yet to be pushed. Two bodies that do not bounce end the tick
+    in the same place whether they meet early in it or late.
     """
     a, b = mover.body.solid, other.body.solid
-    if other.body.held or a.upright or b.upright or a.yields or b.yields:
+    if other.id in shifts or other.body.held or a.upright or b.upright or a.yields or b.yields:
         return
     hit = world.space.sweep(a, mover.state, travel, other.body, FAST_PAIRS.closed_gap)
-    if hit is not None and hit.distance > 0:
-        x, y, z = hit.normal
-        gap = hit.distance * (travel[0] * x + travel[1] * y + travel[2] * z) / (a.mass + b.mass)
-        for body, share in ((mover.body, gap * b.mass), (other.body, -gap * a.mass)):
-            body.shift((x * share, y * share, z * share))
+    if hit is None:
+        return
+    x, y, z = hit.normal if hit.distance > 0 else ZERO
+    gap = hit.distance * (travel[0] * x + travel[1] * y + travel[2] * z)
+    if mover.id not in shifts:
+        share = gap * b.mass / (a.mass + b.mass)
+        shifts[mover.id] = (x * share, y * share, z * share)
+    # A mover that has been shifted for one pair stays put, and the next in the row comes to it.
+    i, j, k = shifts[mover.id]
+    shifts[other.id] = (i - x * gap, j - y * gap, k - z * gap)

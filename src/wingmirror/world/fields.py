@@ -1,26 +1,68 @@
 """Declared fields: one declaration gives a value its codec, its rollback and its part in the hash.
 
-Fields are declared on dataclasses, those of entities and of a game's input alike.
+They are declared alike on an entity's class and on the dataclass of a game's input.
 """
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from enum import IntEnum
+from math import ceil, isfinite, log2
+from numbers import Real
+from typing import Any, Literal, TypeVar, get_args
 
-SeenBy = Literal["everyone", "server"]
+from wingmirror.errors import WingmirrorError
+
+SeenBy = Literal["everyone", "owner", "server"]
+SetBy = Literal["prediction", "server"]
+C = TypeVar("C", bound=IntEnum)
+
+# A field's value travels as at most this many steps, either way from zero.
+MAX_STEPS = 1 << 30
+# A number whose step is not given gets about this many over its range.
+DEFAULT_STEPS = 1 << 20
+# The mask of a row's changed columns must fit one number on the wire.
+MAX_FIELDS = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Field:
     """A value that travels as a whole number of `step`s."""
 
-    type: Callable[[float], Any]
+    type: Callable[[Any], Any]
     low: float
     high: float
-    step: float = 1
+    step: float
+    default: Any
     seen_by: SeenBy = "everyone"
+    set_by: SetBy = "prediction"
     is_press: bool = False
+
+    def __post_init__(self) -> None:
+        _check_range(self.low, self.high)
+        if not self.step > 0 or max(-self.low, self.high) > MAX_STEPS * self.step:
+            raise WingmirrorError(
+                f"a field from {self.low} to {self.high} cannot go in steps of {self.step}: give a "
+                f"step above zero, and a range within {MAX_STEPS:,} steps of zero"
+            )
+        if not self.holds(self.default):
+            raise WingmirrorError(
+                f"a field from {self.low} to {self.high} cannot start as {self.default!r}: "
+                "give default= a number in that range"
+            )
+        for name, options in (("seen_by", SeenBy), ("set_by", SetBy)):
+            if getattr(self, name) not in get_args(options):
+                raise WingmirrorError(
+                    f"{name} cannot be {getattr(self, name)!r}: give one of {get_args(options)}"
+                )
+
+    @property
+    def is_servers(self) -> bool:
+        """Whether only the server may change it."""
+        return "server" in (self.seen_by, self.set_by)
+
+    def holds(self, value: Any) -> bool:
+        return isinstance(value, Real) and self.low <= float(value) <= self.high
 
     def to_steps(self, value: float) -> int:
         """Out-of-range values are clamped, and NaN is zero."""
@@ -28,31 +70,115 @@ class Field:
             value = 0
         return round(min(max(value, self.low), self.high) / self.step)
 
-
-def _declare(default: Any, field: Field) -> Any:
-    return dataclasses.field(default=default, metadata={Field: field})
-
-
-def real(low: float, high: float, step: float, default: float = 0.0) -> Any:
-    """A number. Keep it a multiple of `step`, a power of two, and prediction has it exactly."""
-    return _declare(default, Field(float, low, high, step))
+    def __str__(self) -> str:
+        """All that both ends must agree on."""
+        if self.is_press:
+            return "a press"
+        steps = "" if self.step == 1 else f" by {self.step!r}"
+        return f"{self.low:.10g} to {self.high:.10g}{steps}, seen by {self.seen_by}"
 
 
-def whole(low: int, high: int, default: int = 0, seen_by: SeenBy = "everyone") -> Any:
-    return _declare(default, Field(int, low, high, seen_by=seen_by))
+def _check_range(low: Any, high: Any) -> None:
+    if not (all(isinstance(x, Real) and isfinite(x) for x in (low, high)) and low < high):
+        raise WingmirrorError(
+            f"a field cannot run from {low!r} to {high!r}: give two finite numbers, the lower first"
+        )
 
 
-def flag(default: bool = False, seen_by: SeenBy = "everyone") -> Any:
-    return _declare(default, Field(bool, 0, 1, seen_by=seen_by))
+def _declare(field: Field) -> Any:
+    return dataclasses.field(default=field.default, metadata={Field: field})
 
 
-def press() -> Any:
+def real(
+    low: float,
+    high: float,
+    step: float | None = None,
+    *,
+    default: float = 0.0,
+    seen_by: SeenBy = "everyone",
+    set_by: SetBy = "prediction",
+) -> float:
+    """A number. The wire rounds it to `step`, by default about a millionth of its range.
+
+    A coarser step costs fewer bytes. If it is a power of two and the value stays a multiple of it,
+    prediction has the value exactly.
+    """
+    _check_range(low, high)
+    if step is None:
+        step = 2.0 ** ceil(log2(max(high - low, high / 512, -low / 512) / DEFAULT_STEPS))
+    value: float = _declare(Field(float, low, high, step, default, seen_by, set_by))
+    return value
+
+
+def whole(
+    low: int,
+    high: int,
+    *,
+    default: int = 0,
+    seen_by: SeenBy = "everyone",
+    set_by: SetBy = "prediction",
+) -> int:
+    """An integer."""
+    value: int = _declare(Field(int, low, high, 1, default, seen_by, set_by))
+    return value
+
+
+def flag(
+    *, default: bool = False, seen_by: SeenBy = "everyone", set_by: SetBy = "prediction"
+) -> bool:
+    """True or false."""
+    value: bool = _declare(Field(bool, 0, 1, 1, default, seen_by, set_by))
+    return value
+
+
+def choice(default: C, *, seen_by: SeenBy = "everyone", set_by: SetBy = "prediction") -> C:
+    """A member of the `IntEnum` that `default` belongs to. Its values must have no gaps."""
+    values = sorted(type(default)) if isinstance(default, IntEnum) else []
+    if len(values) < 2 or values[-1] - values[0] != len(values) - 1:
+        raise WingmirrorError(
+            f"choice({default!r}) is not possible: give a member of an IntEnum whose two or more "
+            "values follow one another"
+        )
+    field = Field(type(default), int(values[0]), int(values[-1]), 1, default, seen_by, set_by)
+    value: C = _declare(field)
+    return value
+
+
+def press() -> bool:
     """For input: true for exactly one tick each time that the player turns it on."""
-    return _declare(False, Field(bool, 0, 1, is_press=True))
+    value: bool = _declare(Field(bool, 0, 1, 1, False, is_press=True))
+    return value
 
 
-def declared(cls: type) -> dict[str, Field]:
-    members: Iterable[dataclasses.Field[Any]] = (
-        dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
-    )
-    return {member.name: member.metadata[Field] for member in members if Field in member.metadata}
+def checked_field(cls: type, name: str, member: object, annotation: object) -> Field:
+    """The field that a class's member declares."""
+    field = member.metadata.get(Field) if isinstance(member, dataclasses.Field) else None
+    written = getattr(annotation, "__name__", str(annotation))
+    if not isinstance(field, Field):
+        raise WingmirrorError(
+            f"{cls.__name__}.{name}, of type {written}, is not a field that can be replicated: "
+            "declare it with real(), whole(), flag() or choice(). Text and lists travel in "
+            "requests and events, and what stays on one machine is set in __init__"
+        )
+    wanted = getattr(field.type, "__name__", "")
+    if annotation is not None and written.rpartition(".")[2] != wanted:
+        raise WingmirrorError(
+            f"{cls.__name__}.{name} is annotated {written}, but its declaration gives a {wanted}: "
+            "use real() for float, whole() for int, flag() for bool or choice() for an IntEnum"
+        )
+    return field
+
+
+def input_fields(cls: type) -> dict[str, Field]:
+    if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
+        raise WingmirrorError(
+            f"the input {cls!r} is not a dataclass: give a class under @dataclass(frozen=True)"
+        )
+    if not vars(cls).get("__dataclass_params__") or not vars(cls)["__dataclass_params__"].frozen:
+        raise WingmirrorError(
+            f"the input {cls.__name__} could change once sent: put @dataclass(frozen=True) on it"
+        )
+    members = dataclasses.fields(cls)
+    if len(members) > MAX_FIELDS:
+        raise WingmirrorError(f"{cls.__name__} has too many fields: declare {MAX_FIELDS} at most")
+    return {m.name: checked_field(cls, m.name, m, m.type) for m in members}

@@ -5,12 +5,9 @@ numbers into the same state.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wingmirror.physics.vectors import AT_REST, State
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from wingmirror.columns import Floats, Ints
+from wingmirror.vectors import AT_REST, State
 
 POSITION_STEPS = 128  # to the metre: under 1 cm, and exact in float32 out to 131 km
 ROTATION_STEPS = 4096  # turns a car's corner by at most 2 mm

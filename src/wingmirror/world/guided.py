@@ -7,9 +7,8 @@ and `World.place` makes it real again.
 
 import numpy as np
 
-from wingmirror.physics.vectors import State
-from wingmirror.world.columns import grown, room_for
-from wingmirror.world.grid import Floats, Ints
+from wingmirror.columns import Floats, Ints, grown, room_for
+from wingmirror.vectors import State
 
 
 class Guided:

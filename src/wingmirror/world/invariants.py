@@ -57,7 +57,6 @@ def _rules(world: World, entity: Entity, is_awake: bool) -> dict[str, bool]:
             world.get(other.id) is other and entity in other.linked() for other in entity.linked()
         ),
         "its fields are in range": all(
-            field.low <= getattr(entity, name) <= field.high
-            for name, field in entity.spec.fields.items()
+            field.holds(getattr(entity, name)) for name, field in entity.spec.fields.items()
         ),
     }

@@ -1,12 +1,13 @@
 """Standing a body on the static ground."""
 
+from collections.abc import Sequence
 from math import atan2, cos, isfinite, sin
 
 from wingmirror.errors import WingmirrorError
 from wingmirror.physics.shapes import STATIC
 from wingmirror.physics.space import Space
-from wingmirror.physics.vectors import ZERO, State, from_heading, from_spin, multiply, rotate
-from wingmirror.world.entity import Kind
+from wingmirror.vectors import ZERO, State, from_heading, from_spin, multiply, rotate
+from wingmirror.world.kind import Kind
 
 
 def ground_z(space: Space, x: float, y: float) -> float:
@@ -16,17 +17,19 @@ def ground_z(space: Space, x: float, y: float) -> float:
 
 
 def standing(
-    space: Space, kind: Kind, at: tuple[float, float], heading: float, speed: float = 0.0
+    space: Space, kind: Kind, at: Sequence[float], heading: float, speed: float = 0.0
 ) -> State:
     """The state of a body of this kind on the ground, leaning with it unless it is upright."""
-    if len(at) != 2 or not all(map(isfinite, (*at, heading, speed))):
+    if len(at) not in (2, 3) or not all(map(isfinite, (*at, heading, speed))):
         raise WingmirrorError(
             f"cannot place a {kind.name} at {at} with heading {heading} and speed {speed}: "
-            "give finite numbers, and the place as (x, y)"
+            "give finite numbers, and the place as (x, y) or (x, y, z)"
         )
     x, y = float(at[0]), float(at[1])
     rotation = from_heading(heading)
-    if kind.solid.upright:
+    if len(at) == 3:
+        z = float(at[2])
+    elif kind.solid.upright:
         z = ground_z(space, x, y) + kind.stand_height
     else:
         # About where wheels are.

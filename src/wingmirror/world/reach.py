@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wingmirror.world.grid import Floats, Ints
+from wingmirror.columns import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)

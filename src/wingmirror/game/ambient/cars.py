@@ -4,16 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
+from wingmirror.engine import GRAVITY, Entity, World
 from wingmirror.game.ambient.herd import DECISION_SECONDS, Herd, destination, notched
 from wingmirror.game.ambient.plane import Mask
 from wingmirror.game.ambient.streets import DRIVING, Streets
 from wingmirror.game.ambient.surface import Surface
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.vehicles import HANDLING, Vehicle, steering_lock
-from wingmirror.physics.space import GRAVITY
-from wingmirror.world.entity import Entity
-from wingmirror.world.grid import Floats, Ints
-from wingmirror.world.world import World
 
 # A real car is guided again only if it stands this near (m) to the height that gliding gives it,
 # and its rotation is this near, as a quaternion: about 2°.

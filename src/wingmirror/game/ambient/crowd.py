@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Ints
 from wingmirror.game.ambient.fleeing import FLEEING, run_off
 from wingmirror.game.ambient.plane import Boxes, close_pairs, marked
 from wingmirror.game.ambient.sight import find_hidden
 from wingmirror.game.ambient.walkers import Walkers
 from wingmirror.game.ambient.walking import WALKING
 from wingmirror.game.people import OUTFITS, Person
-from wingmirror.world.grid import Ints
 
 
 @dataclass(frozen=True, slots=True)

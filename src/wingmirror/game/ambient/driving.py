@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.columns import Floats
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.herd import DECISION_SECONDS
 from wingmirror.game.ambient.junctions import give_way
@@ -12,7 +13,6 @@ from wingmirror.game.ambient.passing import PASSING
 from wingmirror.game.ambient.plane import Boxes, Points
 from wingmirror.game.ambient.recovery import RECOVERY, recover
 from wingmirror.game.ambient.streets import DRIVING
-from wingmirror.world.grid import Floats
 
 
 class View(NamedTuple):

@@ -5,10 +5,10 @@ from math import tau
 
 import numpy as np
 
+from wingmirror.columns import Ints
 from wingmirror.game.ambient.herd import DECISION_SECONDS
 from wingmirror.game.ambient.plane import Boxes, Mask, Points, close_pairs, unit
 from wingmirror.game.ambient.walkers import NOBODY, Walkers
-from wingmirror.world.grid import Ints
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,15 +9,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints, grown
+from wingmirror.engine import BODIES, DT, TICK_RATE, Entity, World
 from wingmirror.game.ambient.plane import Boxes, Mask, Points
 from wingmirror.game.ambient.tracks import ROUTE_LENGTH, Tracks
 from wingmirror.game.input import CONTROL_STEP
-from wingmirror.physics.shapes import BODIES
-from wingmirror.world.columns import grown
-from wingmirror.world.entity import Entity, Mode
-from wingmirror.world.grid import Floats, Ints
-from wingmirror.world.time import DT, TICK_RATE
-from wingmirror.world.world import World
 
 # Five decisions a second: about a person's reaction time. The cost of it all goes with this rate.
 DECISION_TICKS = 12
@@ -114,7 +110,7 @@ class Herd(Generic[E]):
         needs_body = needs_body | (self.real_until > self.world.tick)
         for row in np.flatnonzero(needs_body & ~self.real).tolist():
             entity = self.entities[row]
-            self.world.place(entity, entity.state, Mode.SIMULATED)
+            self.world.place(entity, entity.state)
         self.real |= needs_body
         rows = np.flatnonzero(self.real & ~needs_body & fits_columns)
         alone = [not self.world.bodies_within(self.entities[r], _CLEARANCE, BODIES) for r in rows]

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Floats
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.herd import DECISION_TICKS
 from wingmirror.game.ambient.lookout import Outlook
 from wingmirror.game.ambient.plane import Mask, marked
 from wingmirror.game.ambient.streets import DRIVING, safe_speed
-from wingmirror.world.grid import Floats
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wingmirror.engine import World
 from wingmirror.game.ambient import driving, walking
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.crowd import Crowd
@@ -17,7 +18,6 @@ from wingmirror.game.ambient.surface import Surface
 from wingmirror.game.ambient.traffic import Traffic
 from wingmirror.game.ambient.walkers import Walkers
 from wingmirror.game.route import lanes_of
-from wingmirror.world.world import World
 
 
 class Life:
@@ -54,7 +54,7 @@ class Life:
 
     def _hear(self) -> None:
         world = self._world
-        for name, number, strength in world.events:
+        for name, number, strength in world.effects:
             if name == "crash":
                 self.cars.dazed_until[self.cars.ids == number] = world.tick + RECOVERY.dazed_ticks
             loud = name == "knock" or (name == "crash" and strength >= FLEEING.alarm_strength)

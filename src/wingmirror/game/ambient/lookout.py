@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.plane import Boxes, Mask, Points, close_pairs, unit
 from wingmirror.game.ambient.streets import DRIVING, safe_speed
-from wingmirror.world.grid import Floats, Ints
 
 # From the nose.
 _STEPS = np.arange(0, DRIVING.look_ahead, DRIVING.look_step)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.engine import STATIC
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.junctions import to_the_line
 from wingmirror.game.ambient.plane import Boxes, Points
 from wingmirror.game.ambient.streets import DRIVING
 from wingmirror.game.layers import VEHICLES
-from wingmirror.physics.shapes import STATIC
-from wingmirror.world.placing import standing
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +39,7 @@ def _is_drivable(cars: Cars, row: int, points: Points, tangents: Points) -> bool
     world.refresh_queries()
     step = int(2 * cars.half_length[row])
     for at, heading in zip(points[::step], np.angle(tangents[::step]), strict=True):
-        pose = standing(world.space, car.spec, (at.real, at.imag), heading)
+        pose = world.standing(car.kind, (at.real, at.imag), heading)
         found = world.space.within(car.spec.solid, pose, 0.0, STATIC | VEHICLES)
         if any(key != car.id for key in found):
             return False

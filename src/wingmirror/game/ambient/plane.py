@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wingmirror.world.grid import Floats, Ints
+from wingmirror.columns import Floats, Ints
 
 Points = NDArray[np.complex128]
 Mask = NDArray[np.bool_]

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.herd import DECISION_SECONDS
 from wingmirror.game.ambient.lookout import Outlook
 from wingmirror.game.ambient.passing import plan_pass
 from wingmirror.game.ambient.plane import Boxes, Mask, marked
 from wingmirror.game.ambient.streets import DRIVING
-from wingmirror.world.grid import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.engine import World
 from wingmirror.game.ambient.plane import Points
 from wingmirror.game.interaction import in_sight
-from wingmirror.world.world import World
 
 
 @dataclass(frozen=True, slots=True)

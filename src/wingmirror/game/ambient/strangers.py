@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.engine import Entity, Mode, World
 from wingmirror.game.ambient.plane import Boxes, Mask
 from wingmirror.game.people import Person
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.world.entity import Entity, Mode
-from wingmirror.world.world import World
 
 # Metres. A parked car that is this near to where the level put it is in nobody's way.
 _IN_ITS_BAY = 0.3

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Floats
 from wingmirror.game.ambient.plane import Points
 from wingmirror.game.ambient.tracks import Tracks, padded
 from wingmirror.level.lanes import LaneGraph
-from wingmirror.world.grid import Floats
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 import numpy as np
 import shapely
 
+from wingmirror.columns import Floats
 from wingmirror.game.ambient.plane import Mask, Points
 from wingmirror.level import Level
 from wingmirror.level.ground import ground_height
-from wingmirror.world.grid import Floats
 
 # Where the wheels are, as shares of a vehicle's half length and half width: the ends, the sides.
 _WHEELS = np.array([0.6, -0.6, 0.85j, -0.85j])

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.game.ambient.plane import Points, unit
-from wingmirror.world.grid import Floats, Ints
 
 # Enough to see across a junction to the stop line of the next one.
 ROUTE_LENGTH = 4

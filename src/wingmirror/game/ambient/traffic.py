@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Ints
+from wingmirror.engine import Entity
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.plane import Boxes, close_pairs, marked
 from wingmirror.game.ambient.recovery import RECOVERY
@@ -11,8 +13,6 @@ from wingmirror.game.ambient.sight import find_hidden
 from wingmirror.game.ambient.streets import DRIVING
 from wingmirror.game.people import OUTFITS, Person
 from wingmirror.game.vehicles import PAINTS, Vehicle
-from wingmirror.world.entity import Entity
-from wingmirror.world.grid import Ints
 
 
 @dataclass(frozen=True, slots=True)

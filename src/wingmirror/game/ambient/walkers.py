@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wingmirror.columns import Ints
+from wingmirror.engine import World
 from wingmirror.game.ambient.footways import Footways
 from wingmirror.game.ambient.herd import DECISION_SECONDS, Herd, destination, notched
 from wingmirror.game.ambient.plane import Boxes, Mask, Points
@@ -11,8 +13,6 @@ from wingmirror.game.ambient.surface import Surface, rotations
 from wingmirror.game.input import CONTROL_STEP, Input
 from wingmirror.game.people import GAIT, Person, Stance
 from wingmirror.level.format import KERB_HEIGHT
-from wingmirror.world.grid import Ints
-from wingmirror.world.world import World
 
 NOBODY = -1
 # A real walker is guided again only within this many metres of the height that gliding gives.

@@ -1,10 +1,12 @@
-"""Arrays that are indexed by entity id, and grow with the ids in use."""
+"""NumPy columns, and growing them with the ids that index them."""
 
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 A = TypeVar("A", bound=NDArray[Any])
 
 

@@ -3,6 +3,22 @@
 from collections.abc import Sequence
 from math import atan2, cos, sin, sqrt
 
+__all__ = [
+    "NO_TURN",
+    "ZERO",
+    "Pose",
+    "Quat",
+    "State",
+    "Vec",
+    "between",
+    "compose",
+    "from_heading",
+    "heading_of",
+    "multiply",
+    "relative",
+    "rotate",
+]
+
 Vec = tuple[float, float, float]
 # (x, y, z, w)
 Quat = tuple[float, float, float, float]

@@ -1,0 +1,172 @@
+"""The entities of a world, each in the one set that its mode calls for."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar, cast
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.physics.space import Space
+from wingmirror.vectors import Pose, State
+from wingmirror.world.cells import CellIndex
+from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.guided import Guided
+from wingmirror.world.ids import Ids
+from wingmirror.world.kind import Kind
+from wingmirror.world.watching import watched
+
+E = TypeVar("E", bound=Entity)
+
+
+class Population:
+    """The half of a `World` that keeps its books."""
+
+    def __init__(self, space: Space, *, authoritative: bool) -> None:
+        self.space = space
+        self.authoritative = authoritative
+        # The players' characters, by id. Empty on a client.
+        self.players: dict[int, Entity] = {}
+        self.dormant = CellIndex()
+        self.guided = Guided()
+        # Ids that changed other than by being simulated. Whoever replicates the world empties it.
+        self.touched: set[int] = set()
+        self._entities: dict[int, Entity] = {}
+        self._ids = Ids(provisional=not authoritative)
+        self._awake: dict[int, Entity] = {}
+        self._awake_by_class: dict[type, tuple[Entity, ...]] = {}
+        self._queries_are_stale = False
+
+    def __getitem__(self, number: int) -> Entity:
+        return self._entities[number]
+
+    def __contains__(self, number: object) -> bool:
+        return number in self._entities
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(sorted(self._entities))
+
+    def __len__(self) -> int:
+        return len(self._entities)
+
+    def get(self, number: int) -> Entity | None:
+        return self._entities.get(number)
+
+    def awake(self, cls: type[E]) -> tuple[E, ...]:
+        """The simulated bodies of a class, by id. Systems walk these and never the whole world."""
+        found = self._awake_by_class.get(cls)
+        if found is None:
+            found = tuple(e for _, e in sorted(self._awake.items()) if isinstance(e, cls))
+            self._awake_by_class[cls] = found
+        return cast("tuple[E, ...]", found)
+
+    def every(self, cls: type[E]) -> list[E]:
+        """All the entities of a class, by id. It walks the whole world: not for every tick."""
+        return [entity for number in self if isinstance(entity := self._entities[number], cls)]
+
+    def counts(self) -> dict[str, int]:
+        """How many entities are in each mode."""
+        counts = dict.fromkeys((mode.value for mode in Mode), 0)
+        for entity in self._entities.values():
+            counts[entity.mode] += 1
+        return counts
+
+    def refresh_queries(self) -> None:
+        """Call before querying `space` about bodies that were placed since the last step."""
+        if self._queries_are_stale:
+            self._queries_are_stale = False
+            self.space.refresh()
+
+    def add(self, spec: Kind, number: int, generation: int, state: State) -> Entity:
+        """A proxy under a given id."""
+        entity = spec.cls()
+        entity.id, entity.generation, entity.spec = number, generation, spec
+        entity.world, entity.riders = cast("Any", self), {}
+        vars(entity).update((name, field.default) for name, field in spec.fields.items())
+        self._watch(entity, awake=False)
+        entity.body = self.space.add(number, spec.solid, state)
+        entity.state, entity.mode = state, Mode.PROXY
+        self._entities[number] = entity
+        self._queries_are_stale = True
+        return entity
+
+    def remove(self, entity: Entity) -> None:
+        entity.on_despawn(entity.world)
+        for rider in list(entity.riders.values()):
+            self.place(rider, rider.state, Mode.PROXY)
+        self._leave_sets(entity)
+        self.space.remove(entity.body)
+        if self.players.pop(entity.id, None) is not None:
+            # Its id may soon be another player's, who must not inherit what it owned.
+            for owned in self._entities.values():
+                if owned.owner is entity:
+                    self.give(owned, None)
+        del self._entities[entity.id]
+        self._ids.give_back(entity.id)
+
+    def give(self, entity: Entity, owner: Entity | None) -> None:
+        """Make an entity a player's, given that player's character, or nobody's."""
+        if owner is not None and not owner.is_player:
+            raise WingmirrorError(f"{owner} cannot own anything: give a player's character")
+        entity.owner = owner
+        self.touched.add(entity.id)
+
+    def mark_player(self, entity: Entity) -> None:
+        self.players[entity.id] = entity.owner = entity
+        self.touched.add(entity.id)
+
+    def place(self, entity: Entity, state: State, mode: Mode = Mode.SIMULATED) -> None:
+        """Give an entity a state and a mode, on its own feet. Clients draw it as a move."""
+        stored = vars(entity).get("state")
+        if entity.mode is not mode or mode is Mode.DORMANT or stored is None:
+            self._leave_sets(entity)
+            if mode is Mode.SIMULATED:
+                self._awake[entity.id] = entity
+                self._watch(entity, awake=True)
+                self._awake_by_class.clear()
+            elif mode is Mode.DORMANT:
+                self.dormant.add(entity.id, state[0], state[1], entity.body.solid.radius)
+        if stored is not state:
+            self._queries_are_stale = True
+        entity.state, entity.mode = state, mode
+        self.touched.add(entity.id)
+        entity.body.set_present(True)
+        if mode is Mode.SIMULATED:
+            entity.body.simulate(state)
+        else:
+            entity.body.hold(state)
+
+    def attach(self, rider: Entity, carrier: Entity, seat: int, offset: Pose) -> None:
+        """Have a carrier take a rider along, at an offset in its own axes. `place` undoes it."""
+        if rider.carrier is not carrier or rider.seat != seat:
+            self._leave_sets(rider)
+            rider.body.set_present(False)
+            vars(rider).pop("state", None)
+            rider.carrier, rider.seat, rider.mode = carrier, seat, Mode.SIMULATED
+            carrier.riders[seat] = rider
+        rider.offset = offset
+        self.touched.add(rider.id)
+
+    def guide(self, entity: Entity) -> None:
+        """Hand an entity over to `guided`, as a proxy with no body. `place` undoes it."""
+        state = entity.state
+        self._leave_sets(entity)
+        entity.body.set_present(False)
+        vars(entity).pop("state", None)
+        entity.guide, entity.mode = self.guided, Mode.PROXY
+        self.guided.add(entity.id, state)
+
+    def _watch(self, entity: Entity, *, awake: bool) -> None:
+        cls: type = entity.spec.cls
+        entity.__class__ = watched(cls, awake=awake, authoritative=self.authoritative)
+
+    def _leave_sets(self, entity: Entity) -> None:
+        self.touched.add(entity.id)
+        if self._awake.pop(entity.id, None) is not None:
+            self._watch(entity, awake=False)
+            self._awake_by_class.clear()
+        elif entity.id in self.dormant:
+            self.dormant.remove(entity.id)
+        elif entity.id in self.guided:
+            self.guided.remove(entity.id)
+        elif entity.carrier is not None:
+            if entity.carrier.riders.get(entity.seat) is entity:
+                del entity.carrier.riders[entity.seat]
+            entity.carrier, entity.seat = None, 0
