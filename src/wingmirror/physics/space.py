@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import rapier3d as rapier
 
+from wingmirror.columns import Floats
 from wingmirror.physics.body import Body, groups, isometry, shape_of
 from wingmirror.physics.geometry import Geometry, Heightfield
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
@@ -39,13 +40,21 @@ def _ground(field: Heightfield) -> rapier.ColliderBuilder:
     return rapier.Collider.new(shape).position(rapier.Isometry3(centre, tip))
 
 
+def _hull(points: Floats) -> rapier.ColliderBuilder:
+    low, high = points.min(axis=0), points.max(axis=0)
+    middle = (low + high) / 2
+    if ((points == low) | (points == high)).all() and len(np.unique(points, axis=0)) == 8:
+        # Contact with a box is exact at any size. On a hull as large as a floor, bodies hop.
+        hull = rapier.Collider.cuboid(*(high - middle))
+    else:
+        # Around its own middle, where float32 is at its finest.
+        hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
+    return hull.translation(tuple(middle))
+
+
 def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
     colliders = [] if geometry.ground is None else [_ground(geometry.ground)]
-    for points in geometry.hulls:
-        # Hulls are built around their own middle, where float32 is at its finest.
-        middle = points.mean(axis=0).round()
-        hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
-        colliders.append(hull.translation(tuple(middle)))
+    colliders += map(_hull, geometry.hulls)
     for mesh in geometry.meshes:
         vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
         colliders.append(rapier.Collider.trimesh(vertices, triangles))

@@ -26,8 +26,9 @@ class FastPairSettings:
     closing_speed: float = 3.0
     # Metres. Covers what the pair's controllers and spin add to their travel in one tick.
     slack: float = 0.1
-    # Metres left between two bodies that are moved up to each other.
-    closed_gap: float = 0.002
+    # Metres by which two bodies that are moved up to each other overlap: too little to be pushed
+    # apart, but enough that Rapier keeps the pair even while both are still.
+    overlap: float = 0.002
     # Metres. An upper bound only: Rapier looks as far ahead as the pair travels.
     look_ahead: float = 20.0
 
@@ -99,11 +100,12 @@ def _close_gap(
     a, b = mover.body.solid, other.body.solid
     if other.id in shifts or other.body.held or a.upright or b.upright or a.yields or b.yields:
         return
-    hit = world.space.sweep(a, mover.state, travel, other.body, FAST_PAIRS.closed_gap)
+    # Stopping short, because bodies that touch have no reliable normal.
+    hit = world.space.sweep(a, mover.state, travel, other.body, FAST_PAIRS.overlap)
     if hit is None:
         return
     x, y, z = hit.normal if hit.distance > 0 else ZERO
-    gap = hit.distance * (travel[0] * x + travel[1] * y + travel[2] * z)
+    gap = hit.distance * (travel[0] * x + travel[1] * y + travel[2] * z) - 2 * FAST_PAIRS.overlap
     if mover.id not in shifts:
         share = gap * b.mass / (a.mass + b.mass)
         shifts[mover.id] = (x * share, y * share, z * share)
