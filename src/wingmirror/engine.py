@@ -6,6 +6,8 @@ docs/reference.md describes each of them.
 from wingmirror.client.client import Client
 from wingmirror.client.frame import Drawn, Frame
 from wingmirror.errors import WingmirrorError
+from wingmirror.live.guest import Guest, connect
+from wingmirror.live.host import Host, open_server
 from wingmirror.physics.body import Body
 from wingmirror.physics.geometry import Geometry, Heightfield, Mesh, block
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Box, Capsule, Solid
@@ -39,8 +41,10 @@ __all__ = [
     "Frame",
     "Game",
     "Geometry",
+    "Guest",
     "Heightfield",
     "Hit",
+    "Host",
     "Kind",
     "Levels",
     "Mesh",
@@ -54,7 +58,9 @@ __all__ = [
     "World",
     "block",
     "choice",
+    "connect",
     "flag",
+    "open_server",
     "press",
     "real",
     "whole",

@@ -5,30 +5,23 @@ from contextlib import closing
 import pytest
 
 from wingmirror import Level, WingmirrorError
+from wingmirror.engine import connect, open_server
 from wingmirror.game.city import CITY
-from wingmirror.live.guest import Guest
-from wingmirror.live.host import Host
 from wingmirror.live.party import Party
-from wingmirror.net.identity import make_identity
-from wingmirror.net.invite import Invite
-from wingmirror.net.listener import Listener
-from wingmirror.server.server import Server
 
 SHORT_IDLE_TIMEOUT = 2.0
 
 
 class HostThread:
     def __init__(self):
-        identity = make_identity()
-        listener = Listener("127.0.0.1", 0, identity)
-        self.invite = Invite(*listener.socket.address, identity.fingerprint)
-        self.host = Host(Server(CITY, Level.flat(size=200)), listener)
+        self.host = open_server(CITY, Level.flat(size=200))
+        self.invite = self.host.invite
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self.host.run, args=(self.stopping.is_set,))
         self.thread.start()
 
     def names(self):
-        return sorted(player.name for player in self.host.server.players)
+        return sorted(player.name for player in self.host._server.players)
 
     def close(self):
         self.stopping.set()
@@ -55,7 +48,7 @@ def wait_until(done, poll=lambda: None, limit=20):
 
 
 def test_a_guest_plays_and_is_forgotten_as_soon_as_it_hangs_up(hosted):
-    with closing(Guest(CITY, hosted.invite, "ann")) as ann:
+    with connect(CITY, hosted.invite, "ann") as ann:
         ann.join()
         wait_until(lambda: ann.client.stats.snapshots > 10, ann.poll)
         assert hosted.names() == ["ann"]
@@ -64,7 +57,7 @@ def test_a_guest_plays_and_is_forgotten_as_soon_as_it_hangs_up(hosted):
 
 
 def test_a_host_that_stops_tells_its_guests_why(hosted):
-    with closing(Guest(CITY, hosted.invite, "ann")) as ann:
+    with connect(CITY, hosted.invite, "ann") as ann:
         ann.join()
         hosted.stopping.set()
         wait_until(lambda: ann.client.ended, ann.poll)
@@ -74,13 +67,13 @@ def test_a_host_that_stops_tells_its_guests_why(hosted):
 
 def test_a_guest_gives_up_on_a_server_that_never_lets_it_in(hosted, monkeypatch):
     monkeypatch.setattr("wingmirror.live.guest.JOIN_TIMEOUT", 0.3)
-    monkeypatch.setattr(hosted.host.server, "accept", lambda channel: None)
+    monkeypatch.setattr(hosted.host._server, "accept", lambda channel: None)
     with pytest.raises(WingmirrorError, match="too long"):
-        Guest(CITY, hosted.invite, "ann").join()
+        connect(CITY, hosted.invite, "ann").join()
 
 
 def test_a_guest_that_is_kept_alive_outlasts_a_very_long_frame(impatient, hosted):
-    with closing(Guest(CITY, hosted.invite, "ann")) as ann:
+    with connect(CITY, hosted.invite, "ann") as ann:
         ann.join()
         with ann.kept_alive():
             time.sleep(1.5 * SHORT_IDLE_TIMEOUT)
@@ -93,7 +86,7 @@ def test_a_party_stays_connected_through_a_frame_longer_than_the_idle_timeout(im
     slow = []
     with closing(Party()) as party:
         for number in range(10):
-            guest = Guest(CITY, hosted.invite, f"guest{number}")
+            guest = connect(CITY, hosted.invite, f"guest{number}")
             party.add(guest, think=lambda: time.sleep(slow.pop() if slow else 0))
         party.join()
         slow += [0.15 * SHORT_IDLE_TIMEOUT] * 10

@@ -31,7 +31,7 @@ def bots(
     from wingmirror.cli.figures import COLUMNS, squad_rows
     from wingmirror.cli.squad import Squad
 
-    with closing(Squad(parsed, [None] * count)) as squad:
+    with closing(Squad(invite, [None] * count)) as squad:
         squad.party.join()
         stop_requested = StopRequest()
         figures = squad.play(seconds or math.inf, until=stop_requested)

@@ -10,8 +10,8 @@ def join(
     """Join a server by its invite, in a window."""
     from wingmirror.view.display import require_display
 
-    parsed = Invite.parse(invite)
+    Invite.parse(invite)
     require_display()
     from wingmirror.cli.playing import choose_name, play_in_window
 
-    play_in_window(parsed, choose_name(name), remotes)
+    play_in_window(invite, choose_name(name), remotes)

@@ -1,12 +1,11 @@
 """Joins a city as the player at the window."""
 
 import secrets
-from contextlib import closing
 
 from wingmirror.cli.options import Remotes
 from wingmirror.game.city import CITY
-from wingmirror.live.guest import Guest
-from wingmirror.net.invite import Invite
+from wingmirror.live.guest import connect
+from wingmirror.live.heap import freeze_heap
 from wingmirror.view.window import run_window
 from wingmirror.wire.messages import checked_name
 
@@ -16,11 +15,12 @@ def choose_name(name: str | None) -> str:
     return f"player{secrets.randbelow(10_000):04}" if name is None else checked_name(name)
 
 
-def play_in_window(invite: Invite, name: str, remotes: Remotes) -> None:
+def play_in_window(invite: str, name: str, remotes: Remotes) -> None:
     """Returns when the window is closed, and raises if the game ends in any other way."""
-    with closing(Guest(CITY, invite, name, remotes=remotes.value)) as guest:
+    with connect(CITY, invite, name, remotes=remotes.value) as guest:
         # Joining first means that a bad invite never flashes up a window.
         guest.join()
+        freeze_heap()
         with guest.kept_alive():
             run_window(guest.client, guest.poll)
         guest.raise_if_ended()

@@ -44,12 +44,12 @@ def serve(
     if invite_file is not None:
         check_writable(invite_file, "the invite")
     show_log(logging.INFO)
-    running, invites = open_host(Hosting(level, host, port, advertise, max_players))
+    running = open_host(Hosting(level, host, port, advertise, max_players))
     if invite_file is not None:
         try:
-            write_atomically(invite_file, f"{invites.for_others}\n".encode())
+            write_atomically(invite_file, f"{running.invite}\n".encode())
         except OSError as error:
             raise unwritable(invite_file, "the invite", error.strerror) from error
-    print(invites.for_others, flush=True)
+    print(running.invite, flush=True)
     say("Ready. Players join with `wingmirror join INVITE`. Ctrl-C stops the server.")
     running.run(stop_requested)

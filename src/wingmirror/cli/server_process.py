@@ -16,11 +16,11 @@ import sys
 import threading
 from dataclasses import asdict
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 
-from wingmirror.cli.hosting import Hosting, Invites, open_host
+from wingmirror.cli.hosting import Hosting, open_host
 from wingmirror.cli.signals import StopRequest
 from wingmirror.cli.terminal import inert, show_log
 from wingmirror.errors import WingmirrorError
@@ -31,6 +31,11 @@ from wingmirror.live.host import Host
 _EXIT_TIMEOUT = 5.0
 
 _Message = TypeVar("_Message")
+
+
+class Invites(NamedTuple):
+    for_others: str
+    for_this_machine: str
 
 
 class _Started(msgspec.Struct):
@@ -109,11 +114,11 @@ def _serve_parent(hosting: Hosting) -> None:
     show_log(logging.WARNING if hosting.private else logging.INFO)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     try:
-        host, invites = open_host(hosting)
+        host = open_host(hosting)
     except WingmirrorError as error:
         _write(_Started(error=inert(str(error))))
         return
-    _write(_Started(invites))
+    _write(_Started(Invites(host.invite, host.local_invite)))
     threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
 
     def should_stop() -> bool:
@@ -135,7 +140,7 @@ def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
 
 
 def _take_figures(host: Host) -> ServerFigures:
-    figures = ServerFigures(list(host.tick_costs), *count_vehicles(host.server.world))
+    figures = ServerFigures(list(host.tick_costs), *count_vehicles(host.world))
     host.tick_costs.clear()
     return figures
 

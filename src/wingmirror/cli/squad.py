@@ -35,7 +35,7 @@ class SquadFigures:
 
 
 class Squad:
-    def __init__(self, invite: Invite, lanes: Sequence[Lanes | None]) -> None:
+    def __init__(self, invite: str, lanes: Sequence[Lanes | None]) -> None:
         """One bot for each item of `lanes`."""
         self.party = Party()
         self.bots: list[Bot] = []
@@ -44,7 +44,7 @@ class Squad:
         # Several squads may share a server.
         tag = secrets.token_hex(2)
         for number, own_lanes in enumerate(lanes):
-            guest = Guest(CITY, invite, f"bot{number + 1}-{tag}", lanes=own_lanes)
+            guest = Guest(CITY, Invite.parse(invite), f"bot{number + 1}-{tag}", lanes=own_lanes)
             self.bots.append(Bot(guest.client, number))
             self.party.add(guest, partial(self._think, self.bots[-1]))
 

@@ -4,11 +4,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Self
 
 from wingmirror.client.client import Client
 from wingmirror.client.settings import Remotes
 from wingmirror.errors import WingmirrorError
-from wingmirror.live.heap import freeze_heap
 from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.invite import Invite
 from wingmirror.world.game import Game
@@ -22,7 +22,7 @@ _LONGEST_STALL = 60.0
 
 
 class Guest:
-    """Nothing is sent until the first `poll`."""
+    """A client on a connection, from `connect`. Nothing is sent until the first `poll`."""
 
     def __init__(
         self,
@@ -39,8 +39,14 @@ class Guest:
         self._polled_at = time.monotonic()
         self._lock = threading.Lock()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def poll(self) -> None:
-        """Receives, predicts and sends. Call it once a frame."""
+        """Receives, predicts and sends. Call it once a frame. A failure sets `client.ended`."""
         with self._lock:
             now = time.monotonic()
             if self._join_by is None:
@@ -78,12 +84,11 @@ class Guest:
             watcher.join()
 
     def join(self) -> None:
-        """Polls until the client has its first snapshot."""
+        """Polls until the client has its first snapshot, or raises `WingmirrorError`."""
         while not self.client.ready:
             self.poll()
             self.raise_if_ended()
             time.sleep(FRAME)
-        freeze_heap()
 
     def raise_if_ended(self) -> None:
         if self.client.ended is not None:
@@ -91,4 +96,12 @@ class Guest:
 
     def close(self) -> None:
         """Hangs up, so that the server frees the place at once."""
-        self.dialer.close(time.monotonic())
+        with self._lock:
+            self.dialer.close(time.monotonic())
+
+
+def connect(
+    game: Game, invite: str, name: str = "player", *, remotes: Remotes = "predicted"
+) -> Guest:
+    """Returns at once. The guest joins as it is polled, and then `client.ready` is true."""
+    return Guest(game, Invite.parse(invite), name, remotes=remotes)

@@ -65,6 +65,13 @@ def parse_host(text: str) -> str | None:
     return text if is_name else None
 
 
+def checked_host(text: str, what: str) -> str:
+    host = parse_host(text)
+    if host is None:
+        raise WingmirrorError(f"{what} needs an IP address or a DNS name, with no port: {text}")
+    return host
+
+
 def format_place(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
