@@ -2,5 +2,6 @@
 
 from wingmirror.lab.link import Link
 from wingmirror.lab.match import Match, Player
+from wingmirror.lab.probe import Probe
 
-__all__ = ["Link", "Match", "Player"]
+__all__ = ["Link", "Match", "Player", "Probe"]

@@ -6,10 +6,11 @@ from math import dist
 import numpy as np
 
 from wingmirror.client.frame import Drawn
+from wingmirror.errors import WingmirrorError
 from wingmirror.lab.match import Match, Player
 from wingmirror.physics.shapes import Box, Capsule
 from wingmirror.vectors import rotate
-from wingmirror.world.entity import Mode
+from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.time import TICK_RATE
 
 # The worst error is also reported for this long on each side of a contact.
@@ -45,17 +46,22 @@ def drawn_overlap(player: Player, first: int, second: int) -> float:
     return max(overlap(frame[first], x, frame[second], y) for x in a.parts for y in b.parts)
 
 
+def _epoch(entity: Entity) -> tuple[int, int]:
+    return entity.generation, entity.teleports
+
+
 class Probe:
     """The error of some of one player's twins, at every tick for which they were simulated.
 
     That is the distance from where the client first put a twin at a tick to where the server put
-    the entity at that tick. Call `observe` after each step of the match.
+    the entity at that tick. A guess from before a teleport is left out, as no client could know of
+    that. Step the match with `run`, or call `observe` after each step.
     """
 
     def __init__(self, match: Match, player: Player, ids: Iterable[int]) -> None:
         self._match, self._player = match, player
         self._ids = list(ids)
-        self._guesses: dict[tuple[int, int], tuple[float, ...]] = {}
+        self._guesses: dict[tuple[int, int], tuple[tuple[int, int], tuple[float, ...]]] = {}
         self._errors: list[tuple[int, float]] = []
         self.contact_ticks: list[int] = []
         self.leads: list[int] = []
@@ -65,15 +71,16 @@ class Probe:
         world = self._player.client.world
         for number in self._ids:
             if number in world and world[number].mode is Mode.SIMULATED:
-                self._guesses.setdefault((world.tick, number), world[number].position)
+                twin = world[number]
+                self._guesses.setdefault((world.tick, number), (_epoch(twin), twin.position))
 
     def observe(self) -> None:
         world = self._match.world
         self.leads.append(self._player.client.tick - world.tick)
         for number in self._ids:
             guess = self._guesses.pop((world.tick, number), None)
-            if guess is not None:
-                self._errors.append((world.tick, dist(guess, world[number].position)))
+            if guess is not None and number in world and guess[0] == _epoch(world[number]):
+                self._errors.append((world.tick, dist(guess[1], world[number].position)))
                 if world.space.struck(world[number].body):
                     self.contact_ticks.append(world.tick)
 
@@ -90,6 +97,10 @@ class Probe:
 
     @property
     def p99(self) -> float:
+        if not self._errors:
+            raise WingmirrorError(
+                "the probe has measured nothing: run it while the client simulates what it watches"
+            )
         return float(np.percentile(self.errors, 99))
 
     @property

@@ -1,0 +1,34 @@
+import re
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PUBLIC = ["", ".engine", ".vectors", ".parts", ".level", ".lab"]
+
+
+def code_in_the_manual():
+    pages = [page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md")]
+    return {
+        word
+        for page in pages
+        for code in re.findall(r"`([^`\n]+)`", page)
+        for word in re.findall(r"\w+", code)
+    }
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_every_public_name_exists_and_is_in_the_manual(module):
+    module = import_module(f"wingmirror{module}")
+    assert all(hasattr(module, name) for name in module.__all__)
+    assert set(module.__all__) - code_in_the_manual() == set()
+
+
+def test_the_city_uses_no_member_of_the_engine_that_the_manual_lacks():
+    source = "".join(
+        f.read_text(encoding="utf-8") for f in (ROOT / "src/wingmirror/game").rglob("*.py")
+    )
+    used = set(re.findall(r"\b(?:world\.space|world\.guided|world|body|spec)\.(\w+)", source))
+    assert len(used) > 20
+    assert used - code_in_the_manual() == set()
