@@ -156,3 +156,16 @@ def test_a_replica_ends_up_as_the_server_has_it_after_heavy_loss():
     for car in cars:
         twin, entity = ann.client.world[car], match.world[car]
         assert (twin.mode, twin.state, twin.paint) == ("dormant", entity.state, entity.paint)
+
+
+@pytest.mark.parametrize("wait", [0, 1])
+def test_no_change_is_lost_when_the_world_is_stepped_alone_in_mid_match(wait):
+    match = new_match()
+    ann = match.join("ann")
+    car = match.world[match.world.spawn("car", (30, 0), dozes=True)]
+    match.run(1 + wait / 60)
+    car.paint = 9
+    match.step()
+    match.world.step()
+    match.run(0.2)
+    assert ann.client.world[car.id].paint == 9

@@ -121,5 +121,4 @@ class Match:
     def leave(self, player: Player) -> None:
         """Hang up. The player's character is gone at once."""
         self.players.remove(player)
-        if player._session in self._server.sessions:
-            self._server.dismiss(player._session, "left the match")
+        self._server.dismiss(player._session, "left the match")

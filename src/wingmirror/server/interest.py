@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from wingmirror.columns import Floats, Ints, grown
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import Table
-from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 
 
 class Interest:
@@ -62,7 +61,7 @@ class Interest:
         if table.capacity > self.visible.shape[1]:
             self._grow(len(self.visible))
 
-        stirring = table.stirring(tick - SNAPSHOT_INTERVAL_TICKS)
+        stirring = table.stirring()
         viewers, columns = np.nonzero(self._look(tick, slots, places, stirring))
         self._due[slots[viewers], stirring[columns]] = True
         moved = np.hypot(*(places - self._scanned_from[slots]).T) > self._settings.rescan_distance

@@ -79,7 +79,9 @@ class Server:
     def dismiss(
         self, session: Session, reason: str, declaration: dict[str, str] | None = None
     ) -> None:
-        """End a session, and tell its client why."""
+        """End a session, unless it has ended, and tell its client why."""
+        if session not in self.sessions:
+            return
         session.say_goodbye(reason, declaration)
         self.sessions.remove(session)
         if session.phase is Phase.PLAYING:

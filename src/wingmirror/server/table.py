@@ -1,7 +1,5 @@
 """The world as columns by id, brought up to date each tick from what is awake or was touched."""
 
-from collections import deque
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +22,9 @@ class Table:
         self.moved_at = np.zeros(0, np.int64)
         self.awake = np.zeros(0, np.int64)
         self._riders = np.zeros(0, np.int64)
-        self._recent: deque[Ints] = deque(maxlen=SNAPSHOT_INTERVAL_TICKS)
+        # For the clients of odd ticks and those of even ones: what has changed since their turn.
+        self._news: list[list[Ints]] = [[] for _ in range(SNAPSHOT_INTERVAL_TICKS)]
+        self._turn = 0
 
     @property
     def capacity(self) -> int:
@@ -54,7 +54,10 @@ class Table:
         self.alive[present] = True
         self.alive[gone] = False
         self.changed_at[changed] = world.tick
-        self._recent.append(changed)
+        self._news[self._turn].clear()
+        self._turn = world.tick % SNAPSHOT_INTERVAL_TICKS
+        for news in self._news:
+            news.append(changed)
         if len(gone) or (old[:, CARRIER] != rows[:, CARRIER]).any():
             self.rows[gone, CARRIER] = 0
             self._riders = np.flatnonzero(self.rows[:, CARRIER])
@@ -79,8 +82,10 @@ class Table:
     def places(self, ids: Ints) -> Floats:
         return self.states[self.anchors(ids), :2]
 
-    def stirring(self, since_tick: int) -> Ints:
-        """The ids that have changed, or been carried along, within the last snapshot interval."""
-        carried = self._riders[self.changed_at[self.anchors(self._riders)] > since_tick]
-        ids = np.sort(np.concatenate((*self._recent, carried)))
-        return ids[np.diff(ids, prepend=-1) > 0]
+    def stirring(self) -> Ints:
+        """The ids that have changed, or been carried along, since these clients' last turn."""
+        stirred = np.zeros(self.capacity, bool)
+        for changed in self._news[self._turn]:
+            stirred[changed] = True
+        stirred[self._riders] |= stirred[self.anchors(self._riders)]
+        return np.flatnonzero(stirred)
