@@ -1,4 +1,6 @@
 import socket
+import threading
+import time
 from dataclasses import replace
 
 from wingmirror.net.dialer import ANSWER_TIMEOUT
@@ -28,13 +30,19 @@ def test_a_port_that_never_answers_is_given_up_after_five_seconds(net):
     assert "No answer" in dialer.channel.lost
 
 
-def test_a_name_that_does_not_resolve_is_reported(net, monkeypatch):
+def test_a_name_that_does_not_resolve_is_reported_and_never_waited_for(net, monkeypatch):
+    answered = threading.Event()
+
     def fail(*_, **__):
+        answered.wait(5)
         raise socket.gaierror
 
     monkeypatch.setattr(socket, "getaddrinfo", fail)
     dialer = net.dial(invite=replace(net.invite, host="nowhere.invalid"))
     net.step()
+    assert dialer.channel.lost is None
+    answered.set()
+    net.run_until(lambda: time.sleep(0.005) or dialer.channel.lost)
     assert "nowhere.invalid does not resolve" in dialer.channel.lost
 
 
@@ -43,7 +51,7 @@ def test_the_next_address_is_tried_when_the_first_has_no_server(net, monkeypatch
         deaf.bind(("127.0.0.1", 0))
         addresses = [deaf.getsockname(), net.listener.socket.address]
         monkeypatch.setattr(
-            "wingmirror.net.dialer.resolve", lambda *_: [(socket.AF_INET, a) for a in addresses]
+            "wingmirror.net.udp.resolve", lambda *_: [(socket.AF_INET, a) for a in addresses]
         )
         dialer, _ = net.connect()
     assert dialer.channel.lost is None

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wingmirror.cli import bench, bots, demo, join, play, serve
+from wingmirror.cli.mistakes import explain
 from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
 from wingmirror.cli.terminal import say
 from wingmirror.errors import WingmirrorError
@@ -40,7 +41,7 @@ def run(arguments: list[str]) -> int:
         say(f"wingmirror: {error.format_message()} (Try --help.)")
         return error.exit_code
     except WingmirrorError as error:
-        say(f"wingmirror: {error}")
+        say(f"wingmirror: {explain(error)}")
         return 1
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED

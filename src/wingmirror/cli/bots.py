@@ -2,14 +2,13 @@
 
 import math
 from contextlib import closing
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
-from wingmirror.cli.options import InviteArgument, JsonOption, check_seconds
+from wingmirror.cli.options import GameOption, InviteArgument, JsonOption, check_seconds
 from wingmirror.cli.signals import INTERRUPTED, StopRequest
-from wingmirror.cli.terminal import print_json, print_table
+from wingmirror.cli.terminal import print_json, print_table, prints_to_stderr
 from wingmirror.net.invite import Invite
 
 
@@ -24,19 +23,21 @@ def bots(
             show_default="until Ctrl-C",
         ),
     ] = None,
+    game: GameOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Join a server with headless players. Fails unless all stay connected."""
     parsed = Invite.parse(invite)
-    from wingmirror.cli.figures import COLUMNS, squad_rows
+    from wingmirror.cli.figures import COLUMNS, squad_keys, squad_rows
+    from wingmirror.cli.games import load_game
     from wingmirror.cli.squad import Squad
 
-    with closing(Squad(invite, [None] * count)) as squad:
+    with prints_to_stderr(), closing(Squad(load_game(game), invite, [None] * count)) as squad:
         squad.party.join()
         stop_requested = StopRequest()
         figures = squad.play(seconds or math.inf, until=stop_requested)
     if as_json:
-        print_json(asdict(figures))
+        print_json(squad_keys(figures))
     else:
         title = f"Every bot stayed connected to {parsed.place} for {figures.seconds:.0f} s"
         print_table(title, COLUMNS, squad_rows(figures))

@@ -2,7 +2,6 @@
 
 import random
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,17 +9,20 @@ import typer
 
 from wingmirror.cli.options import (
     DEFAULT_MAX_PLAYERS,
+    GameOption,
     JsonOption,
     LevelOption,
     check_seconds,
     check_writable,
     unwritable,
 )
-from wingmirror.cli.terminal import print_json, print_table, say
+from wingmirror.cli.terminal import print_json, print_table, prints_to_stderr, say
 
 if TYPE_CHECKING:
     from wingmirror.cli.figures import ServerSummary
+    from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.squad import Squad, SquadFigures
+    from wingmirror.engine import Game
     from wingmirror.net.dialer import Lanes
 
 RTT_MS = 150
@@ -35,32 +37,40 @@ def demo(
         float, typer.Option(callback=check_seconds, help="How long to play, once all have joined.")
     ] = 20,
     bots: Annotated[int, typer.Option(min=1, max=DEFAULT_MAX_PLAYERS, help="How many bots.")] = 8,
+    game: GameOption = None,
     level: LevelOption = None,
     as_json: JsonOption = False,
     screenshot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save a driving bot's view as a PNG.")
+        Path | None, typer.Option(metavar="FILE", help="Save a bot's view as a PNG.")
     ] = None,
 ) -> None:
     """Let bots play over a poor link, and report how it went. Needs no display."""
+    from wingmirror.cli.figures import COLUMNS, server_keys, server_rows, squad_keys, squad_rows
+    from wingmirror.cli.games import load_game, require_drawable
+    from wingmirror.cli.hosting import Hosting
+
+    loaded = load_game(game)
     if screenshot is not None:
         from wingmirror.view.screenshot import Screenshotter
 
+        with prints_to_stderr():
+            require_drawable(loaded)
         check_writable(screenshot, "the screenshot")
         screenshotter = Screenshotter()
-    squad, figures, server = _play(level, bots, seconds, quietly=as_json)
+    hosting = Hosting(game, level, private=True)
+    with prints_to_stderr():
+        squad, figures, server = _play(loaded, hosting, bots, seconds, quietly=as_json)
     if screenshot is not None:
         # Drawing is slow, so it waits until nothing is being timed.
-        ranks = [(bot.driving, bot.distance) for bot in squad.bots]
         try:
-            screenshotter.save(squad.party.guests[ranks.index(max(ranks))].client, screenshot)
+            with prints_to_stderr():
+                screenshotter.save(squad.most_worth_watching, screenshot)
         except OSError as error:
             raise unwritable(screenshot, "the screenshot", error.strerror) from error
     if as_json:
         link = {"rtt_ms": RTT_MS, "jitter_ms": JITTER_MS, "loss": LOSS}
-        print_json(asdict(figures) | asdict(server) | link)
+        print_json(squad_keys(figures) | server_keys(server) | link)
     else:
-        from wingmirror.cli.figures import COLUMNS, server_rows, squad_rows
-
         title = (
             f"{figures.seconds:.0f} s over QUIC, with a {RTT_MS} ms round trip, "
             f"{JITTER_MS} ms of jitter and {LOSS:.0%} loss each way"
@@ -69,17 +79,16 @@ def demo(
 
 
 def _play(
-    level: Path | None, bots: int, seconds: float, *, quietly: bool
+    game: "Game", hosting: "Hosting", bots: int, seconds: float, *, quietly: bool
 ) -> "tuple[Squad, SquadFigures, ServerSummary]":
     from wingmirror.cli.figures import summarise
-    from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.server_process import ServerProcess
     from wingmirror.cli.squad import Squad
 
     lanes = [_poor_link(seed) for seed in range(bots)]
     with (
-        ServerProcess(Hosting(level, private=True)) as server,
-        closing(Squad(server.invites.for_this_machine, lanes)) as squad,
+        ServerProcess(hosting) as server,
+        closing(Squad(game, server.invites.for_this_machine, lanes)) as squad,
     ):
         if not quietly:
             say("The server is up. The bots are joining through a poor link...")

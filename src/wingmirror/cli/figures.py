@@ -1,41 +1,64 @@
-"""Puts the figures of a run into rows that a newcomer can read."""
+"""Puts the figures of a run into rows that a newcomer can read, or under keys for JSON."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from wingmirror.cli.server_process import ServerFigures
+from wingmirror.cli.server_process import Counted, ServerFigures
 from wingmirror.cli.squad import SquadFigures
 
 COLUMNS = ("Measure", "Result", "What it means")
 _TICK_MS = 1000 / 60
+_WORDS = {
+    "cars": ("Cars", "Simulated, or as far traffic moved cheaply along its lanes.", "Parked"),
+    "bodies": ("Bodies", "Being simulated, or moved by the game.", "At rest"),
+}
 
 Row = tuple[str, str, str]
 
 
 @dataclass(frozen=True, slots=True)
 class ServerSummary:
-    """The fields are keys of the JSON that `demo` prints."""
-
     tick_mean_ms: float
     tick_p99_ms: float
-    awake_cars: int
-    dormant_cars: int
+    counted: Counted
+    awake: int
+    dormant: int
 
 
 def summarise(server: ServerFigures) -> ServerSummary:
     costs_ms = np.array(server.tick_costs or [0.0]) * 1000
     mean, p99 = float(costs_ms.mean()), float(np.percentile(costs_ms, 99))
-    return ServerSummary(mean, p99, server.awake_cars, server.dormant_cars)
+    return ServerSummary(mean, p99, server.counted, server.awake, server.dormant)
+
+
+def squad_keys(squad: SquadFigures) -> dict[str, object]:
+    keys = asdict(squad)
+    if squad.driving is None:
+        del keys["driving"], keys["driven_m"]
+    return keys
+
+
+def server_keys(server: ServerSummary) -> dict[str, object]:
+    return {
+        "tick_mean_ms": server.tick_mean_ms,
+        "tick_p99_ms": server.tick_p99_ms,
+        f"awake_{server.counted}": server.awake,
+        f"dormant_{server.counted}": server.dormant,
+    }
 
 
 def squad_rows(squad: SquadFigures) -> list[Row]:
-    return [
-        (
+    if squad.driving is None:
+        players = ("Players", f"{squad.players}", "Bots, each with a connection of its own.")
+    else:
+        players = (
             "Players driving",
             f"{squad.driving} of {squad.players}",
             f"They have driven {squad.driven_m:,.0f} m between them.",
-        ),
+        )
+    return [
+        players,
         ("Snapshots", f"{squad.snapshots:,}", "Updates received from the server, in all."),
         (
             "Prediction error, median",
@@ -69,6 +92,7 @@ def squad_rows(squad: SquadFigures) -> list[Row]:
 
 
 def server_rows(server: ServerSummary) -> list[Row]:
+    things, awake, resting = _WORDS[server.counted]
     return [
         (
             "Server tick, mean",
@@ -77,11 +101,11 @@ def server_rows(server: ServerSummary) -> list[Row]:
             f"of the {_TICK_MS:.1f} ms that it may take.",
         ),
         ("Server tick, p99", f"{server.tick_p99_ms:.1f} ms", "99 ticks in 100 were this quick."),
-        ("Cars awake", f"{server.awake_cars:,}", "Being simulated."),
+        (f"{things} awake", f"{server.awake:,}", awake),
         (
-            "Cars dormant",
-            f"{server.dormant_cars:,}",
-            "Parked, and costing next to nothing until something wakes them.",
+            f"{things} dormant",
+            f"{server.dormant:,}",
+            f"{resting}, and costing next to nothing until something wakes them.",
         ),
     ]
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from wingmirror.cli.games import load_game, load_level
 from wingmirror.cli.options import DEFAULT_HOST, DEFAULT_MAX_PLAYERS
-from wingmirror.game.city import CITY
-from wingmirror.level import Level
 from wingmirror.live.heap import freeze_heap
 from wingmirror.live.host import Host, open_server
 from wingmirror.net.invite import checked_host
@@ -13,6 +12,7 @@ from wingmirror.net.invite import checked_host
 
 @dataclass(frozen=True, slots=True)
 class Hosting:
+    game: str | None = None
     level: Path | None = None
     host: str = DEFAULT_HOST
     port: int = 0
@@ -26,9 +26,10 @@ def open_host(hosting: Hosting) -> Host:
     checked_host(hosting.host, "--host")
     if hosting.advertise is not None:
         checked_host(hosting.advertise, "--advertise")
+    game = load_game(hosting.game)
     host = open_server(
-        CITY,
-        None if hosting.level is None else Level.load(hosting.level),
+        game,
+        None if hosting.level is None else load_level(game, hosting.level),
         host=hosting.host,
         port=hosting.port,
         advertise=hosting.advertise,

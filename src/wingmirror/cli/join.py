@@ -1,17 +1,23 @@
 """`wingmirror join`: play on someone's server."""
 
-from wingmirror.cli.options import InviteArgument, NameOption, Remotes, RemotesOption
+from wingmirror.cli.options import GameOption, InviteArgument, NameOption, Remotes, RemotesOption
 from wingmirror.net.invite import Invite
 
 
 def join(
-    invite: InviteArgument, name: NameOption = None, remotes: RemotesOption = Remotes.PREDICTED
+    invite: InviteArgument,
+    name: NameOption = None,
+    game: GameOption = None,
+    remotes: RemotesOption = Remotes.PREDICTED,
 ) -> None:
     """Join a server by its invite, in a window."""
+    Invite.parse(invite)
+    from wingmirror.cli.games import load_game, require_drawable
     from wingmirror.view.display import require_display
 
-    Invite.parse(invite)
+    loaded = load_game(game)
+    require_drawable(loaded)
     require_display()
     from wingmirror.cli.playing import choose_name, play_in_window
 
-    play_in_window(invite, choose_name(name), remotes)
+    play_in_window(loaded, invite, choose_name(name), remotes)

@@ -54,8 +54,16 @@ InviteArgument = Annotated[
 NameOption = Annotated[
     str | None, typer.Option(help="The name that others see.", show_default="player and a number")
 ]
+GameOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:NAME",
+        help="Another game: a Game in a module, or in path/to/file.py.",
+        show_default="the city",
+    ),
+]
 LevelOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A level file.", show_default="a generated city")
+    Path | None, typer.Option(metavar="FILE", help="A level file.", show_default="the game's own")
 ]
 RemotesOption = Annotated[
     Remotes, typer.Option(help="Draw other players guessed ahead to now, or exact but late.")

@@ -7,6 +7,7 @@ import typer
 from wingmirror.cli.options import (
     DEFAULT_PORT,
     AdvertiseOption,
+    GameOption,
     LevelOption,
     NameOption,
     Remotes,
@@ -18,6 +19,7 @@ from wingmirror.errors import WingmirrorError
 
 def play(
     name: NameOption = None,
+    game: GameOption = None,
     level: LevelOption = None,
     host: Annotated[
         str | None,
@@ -32,11 +34,14 @@ def play(
     advertise: AdvertiseOption = None,
     remotes: RemotesOption = Remotes.PREDICTED,
 ) -> None:
-    """Start a city of your own and play in a window."""
-    from wingmirror.view.display import require_display
-
+    """Start a server of your own and play in a window."""
     if host is None and (port is not None or advertise is not None):
         raise WingmirrorError("--port and --advertise are for letting friends in: add --host.")
+    from wingmirror.cli.games import load_game, require_drawable
+    from wingmirror.view.display import require_display
+
+    loaded = load_game(game)
+    require_drawable(loaded)
     require_display()
     from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.playing import choose_name, play_in_window
@@ -44,11 +49,12 @@ def play(
 
     name = choose_name(name)
     if host is None:
-        hosting = Hosting(level, private=True)
+        hosting = Hosting(game, level, private=True)
     else:
-        hosting = Hosting(level, host, DEFAULT_PORT if port is None else port, advertise)
+        hosting = Hosting(game, level, host, DEFAULT_PORT if port is None else port, advertise)
     with ServerProcess(hosting) as server:
         if host is not None:
             print(server.invites.for_others, flush=True)
-            say("Friends join with `wingmirror join INVITE`.")
-        play_in_window(server.invites.for_this_machine, name, remotes)
+            option = "" if game is None else f" --game {game}"
+            say(f"Friends join with `wingmirror join INVITE{option}`.")
+        play_in_window(loaded, server.invites.for_this_machine, name, remotes)

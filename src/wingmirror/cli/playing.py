@@ -1,10 +1,9 @@
-"""Joins a city as the player at the window."""
+"""Joins a game as the player at the window."""
 
 import secrets
 
 from wingmirror.cli.options import Remotes
-from wingmirror.game.city import CITY
-from wingmirror.live.guest import connect
+from wingmirror.engine import Game, connect
 from wingmirror.live.heap import freeze_heap
 from wingmirror.view.window import run_window
 from wingmirror.wire.messages import checked_name
@@ -15,9 +14,9 @@ def choose_name(name: str | None) -> str:
     return f"player{secrets.randbelow(10_000):04}" if name is None else checked_name(name)
 
 
-def play_in_window(invite: str, name: str, remotes: Remotes) -> None:
+def play_in_window(game: Game, invite: str, name: str, remotes: Remotes) -> None:
     """Returns when the window is closed, and raises if the game ends in any other way."""
-    with connect(CITY, invite, name, remotes=remotes.value) as guest:
+    with connect(game, invite, name, remotes=remotes.value) as guest:
         # Joining first means that a bad invite never flashes up a window.
         guest.join()
         freeze_heap()

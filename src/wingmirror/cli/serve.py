@@ -11,12 +11,13 @@ from wingmirror.cli.options import (
     DEFAULT_MAX_PLAYERS,
     DEFAULT_PORT,
     AdvertiseOption,
+    GameOption,
     LevelOption,
     check_writable,
     unwritable,
 )
 from wingmirror.cli.signals import StopRequest
-from wingmirror.cli.terminal import say, show_log
+from wingmirror.cli.terminal import prints_to_stderr, say, show_log
 from wingmirror.files import write_atomically
 
 
@@ -28,6 +29,7 @@ def serve(
         int, typer.Option(min=0, max=65535, help="The UDP port. 0 picks a free one.")
     ] = DEFAULT_PORT,
     advertise: AdvertiseOption = None,
+    game: GameOption = None,
     level: LevelOption = None,
     invite_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the invite here, once ready.")
@@ -44,12 +46,16 @@ def serve(
     if invite_file is not None:
         check_writable(invite_file, "the invite")
     show_log(logging.INFO)
-    running = open_host(Hosting(level, host, port, advertise, max_players))
-    if invite_file is not None:
-        try:
-            write_atomically(invite_file, f"{running.invite}\n".encode())
-        except OSError as error:
-            raise unwritable(invite_file, "the invite", error.strerror) from error
-    print(running.invite, flush=True)
-    say("Ready. Players join with `wingmirror join INVITE`. Ctrl-C stops the server.")
-    running.run(stop_requested)
+    with prints_to_stderr():
+        running = open_host(Hosting(game, level, host, port, advertise, max_players))
+    with running:
+        if invite_file is not None:
+            try:
+                write_atomically(invite_file, f"{running.invite}\n".encode())
+            except OSError as error:
+                raise unwritable(invite_file, "the invite", error.strerror) from error
+        print(running.invite, flush=True)
+        joining = "`wingmirror join INVITE`" if game is None else "this invite and the same game"
+        say(f"Ready. Players join with {joining}. Ctrl-C stops the server.")
+        with prints_to_stderr():
+            running.run(stop_requested)

@@ -16,21 +16,22 @@ import sys
 import threading
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from wingmirror.cli.hosting import Hosting, open_host
+from wingmirror.cli.mistakes import explain
 from wingmirror.cli.signals import StopRequest
-from wingmirror.cli.terminal import inert, show_log
-from wingmirror.errors import WingmirrorError
-from wingmirror.game.city import count_vehicles
-from wingmirror.live.host import Host
+from wingmirror.cli.terminal import inert, say, show_log
+from wingmirror.engine import Host, Mode, WingmirrorError, World
+from wingmirror.game.city import CITY, count_vehicles
 
 # Longer than the server waits for its goodbyes to be delivered.
 _EXIT_TIMEOUT = 5.0
 
 _Message = TypeVar("_Message")
+Counted = Literal["cars", "bodies"]
 
 
 class Invites(NamedTuple):
@@ -45,8 +46,9 @@ class _Started(msgspec.Struct):
 
 class ServerFigures(msgspec.Struct):
     tick_costs: list[float]  # In seconds, since the figures were last taken.
-    awake_cars: int
-    dormant_cars: int
+    counted: Counted
+    awake: int
+    dormant: int
 
 
 class ServerProcess:
@@ -108,6 +110,10 @@ class ServerProcess:
 
 
 def _serve_parent(hosting: Hosting) -> None:
+    # The pipe is kept for messages, and whatever the game prints goes to standard error.
+    pipe = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr
     signalled = StopRequest()
     # On Windows, Ctrl-C reaches every process of the console.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -116,19 +122,23 @@ def _serve_parent(hosting: Hosting) -> None:
     try:
         host = open_host(hosting)
     except WingmirrorError as error:
-        _write(_Started(error=inert(str(error))))
+        _write(pipe, _Started(error=inert(explain(error))))
         return
-    _write(_Started(Invites(host.invite, host.local_invite)))
+    _write(pipe, _Started(Invites(host.invite, host.local_invite)))
     threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
 
     def should_stop() -> bool:
         while not requests.empty():
             if not requests.get():
                 return True
-            _write(_take_figures(host))
+            _write(pipe, _take_figures(host))
         return signalled()
 
-    host.run(should_stop)
+    try:
+        host.run(should_stop)
+    except WingmirrorError as error:
+        say(f"wingmirror: {explain(error)}")
+        sys.exit(1)
 
 
 def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
@@ -140,18 +150,26 @@ def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
 
 
 def _take_figures(host: Host) -> ServerFigures:
-    figures = ServerFigures(list(host.tick_costs), *count_vehicles(host.world))
+    figures = ServerFigures(list(host.tick_costs), *_count(host.world))
     host.tick_costs.clear()
     return figures
 
 
-def _write(message: msgspec.Struct) -> None:
+def _count(world: World) -> tuple[Counted, int, int]:
+    if world.game is CITY:
+        return "cars", *count_vehicles(world)
+    modes = [world[number].mode for number in world if world[number].spec.has_body]
+    dormant = modes.count(Mode.DORMANT)
+    return "bodies", len(modes) - dormant, dormant
+
+
+def _write(pipe: int, message: msgspec.Struct) -> None:
     # If the parent is gone, the closed input will stop the server.
-    with contextlib.suppress(OSError), open(sys.stdout.fileno(), "wb", closefd=False) as pipe:
-        pipe.write(msgspec.json.encode(message) + b"\n")
+    with contextlib.suppress(OSError), open(pipe, "wb", closefd=False) as file:
+        file.write(msgspec.json.encode(message) + b"\n")
 
 
 if __name__ == "__main__":
     _fields = json.loads(sys.argv[1])
     _level = _fields.pop("level")
-    _serve_parent(Hosting(_level and Path(_level), **_fields))
+    _serve_parent(Hosting(level=_level and Path(_level), **_fields))

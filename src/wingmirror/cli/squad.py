@@ -7,12 +7,15 @@ from functools import partial
 
 import numpy as np
 
+from wingmirror.client.client import Client
 from wingmirror.game.city import CITY
 from wingmirror.lab.bots import Bot
+from wingmirror.lab.generic_bot import GenericBot
 from wingmirror.live.guest import FRAME, Guest
 from wingmirror.live.party import Party
 from wingmirror.net.dialer import Lanes
 from wingmirror.net.invite import Invite
+from wingmirror.world.game import Game
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +25,8 @@ class SquadFigures:
     players: int
     seconds: float
     snapshots: int
-    driving: int
-    driven_m: float
+    driving: int | None  # These two are None in any game but the city.
+    driven_m: float | None
     error_median_m: float | None
     error_p99_m: float | None
     error_worst_m: float | None
@@ -35,18 +38,29 @@ class SquadFigures:
 
 
 class Squad:
-    def __init__(self, invite: str, lanes: Sequence[Lanes | None]) -> None:
+    def __init__(self, game: Game, invite: str, lanes: Sequence[Lanes | None]) -> None:
         """One bot for each item of `lanes`."""
         self.party = Party()
-        self.bots: list[Bot] = []
+        # Empty in any game but the city.
+        self.drivers: list[Bot] = []
         # Over all the frames of all the bots.
         self._frames = self._lead_sum = 0.0
         # Several squads may share a server.
         tag = secrets.token_hex(2)
         for number, own_lanes in enumerate(lanes):
-            guest = Guest(CITY, Invite.parse(invite), f"bot{number + 1}-{tag}", lanes=own_lanes)
-            self.bots.append(Bot(guest.client, number))
-            self.party.add(guest, partial(self._think, self.bots[-1]))
+            guest = Guest(game, Invite.parse(invite), f"bot{number + 1}-{tag}", lanes=own_lanes)
+            bot: Bot | GenericBot
+            if game is CITY:
+                bot = Bot(guest.client, number)
+                self.drivers.append(bot)
+            else:
+                bot = GenericBot(game, guest.client, number)
+            self.party.add(guest, partial(self._think, bot))
+
+    @property
+    def most_worth_watching(self) -> Client:
+        best = max(self.drivers, key=lambda bot: (bot.driving, bot.distance), default=None)
+        return self.party.guests[0].client if best is None else best.client
 
     def play(self, seconds: float, until: Callable[[], bool] = lambda: False) -> SquadFigures:
         """Only the counts of snapshots and of metres driven reach back before this call."""
@@ -67,8 +81,8 @@ class Squad:
             players=len(stats),
             seconds=played,
             snapshots=sum(each.snapshots for each in stats),
-            driving=sum(bot.driving for bot in self.bots),
-            driven_m=sum(bot.distance for bot in self.bots),
+            driving=sum(bot.driving for bot in self.drivers) if self.drivers else None,
+            driven_m=sum(bot.distance for bot in self.drivers) if self.drivers else None,
             error_median_m=median,
             error_p99_m=p99,
             error_worst_m=worst,
@@ -82,7 +96,7 @@ class Squad:
     def close(self) -> None:
         self.party.close()
 
-    def _think(self, bot: Bot) -> None:
+    def _think(self, bot: Bot | GenericBot) -> None:
         self._frames += 1
         self._lead_sum += bot.client.stats.lead_ticks
         bot.think()

@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 
 
 def inert(text: str) -> str:
@@ -14,6 +15,11 @@ def inert(text: str) -> str:
 def say(line: str) -> None:
     """Errors and progress go to standard error, which leaves standard output to results."""
     print(inert(line), file=sys.stderr, flush=True)
+
+
+def prints_to_stderr() -> AbstractContextManager[object]:
+    """For running a game's own code, whose prints must not get among the results."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(figures: Mapping[str, object]) -> None:

@@ -7,7 +7,7 @@ from qh3.quic.connection import QuicConnection
 
 from wingmirror.net.connection import IDLE_TIMEOUT, Address, Connection, Ending, configure
 from wingmirror.net.invite import Invite
-from wingmirror.net.udp import UdpSocket, resolve
+from wingmirror.net.udp import Lookup, UdpSocket
 from wingmirror.wire.channel import Channel
 
 # How long to wait for a first answer, shared among the addresses that the host has.
@@ -44,7 +44,7 @@ class _Call(NamedTuple):
 class Dialer:
     """Each frame, call `poll`, then read and write the channel, then call `flush`.
 
-    No failure is raised: each sets `channel.lost`. Only the constructor can block, on DNS.
+    No failure is raised: each sets `channel.lost`. Nothing blocks, not even on DNS.
     """
 
     def __init__(self, invite: Invite, lanes: Lanes | None = None) -> None:
@@ -52,12 +52,8 @@ class Dialer:
         self._invite = invite
         self._lanes = lanes
         self._call: _Call | None = None
-        self._untried = resolve(invite.host, invite.port)
-        self._patience = ANSWER_TIMEOUT / max(1, len(self._untried))
-        if not self._untried:
-            self.channel.lost = (
-                f"The name {invite.host} does not resolve. Check the invite and your network."
-            )
+        self._lookup = Lookup(invite.host, invite.port)
+        self._tried = 0
 
     @property
     def bytes_up(self) -> int:
@@ -70,7 +66,7 @@ class Dialer:
     def poll(self, now: float) -> None:
         """Fills the channel from the network."""
         # The first call starts here, so that time spent before it is not held against the server.
-        if self._call is None and self.channel.lost is None:
+        if self._call is None and self.channel.lost is None and self._lookup.found is not None:
             self._try_next_address(now, "")
         if (call := self._live_call()) is None:
             return
@@ -137,10 +133,14 @@ class Dialer:
         self._try_next_address(now, why)
 
     def _try_next_address(self, now: float, why_not_the_last: str) -> None:
-        if not self._untried:
-            self.channel.lost = why_not_the_last
+        addresses = self._lookup.found or []
+        if self._tried == len(addresses):
+            self.channel.lost = why_not_the_last or (
+                f"The name {self._invite.host} does not resolve. Check the invite and your network."
+            )
             return
-        family, address = self._untried.pop(0)
+        family, address = addresses[self._tried]
+        self._tried += 1
         try:
             socket = UdpSocket(family, address, listen=False)
         except OSError as error:
@@ -154,7 +154,7 @@ class Dialer:
         quic = QuicConnection(configuration=configuration)
         quic.connect(address, now)
         connection = Connection(quic, self.channel, now, max_unread_bytes=MAX_UNREAD_BYTES)
-        self._call = _Call(socket, address, connection, now + self._patience)
+        self._call = _Call(socket, address, connection, now + ANSWER_TIMEOUT / len(addresses))
 
     def _explain(self, ending: Ending) -> str:
         server = f"The server at {self._invite.place}"

@@ -163,7 +163,7 @@ def _is_initial(packet: bytes) -> bool:
 
 
 def _bind(host: str, port: int) -> UdpSocket:
-    own_address = "Give --host an address of this machine, or 0.0.0.0 for all of them."
+    own_address = "Give as the host an address of this machine, or 0.0.0.0 for all of them."
     addresses = resolve(host, port)
     if not addresses:
         raise WingmirrorError(f"Cannot listen on {host}: the name does not resolve. {own_address}")
@@ -171,9 +171,9 @@ def _bind(host: str, port: int) -> UdpSocket:
         return UdpSocket(*addresses[0], listen=True)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            why = "the port is in use. Stop what is using it, or choose another with --port."
+            why = "the port is in use. Stop what is using it, or choose another port."
         elif error.errno == errno.EACCES:
-            why = "this user may not use that port. Choose one above 1023 with --port."
+            why = "this user may not use that port. Choose one above 1023."
         else:
             why = f"{error.strerror}. {own_address}"
         raise WingmirrorError(f"Cannot listen on {format_place(host, port)}: {why}") from error

@@ -1,7 +1,9 @@
 """A UDP socket that never blocks, never raises once it is open, and counts its traffic."""
 
 import contextlib
+import ipaddress
 import socket
+import threading
 from collections.abc import Iterator
 
 from wingmirror.net.connection import Address
@@ -80,3 +82,19 @@ def resolve(host: str, port: int) -> list[tuple[socket.AddressFamily, Address]]:
         return []
     first = {family: address for family, _, _, _, address in reversed(found)}
     return [(each, first[each]) for each in (socket.AF_INET, socket.AF_INET6) if each in first]
+
+
+class Lookup:
+    """Resolves without blocking. `found` is None until the answer has come."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self.found: list[tuple[socket.AddressFamily, Address]] | None = None
+        try:
+            ipaddress.ip_address(host)
+        except ValueError:
+            threading.Thread(target=self._resolve, args=(host, port), daemon=True).start()
+        else:
+            self._resolve(host, port)
+
+    def _resolve(self, host: str, port: int) -> None:
+        self.found = resolve(host, port)

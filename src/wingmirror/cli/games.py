@@ -1,0 +1,99 @@
+"""Finds the game that `--game` names, and checks that it can do what was asked of it."""
+
+import sys
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from wingmirror.cli.terminal import prints_to_stderr
+from wingmirror.engine import Game, Levels
+from wingmirror.errors import WingmirrorError
+from wingmirror.game.city import CITY
+from wingmirror.game.input import Input
+from wingmirror.level import Level
+
+
+def load_game(reference: str | None) -> Game:
+    """Whatever the game's own code raises is let through."""
+    if reference is None:
+        return CITY
+    source, _, name = reference.rpartition(":")
+    is_file = source.endswith(".py")
+    is_module = all(part.replace("-", "_").isidentifier() for part in source.split("."))
+    if not (name.isidentifier() and (is_file or is_module)):
+        raise WingmirrorError(f"--game needs module:name or path/to/file.py:name, not {reference}")
+    with prints_to_stderr():
+        module = _import_file(Path(source)) if is_file else _import_module(source)
+        if not hasattr(module, name):
+            games = [each for each, value in vars(module).items() if isinstance(value, Game)]
+            mend = f"Choose: {', '.join(games)}." if games else f"Add {name} = Game(...) to it."
+            where = getattr(module, "__file__", None) or source
+            raise WingmirrorError(f"There is no {name} in {where}. {mend}")
+        game = getattr(module, name)
+    if not isinstance(game, Game):
+        raise WingmirrorError(
+            f"{reference} is of type {type(game).__name__}, not a Game. "
+            "Name what wingmirror.engine.Game(...) returned."
+        )
+    return game
+
+
+def load_level(game: Game, path: Path) -> Any:
+    if game.levels.load is None:
+        raise WingmirrorError(
+            f"The game {game.name} has no level files. Leave out --level, "
+            "or declare its level as Levels(load=...)."
+        )
+    try:
+        return game.levels.load(path)
+    except OSError as error:
+        if error.filename not in (path, str(path)):
+            raise
+        raise WingmirrorError(f"Cannot read the level {path}: {error.strerror}.") from error
+
+
+def require_drawable(game: Game) -> None:
+    levels = game.level
+    if not (
+        game.input is Input
+        and isinstance(levels, Levels)
+        # Making a level can be slow, so it is tried only for a format other than the city's.
+        and (levels.unpack is CITY.levels.unpack or isinstance(levels.default(), Level))
+    ):
+        raise WingmirrorError(
+            f"The game {game.name} must draw itself, as docs/embedding.md shows: this window "
+            "needs a game whose level is a wingmirror.Level and whose input is wingmirror.Input."
+        )
+
+
+def _import_module(name: str) -> ModuleType:
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        # A module that the game itself imports is another matter.
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise WingmirrorError(
+            f"There is no module {name}, here or installed. "
+            "Run this from its folder, or give --game path/to/file.py:name."
+        ) from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise WingmirrorError(f"Cannot read the game {path}: {error.strerror}.") from error
+    # As for a script, the modules beside it can be imported, and can import it.
+    path = path.resolve()
+    sys.path.insert(0, str(path.parent))
+    name = f"_game_{path.stem}" if path.stem in sys.modules else path.stem
+    spec = spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
