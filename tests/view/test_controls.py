@@ -3,7 +3,9 @@ import math
 import pytest
 
 from wingmirror import Input
-from wingmirror.view.controls import Controls
+from wingmirror.engine import Entity
+from wingmirror.parts import Vehicle
+from wingmirror.view.controls import Controls, hint_for
 
 
 def holding(*keys):
@@ -51,3 +53,13 @@ def test_releasing_everything_leaves_the_input_neutral():
     controls = holding("w", "lshift", "e")
     controls.release_all()
     assert controls.input(0) == Input()
+
+
+def test_the_hint_lists_walking_keys_in_the_city_only():
+    assert "E  use" in hint_for(Entity(), is_city=True, mouse_captured=True)
+    assert hint_for(Vehicle(), is_city=False, mouse_captured=True) == [
+        "WASD  drive",
+        "Mouse  look",
+        "Space  handbrake",
+        "Esc  free the mouse",
+    ]

@@ -5,12 +5,13 @@ import pytest
 
 pytest.importorskip("panda3d", reason="the view extra is not installed")
 
+from wingmirror.engine import Box, Capsule, Kind, Solid
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.people import Stance
 from wingmirror.vectors import rotate
 from wingmirror.view.batches import FIRST_ANGLE, JOINTS, POSITION, ROTATION
 from wingmirror.view.models.figures import SEATED_DROP, person_design
-from wingmirror.view.models.pieces import piece_design
+from wingmirror.view.models.solids import solid_design
 from wingmirror.view.models.vehicles import WHEEL_SPIN, vehicle_design
 from wingmirror.view.posing import Poser
 
@@ -51,8 +52,23 @@ def test_a_seated_head_stays_under_the_roof(build):
     assert all(z + crown < build.blocks[1].top - 0.03 for _, _, z in build.seats)
 
 
-def test_an_unknown_kind_is_a_plain_box():
-    assert len(corners(piece_design("zeppelin").near)) == 12 * 3
+@pytest.mark.parametrize(
+    "shape", [Box((1, 2, 3), (1, 0, -1)), Capsule(0.5, 1, (0, 2, 0)), Capsule(2)], ids=repr
+)
+def test_a_kind_with_no_model_is_drawn_the_size_that_it_collides(shape):
+    design = solid_design(Kind("zeppelin", solid=Solid([shape], 1)))
+    triangles, attributes = design.near.arrays(design.origin_height)
+    offsets = triangles - shape.centre
+    assert offsets.max(axis=(0, 1)) == pytest.approx(shape.half, rel=0.02)
+    assert -offsets.min(axis=(0, 1)) == pytest.approx(shape.half, rel=0.02)
+    assert ((attributes["facing"] * offsets).sum(axis=2) > -1e-6).all(), "faces look outward"
+
+
+def test_a_ball_has_two_shades_of_its_colour_so_that_it_is_seen_to_roll():
+    design = solid_design(Kind("ball", solid=Solid([Capsule(1)], 1), colour=(1, 0, 0)))
+    dark, light = np.unique(design.near.arrays(0)[1]["colour"].reshape(-1, 3), axis=0).tolist()
+    assert light == [1, 0, 0]
+    assert dark == pytest.approx([0.1, 0, 0], abs=0.1)
 
 
 @pytest.mark.parametrize("distance", [0.2, -0.2])

@@ -1,6 +1,6 @@
 """Draws real clients offscreen, and looks at the pixels."""
 
-import copy
+import dataclasses
 import math
 from types import SimpleNamespace
 
@@ -13,10 +13,12 @@ pytest.importorskip("panda3d", reason="the view extra is not installed")
 from panda3d.core import PNMImage, StringStream, Texture
 
 from wingmirror import Input, Level
+from wingmirror.engine import Box, Capsule, Game, Kind, Solid
 from wingmirror.errors import WingmirrorError
 from wingmirror.game.builds import BUILDS
 from wingmirror.lab import Match
 from wingmirror.level.format import Building, Piece, Ramp, Road, Water
+from wingmirror.parts import levels, vehicle_kind
 from wingmirror.view.graphics import open_offscreen
 from wingmirror.view.picture import Picture
 from wingmirror.view.screenshot import Screenshotter
@@ -65,13 +67,10 @@ def stand_in(level=FIELD):
 
 
 def disguised(player, entity, kind):
-    """The same player, except that one entity is of a kind that the game need not have."""
+    """The same player, except that one entity is drawn as another kind."""
     client = player.client
-    frame, world = client.frame(), copy.copy(client.world)
-    frame.kinds = np.where(frame.ids == entity, len(world.game.kinds), frame.kinds)
-    world.game = SimpleNamespace(kinds=[*world.game.kinds, SimpleNamespace(name=kind)])
-    # A picture reads the kinds again when the level is another.
-    world.level = copy.copy(world.level)
+    frame, world = client.frame(), client.world
+    frame.kinds = np.where(frame.ids == entity, world.game.kind_numbers[kind], frame.kinds)
     parts = {"ready": True, "character": client.character, "frame": lambda: frame}
     return SimpleNamespace(client=SimpleNamespace(world=world, **parts))
 
@@ -115,15 +114,57 @@ def test_an_entity_is_drawn_for_as_long_as_it_exists(see, kind):
     assert changed(empty, see(ann)).sum() < 20
 
 
-@pytest.mark.parametrize("kind", ["dog", "zeppelin"])
-def test_a_dog_or_an_unknown_kind_is_drawn(see, kind):
+def test_a_dog_is_drawn(see):
     match, ann = stand_in()
     empty = see(ann)
     entity = match.world.spawn("person", at=(2, 2), heading=1.0)
     match.run(0.5)
-    pixels = see(disguised(ann, entity, kind))
+    pixels = see(disguised(ann, entity, "dog"))
     assert changed(empty, pixels).sum() > 100
     assert changed(see(ann), pixels).sum() > 100
+
+
+OTHER_GAME = Game(
+    name="other",
+    level=levels(lambda: FIELD),
+    kinds=[
+        vehicle_kind("coupe"),
+        # The city has models of these names, which are not this game's.
+        Kind("car", solid=Solid([Box((1, 1, 1))], 1), colour=(0.9, 0.1, 0.1)),
+        Kind("post", solid=Solid([Capsule(1)], 1), colour=(0.1, 0.2, 0.9)),
+    ],
+    input=Input,
+    apply_input=lambda world, character, keys: None,
+    join=lambda world, name: world.spawn(name, (0, 0)),
+)
+
+
+def playing_as(kind, game=OTHER_GAME):
+    match = Match(game=game)
+    return match, match.join(kind)
+
+
+def test_another_games_kinds_are_drawn_as_their_solids_in_their_colours(see):
+    match, ann = playing_as("coupe")
+    match.world.spawn("car", at=(6, 5))
+    match.world.spawn("post", at=(6, -5))
+    match.run(0.5)
+    pixels = see(ann)
+    assert red(pixels[:, :190]).sum() > 1000
+    assert blue(pixels[100:, 290:]).sum() > 300
+
+
+@pytest.mark.parametrize(("kind", "has_speed"), [("coupe", True), ("post", False)])
+def test_a_character_that_is_itself_a_vehicle_has_a_speed_and_no_prompt(see, kind, has_speed):
+    pixels = see(playing_as(kind)[1])
+    assert (pixels[210:, 350:].min(axis=-1) > 240).any() == has_speed
+    assert not yellow(pixels[230:]).any()
+
+
+def test_a_games_caption_is_shown_at_the_top(see):
+    game = dataclasses.replace(OTHER_GAME, caption=lambda world, own: f"I am a {own.kind}")
+    difference = changed(see(playing_as("coupe")[1]), see(playing_as("coupe", game)[1]))
+    assert difference[:90].sum() > 1000 > 20 > difference[90:].sum()
 
 
 def test_a_building_out_of_sight_darkens_the_ground_with_its_shadow(see):
@@ -231,7 +272,7 @@ def test_the_hud_fits_a_window_of_any_shape(size):
     # The hint is the widest part. Its plate is far darker than the sky.
     hint = np.flatnonzero((pixels[: size[1] // 10, :, 2] < 150).any(axis=0))
     assert 0 < hint[0] < hint[-1] < size[0] - 1
-    assert yellow(pixels[-size[1] // 8 : -1]).any()
+    assert yellow(pixels[-50:-1]).any()
 
 
 def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):

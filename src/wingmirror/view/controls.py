@@ -3,13 +3,26 @@
 import math
 
 from wingmirror import Input
+from wingmirror.engine import Entity
+from wingmirror.game.vehicles import Vehicle
 
 _FORWARD, _BACK = {"w", "arrow_up"}, {"s", "arrow_down"}
 _LEFT, _RIGHT = {"a", "arrow_left"}, {"d", "arrow_right"}
 _SPRINT = {"lshift", "rshift"}
 _JUMP, _USE = "space", "e"
 
-HINT = "WASD  move      Mouse  look      Shift  sprint      Space  jump, handbrake      E  use"
+
+def hint_for(character: Entity, is_city: bool, mouse_captured: bool) -> list[str]:
+    """The keys that are known to do something. Any others are for a game's caption to name."""
+    if is_city:
+        keys = ["WASD  move", "Mouse  look", "Shift  sprint", "Space  jump, handbrake", "E  use"]
+    elif isinstance(character, Vehicle):
+        keys = ["WASD  drive", "Mouse  look", "Space  handbrake"]
+    else:
+        keys = ["WASD  move", "Mouse  look"]
+    if mouse_captured:
+        return [*keys, "Esc  free the mouse"]
+    return [*keys, "Click  take the mouse", "Esc  quit"]
 
 
 class Controls:

@@ -7,14 +7,19 @@ import numpy as np
 from panda3d.core import NodePath
 
 from wingmirror.client.frame import Frame
+from wingmirror.engine import Kind
 from wingmirror.game.builds import BUILDS
+from wingmirror.game.people import Person
 from wingmirror.game.piece_sizes import PIECE_SIZES
+from wingmirror.game.pieces import PIECE_KINDS
+from wingmirror.game.vehicles import Vehicle
 from wingmirror.level.format import Piece
 from wingmirror.view.batches import POSITION, ROTATION, SCALE, Batch, blank_rows
 from wingmirror.view.camera import View
 from wingmirror.view.models.figures import dog_design, person_design
 from wingmirror.view.models.model import Design
 from wingmirror.view.models.pieces import piece_design
+from wingmirror.view.models.solids import solid_design
 from wingmirror.view.models.vehicles import vehicle_design
 from wingmirror.view.posing import Poser
 from wingmirror.view.shaders import DETAIL_RANGE
@@ -25,35 +30,46 @@ _DWINDLE = (160.0, 192.0)
 _VIEW_MARGIN = 8.0
 
 
-def _design(name: str) -> Design:
+def _model_name(kind: Kind) -> str:
+    """Empty if there is no model: another game's own "car" or "post" is not the city's."""
+    if issubclass(kind.cls, Vehicle | Person) or kind is PIECE_KINDS.get(kind.name):
+        return kind.name
+    return ""
+
+
+def _design(name: str, kind: Kind) -> Design:
     if name in BUILDS:
         return vehicle_design(BUILDS[name])
     if name == "person":
         return person_design()
-    return dog_design() if name == "dog" else piece_design(name)
+    if name == "dog":
+        return dog_design()
+    return piece_design(name) if name in PIECE_SIZES else solid_design(kind)
 
 
 class Entities:
     def __init__(
         self,
         root: NodePath,
-        kind_names: Sequence[str],
+        kinds: Sequence[Kind],
         pieces: Sequence[Piece],
         ground_z: Callable[[float, float], float],
     ) -> None:
-        self._poser = Poser(kind_names)
-        names = [*kind_names, *(name for name in PIECE_SIZES if name not in kind_names)]
+        # A level's pieces are drawn even in a game that cannot knock them loose.
+        kinds = [*kinds, *(kind for kind in PIECE_KINDS.values() if kind not in kinds)]
+        names = [_model_name(kind) for kind in kinds]
+        self._poser = Poser(names)
         self._is_piece = np.array([name in PIECE_SIZES for name in names])
 
         self._batches: list[Batch] = []
         # For each kind, the index of its near batch and of its far one.
         self._batch_of = np.empty((len(names), 2), np.intp)
-        for kind, name in enumerate(names):
-            design, first = _design(name), len(self._batches)
+        for number, (name, kind) in enumerate(zip(names, kinds, strict=True)):
+            design, first = _design(name, kind), len(self._batches)
             self._batches.append(Batch(root, design, near=True))
             if design.far:
                 self._batches.append(Batch(root, design, near=False))
-            self._batch_of[kind] = first, len(self._batches) - 1
+            self._batch_of[number] = first, len(self._batches) - 1
 
         self._planted_kinds = np.array([names.index(piece.kind) for piece in pieces], np.intp)
         self._planted = blank_rows(len(pieces))

@@ -1,5 +1,6 @@
-"""The words over the picture: the speed, the prompt, the hint and the notice while joining."""
+"""The words over the picture: the speed, prompt, hint, caption and notice while joining."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from panda3d.core import (
@@ -14,11 +15,13 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from wingmirror.view.controls import HINT
-
 # Sizes are pixels of a window this large, and scale so that it fits inside the real one.
 _WIDTH, _HEIGHT = 1280, 720
 _MARGIN = 28
+# In a smaller window the words wrap, since they could not be read if they shrank any more.
+_SMALLEST_SCALE = 0.7
+_HINT_SIZE, _CAPTION_SIZE = 17, 30
+_GAP = " " * 6
 _INK = (1.0, 1.0, 1.0, 1.0)
 _KEY_INK = (0.1, 0.11, 0.14, 1.0)
 _PLATE = (0.07, 0.09, 0.12, 0.62)
@@ -64,6 +67,7 @@ class Hud:
     def __init__(self, output: GraphicsOutput) -> None:
         self._output = output
         self._size = (0, 0)
+        self._keys: Sequence[str] = ()
         root = NodePath("hud")
         root.set_depth_test(False)
         root.set_depth_write(False)
@@ -76,7 +80,8 @@ class Hud:
         region.set_camera(root.attach_new_node(Camera("hud", self._lens)))
 
         self._notice = _Label(root, 44, TextProperties.A_center)
-        self._hint = _Label(root, 17, TextProperties.A_left).on_plate(_PLATE)
+        self._hint = _Label(root, _HINT_SIZE, TextProperties.A_left).on_plate(_PLATE)
+        self._caption = _Label(root, _CAPTION_SIZE, TextProperties.A_center).on_plate(_PLATE)
         self._verb = _Label(root, 28, TextProperties.A_left).on_plate(_PLATE)
         self._key = _Label(root, 28, TextProperties.A_right).on_plate(_KEY_PLATE)
         self._key.text.set_text_color(_KEY_INK)
@@ -89,7 +94,9 @@ class Hud:
         self._fit()
         self._notice.say("Joining")
 
-    def show(self, speed: float | None, verb: str | None, mouse_captured: bool) -> None:
+    def show(
+        self, speed: float | None, verb: str | None, hint: Sequence[str], caption: str
+    ) -> None:
         """`speed` is None on foot, and `verb` is what the use key would do."""
         self._fit()
         self._notice.say("")
@@ -97,20 +104,38 @@ class Hud:
         self._unit.say("" if speed is None else "km/h")
         self._key.say("E" if verb else "")
         self._verb.say(verb or "")
-        escape = "Esc  free the mouse" if mouse_captured else "Click  take the mouse      Esc  quit"
-        self._hint.say(f"{HINT}      {escape}")
+        if hint != self._keys:
+            self._keys = hint
+            self._lay_out_hint()
+        self._caption.say(caption)
+
+    def _lay_out_hint(self) -> None:
+        """Breaks lines between keys only, and puts the caption under the last."""
+        width = (self._lens.get_film_size().x - 2 * _MARGIN) / _HINT_SIZE
+        lines: list[str] = []
+        for key in self._keys:
+            if lines and self._hint.text.calc_width(lines[-1] + _GAP + key) <= width:
+                lines[-1] += _GAP + key
+            else:
+                lines.append(key)
+        self._hint.say("\n".join(lines))
+        drop = len(lines) * self._hint.text.get_line_height() * _HINT_SIZE + _CAPTION_SIZE
+        self._caption.node.set_z(self._hint.node.get_z() - drop)
 
     def _fit(self) -> None:
         size = self._output.get_x_size(), self._output.get_y_size()
         if size == self._size or not all(size):
             return
         self._size = size
-        scale = min(size[0] / _WIDTH, size[1] / _HEIGHT)
+        scale = max(min(size[0] / _WIDTH, size[1] / _HEIGHT), _SMALLEST_SCALE)
         right, top = size[0] / scale / 2, size[1] / scale / 2
-        for label in (self._notice, self._hint, self._verb, self._key, self._speed, self._unit):
+        corners = self._hint, self._speed, self._unit
+        for label in (*corners, self._notice, self._caption, self._verb, self._key):
             label.sharpen(scale)
         self._lens.set_film_size(2 * right, 2 * top)
         self._hint.node.set_pos(_MARGIN - right, 0, top - _MARGIN - 8)
+        self._caption.text.set_wordwrap(2 * (right - _MARGIN) / _CAPTION_SIZE)
+        self._lay_out_hint()
         self._key.node.set_pos(-42, 0, 50 - top)
         self._verb.node.set_pos(-17, 0, 50 - top)
         self._speed.node.set_pos(right - _MARGIN - 70, 0, _MARGIN + 13 - top)

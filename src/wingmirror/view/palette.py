@@ -1,13 +1,19 @@
 """Every colour in the picture. They are written as sRGB and held as linear light."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 Colour = tuple[float, float, float]
 
 
-def _linear(code: str) -> Colour:
-    red, green, blue = ((byte / 255) ** 2.2 for byte in bytes.fromhex(code))
+def from_srgb(shares: Iterable[float]) -> Colour:
+    red, green, blue = (max(share, 0) ** 2.2 for share in shares)
     return red, green, blue
+
+
+def _linear(code: str) -> Colour:
+    return from_srgb(byte / 255 for byte in bytes.fromhex(code))
 
 
 def _table(codes: str) -> np.ndarray:

@@ -6,10 +6,12 @@ import numpy as np
 
 from wingmirror.client.client import Client
 from wingmirror.client.frame import Frame
-from wingmirror.game.builds import BUILDS
+from wingmirror.game import players
 from wingmirror.game.interaction import prompt_for
+from wingmirror.game.vehicles import Vehicle
 from wingmirror.level import Level
 from wingmirror.view.camera import ChaseCamera, Subject
+from wingmirror.view.controls import hint_for
 from wingmirror.view.graphics import Surface
 from wingmirror.view.hud import Hud
 from wingmirror.view.scene import Scene
@@ -54,17 +56,21 @@ class Picture:
 
         speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else None
         busy = speed is not None and speed > _PROMPT_SPEED
-        prompt = None if busy else prompt_for(client.world, client.character)
-        self._hud.show(speed, prompt.verb if prompt else None, mouse_captured)
+        # Only the city's rules act on what the prompt offers.
+        is_city = client.world.game.apply_input is players.apply_input
+        prompt = prompt_for(client.world, client.character) if is_city and not busy else None
+        game, character = client.world.game, client.world[client.character]
+        caption = game.caption(client.world, character) if game.caption else ""
+        hint = hint_for(character, is_city, mouse_captured)
+        self._hud.show(speed, prompt.verb if prompt else None, hint, caption)
 
     def _scene_of(self, client: Client) -> Scene:
         world = client.world
         if self._scene is None or world.level is not self._level:
             if self._scene is not None:
                 self._scene.remove()
-            names = [kind.name for kind in world.game.kinds]
             self._level = world.level
-            self._scene = Scene(self._surface, world.level, names, world.ground_z)
+            self._scene = Scene(self._surface, world.level, world.game.kinds, world.ground_z)
         return self._scene
 
 
@@ -76,11 +82,16 @@ def _subject(client: Client, frame: Frame) -> Subject | None:
     if twin.carrier is not None and twin.carrier.id in frame:
         twin = twin.carrier
     height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
-    if build := BUILDS.get(twin.kind):
+    is_vehicle = isinstance(twin, Vehicle)
+    if isinstance(twin, Vehicle):
+        build = twin.build
         roof = max(block.top for block in build.blocks)
         height, distance = roof + 0.45 - build.ride_height, 2.4 + build.length + roof
+    elif not twin.spec.on_foot:
+        radius = twin.spec.solid.radius
+        height, distance = radius + 0.45, _WALKING_DISTANCE + 2 * radius
     drawn = frame[twin.id]
     x, y, z, w = drawn.rotation
     heading = math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
     position, velocity = np.array(tuple(drawn.position)), np.array(tuple(twin.velocity))
-    return Subject(twin.id, position, velocity, heading, height, distance, build is not None)
+    return Subject(twin.id, position, velocity, heading, height, distance, is_vehicle)

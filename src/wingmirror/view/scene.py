@@ -15,6 +15,7 @@ from panda3d.core import (
 )
 
 from wingmirror.client.frame import Frame
+from wingmirror.engine import Kind
 from wingmirror.level import Level
 from wingmirror.view.camera import View
 from wingmirror.view.entities import Entities
@@ -31,7 +32,7 @@ class Scene:
         self,
         surface: Surface,
         level: Level,
-        kind_names: Sequence[str],
+        kinds: Sequence[Kind],
         ground_z: Callable[[float, float], float],
     ) -> None:
         self._output = surface.output
@@ -44,7 +45,7 @@ class Scene:
 
         self._sun = Sun(surface, root)
         add_scenery(root, level)
-        self._entities = Entities(root, kind_names, level.pieces, ground_z)
+        self._entities = Entities(root, kinds, level.pieces, ground_z)
 
         self._lens = PerspectiveLens()
         self._lens.set_near_far(_NEAR, SIGHT)

@@ -1,4 +1,4 @@
-"""Street furniture, each piece within its box, and the plain box that stands for the unknown."""
+"""Street furniture, each piece within its box."""
 
 from collections.abc import Callable
 
@@ -8,12 +8,10 @@ from wingmirror.game.piece_sizes import PIECE_SIZES, PieceSize
 from wingmirror.view import palette
 from wingmirror.view.models.model import Design, Finish, Model, Part, circle, either_side
 
-_UNKNOWN = PieceSize(0.6, 0.6, 0.6, 0)
-
 
 def piece_design(name: str) -> Design:
-    size, model = PIECE_SIZES.get(name, _UNKNOWN), Model()
-    _MAKERS.get(name, _box)(model, size)
+    size, model = PIECE_SIZES[name], Model()
+    _MAKERS[name](model, size)
     return Design(size.height / 2, model)
 
 
@@ -54,11 +52,6 @@ def _fence(model: Model, size: PieceSize) -> None:
         model.box(timber, (x - 0.05, x + 0.05), either_side(size.width / 2), (0, size.height))
     for z in np.array((0.3, 0.58, 0.86)) * size.height:
         model.box(timber, either_side(half), either_side(0.02), (z - 0.07, z + 0.07))
-
-
-def _box(model: Model, size: PieceSize) -> None:
-    length, width = either_side(size.length / 2), either_side(size.width / 2)
-    model.box(Part(palette.HAZARD), length, width, (0, size.height))
 
 
 _MAKERS: dict[str, Callable[[Model, PieceSize], None]] = {
