@@ -5,12 +5,13 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help play demo test check
+.PHONY: help play demo test check wheel-check
 help:
-	@echo "make play    play in a window"
-	@echo "make demo    let bots play over a poor link, with no display"
-	@echo "make test    run the tests"
-	@echo "make check   run the linters and the type checker"
+	@echo "make play         play in a window"
+	@echo "make demo         let bots play over a poor link, with no display"
+	@echo "make test         run the tests"
+	@echo "make check        run the linters and the type checker"
+	@echo "make wheel-check  build the wheel, and try it outside the checkout"
 
 play demo: .venv/.game-installed
 	@$(BIN)/wingmirror $@ $(ARGS)
@@ -21,8 +22,11 @@ test: .venv/.dev-installed
 check: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict src
+	$(BIN)/mypy --strict src $(filter-out examples/test_%,$(wildcard examples/*.py))
 	$(BIN)/lint-imports
+
+wheel-check: .venv/.dev-installed
+	bash tests/packaging/wheel_check.sh $(BIN)/python
 
 # pip comes last into a new environment, so a half-made one is made again.
 $(BIN)/pip:
