@@ -1,7 +1,7 @@
 """Car football. Play it with `wingmirror play --game football.py:GAME`."""
 
 from dataclasses import dataclass
-from math import atan2, dist, hypot, pi, remainder, sqrt, tau
+from math import atan2, hypot, pi, remainder, sqrt, tau
 from typing import cast
 
 from wingmirror import Input, Level
@@ -54,9 +54,7 @@ class Car(Vehicle):
 
 
 class Ball(Entity):
-    def __init__(self) -> None:
-        # Written and read within one tick, so it need not be a field.
-        self.before: tuple[float, ...] = (0, 0, 0)
+    """It has no fields: its body is all that there is to it."""
 
 
 class Score(Entity):
@@ -66,7 +64,7 @@ class Score(Entity):
     kick_off_in: int = whole(0, 60 * TICK_RATE, seen_by="server")
 
 
-BALL = Solid([Capsule(BALL_RADIUS)], mass=40, friction=0.2, drag=0.35, spin_drag=0.35)
+BALL = Solid([Capsule(BALL_RADIUS)], mass=40, friction=0.2, bounce=0.6, drag=0.35, spin_drag=0.35)
 POSTS = [Box((0.3, 0.3, 2.5), (0, y, 0)) for y in (-POST, POST)]
 # Only for show: it hits nothing, and the wall does the work.
 FRAME = Solid([*POSTS, Box((0.3, POST + 0.3, 0.5), (0, 0, 3))], mass=1, hits=0, falls=False)
@@ -97,23 +95,13 @@ def boost(world: World) -> None:
             car.body.push(rotate(car.rotation, (BOOST * car.spec.solid.mass * DT, 0, 0)))
 
 
-BOUNCE = 0.6
-SOFT_KNOCK = 1.0  # m/s, which is too little to bounce from
-
-
-def watch_ball(world: World) -> None:
+def keep_ball_in(world: World) -> None:
+    """However it is hit, it never rises fast enough to clear the wall."""
     for ball in world.awake(Ball):
-        ball.before = ball.velocity
-
-
-def bounce_ball(world: World) -> None:
-    """Repeats a share of whatever knocked it in this tick, but never enough to clear the wall."""
-    for ball in world.awake(Ball):
-        knock = max(dist(ball.velocity, ball.before), SOFT_KNOCK)
-        share = BOUNCE * (1 - SOFT_KNOCK / knock)
-        x, y, z = (v + share * (v - u) for v, u in zip(ball.velocity, ball.before, strict=True))
-        z = min(z, sqrt(2 * GRAVITY * max(WALL_HEIGHT - 0.5 - ball.position[2], 0)))
-        world.place(ball, (*ball.position, *ball.rotation, x, y, z, *ball.spin))
+        x, y, z = ball.velocity
+        most = sqrt(2 * GRAVITY * max(WALL_HEIGHT - 0.5 - ball.position[2], 0))
+        if z > most:
+            ball.body.set_velocity((x, y, most))
 
 
 CHEER_TICKS, STALEMATE_TICKS = 2 * TICK_RATE, 10 * TICK_RATE
@@ -200,8 +188,8 @@ GAME = Game(
     kinds=KINDS,
     input=Input,
     apply_input=apply_input,
-    before_physics=[DRIVING, System(boost, predicted=True), System(watch_ball, predicted=True)],
-    after_physics=[System(bounce_ball, predicted=True), System(referee, predicted=False)],
+    before_physics=[DRIVING, System(boost, predicted=True), System(keep_ball_in, predicted=True)],
+    after_physics=[System(referee, predicted=False)],
     populate=populate,
     join=join,
     events=[Goal],

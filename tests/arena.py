@@ -21,15 +21,16 @@ from wingmirror.engine import (
 )
 
 
+class Mood(IntEnum):
+    CALM = 1
+    CROSS = 2
+
+
 @dataclass(frozen=True)
 class Keys:
     x: float = real(-1, 1)
     fire: bool = press()
-
-
-class Mood(IntEnum):
-    CALM = 1
-    CROSS = 2
+    mood: Mood = choice(Mood.CALM)
 
 
 class Puck(Entity):
@@ -91,6 +92,7 @@ ARENA = Game(
         Kind("puck", Puck, Solid([Box((0.5, 0.5, 0.2))], 10, friction=0, upright=True, drag=1)),
         Kind("shot", Shot, Solid([Capsule(0.1)], 1, falls=False)),
         Kind("crate", Crate, Solid([Box((0.4, 0.4, 0.4))], 5)),
+        Kind("ball", solid=Solid([Capsule(0.5)], 2, bounce=0.8)),
         Kind("score", Score),
     ],
     input=Keys,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wingmirror.engine import Levels, System
-from wingmirror.game import people, vehicles
+from wingmirror.game import driving, people
 from wingmirror.game.city import CITY, LEVELS
 from wingmirror.game.people import DOG, PERSON, Person
 from wingmirror.game.vehicles import Vehicle, vehicle_kind
@@ -23,7 +23,7 @@ __all__ = [
 ]
 
 # Both go before physics, and act on what `control` was last given.
-DRIVING = System(vehicles.drive, predicted=True)
+DRIVING = System(driving.drive, predicted=True)
 WALKING = System(people.walk, predicted=True)
 
 

@@ -182,3 +182,23 @@ def test_a_player_whose_character_a_system_despawns_gets_another():
 def test_a_game_with_its_level_built_in_takes_no_other():
     with pytest.raises(WingmirrorError, match="built in"):
         Match(Level.flat(), game=ARENA)
+
+
+def test_a_ball_bounces_by_its_solid_and_comes_to_rest():
+    match = Match(game=ARENA)
+    ball = match.world[match.world.spawn("ball", (9, 9, 5.5))]
+    until(match, lambda: ball.velocity[2] > 0)
+    assert max(ball.position[2] - 0.5 for _ in steps(match, 1.2)) == pytest.approx(2.9, abs=0.2)
+    match.run(8)
+    assert ball.speed < 0.01
+
+
+def test_a_bouncing_ball_is_predicted_with_no_more_code():
+    match, ann, _ = two_players()
+    ball = match.world.spawn("ball", (9, 0.1, 1), owner=match.world[ann.character])
+    ann.input = Keys(x=1)
+    match.run(0.3)
+    probe = Probe(match, ann, [ball])
+    probe.run(6)
+    assert probe.contact_ticks
+    assert max(probe.errors) < 0.01

@@ -208,3 +208,15 @@ def test_no_sequence_of_actions_breaks_a_world_or_its_mirrors(actions):
         # A piece may have come loose within the last round trip.
         assert mirrored.items() <= truth.items()
         assert all(truth[n][0] == "cone" for n in truth.keys() - mirrored.keys())
+
+
+def test_a_body_keeps_its_mass_through_being_absent():
+    world = new_world()
+    car = world[world.spawn("car", (0, 0))]
+    world.guide(car)
+    assert world.bodies_within(world[world.spawn("person", (0, 2))], 3) == []
+    car.body.look_ahead(1.0)
+    run(world, 0.1)
+    world.place(car, car.state)
+    run(world, 1)
+    assert car.position == pytest.approx((0, 0, 0.5), abs=0.01)

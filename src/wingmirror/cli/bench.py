@@ -31,7 +31,7 @@ def bench(
     if plots is not None:
         check_writable(plots / f"{names[0]}.png", "a plot")
         if find_spec("matplotlib") is None:
-            raise WingmirrorError("Plots need Matplotlib. Install it: pip install '.[plots]'")
+            raise WingmirrorError("Plots need Matplotlib. Add it: pip install matplotlib")
     results = {}
     for each in names:
         if not as_json:

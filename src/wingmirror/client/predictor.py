@@ -25,7 +25,7 @@ class Predictor:
         self._codec = codec
         self._settings = settings
         self._history: dict[int, Recorded] = {}
-        self._last_steps = codec.zero
+        self._last_steps = codec.neutral
         self._raised: dict[tuple[str, int], int] = {}
         self.character = -1
         # How often the tick has gone back.

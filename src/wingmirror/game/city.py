@@ -1,7 +1,17 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
 from wingmirror.engine import Game, Levels, Mode, System, World
-from wingmirror.game import boarding, injuries, parking, people, pieces, players, rescue, vehicles
+from wingmirror.game import (
+    boarding,
+    driving,
+    injuries,
+    parking,
+    people,
+    pieces,
+    players,
+    rescue,
+    vehicles,
+)
 from wingmirror.game.ambient import life
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
@@ -32,12 +42,12 @@ CITY = Game(
     ),
     before_physics=(
         System(boarding.release_controls, predicted=False),
-        System(vehicles.drive, predicted=True),
+        System(driving.drive, predicted=True),
         System(people.walk, predicted=True),
         System(pieces.knock_pieces_loose, predicted=True),
     ),
     after_physics=(
-        System(vehicles.report_crashes, predicted=True),
+        System(driving.report_crashes, predicted=True),
         System(injuries.knock_down_and_recover, predicted=True),
         System(injuries.respawn_players, predicted=False),
         System(boarding.move_riders, predicted=False),

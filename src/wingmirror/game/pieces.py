@@ -75,7 +75,7 @@ def _kind(name: str, size: PieceSize) -> Kind:
     # Debris tumbles differently on every machine. Since it yields, that never moves a player.
     box = Box((size.length / 2, size.width / 2, size.height / 2))
     solid = Solid(
-        (box,), size.mass, friction=0.6, bounce=0.3, layer=PIECES, yields=True, spin_drag=0.8
+        (box,), size.mass, friction=0.6, bounce=0.15, layer=PIECES, yields=True, spin_drag=0.8
     )
     return Kind(name, LoosePiece, solid, wake_speed=LOOSE.knock_speed)
 

@@ -5,8 +5,9 @@ from math import atan, atan2, hypot, remainder, sin, sqrt, tau
 from random import Random
 
 from wingmirror.engine import World
+from wingmirror.game.driving import steering_lock
 from wingmirror.game.input import CONTROL_STEP, Input
-from wingmirror.game.vehicles import Vehicle, steering_lock
+from wingmirror.game.vehicles import Vehicle
 from wingmirror.level.lanes import LaneGraph, lane_graph
 from wingmirror.vectors import heading_of
 

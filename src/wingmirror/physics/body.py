@@ -55,14 +55,11 @@ def shape_of(solid: Solid, quirk: int = QUIRKS // 2) -> rapier.SharedShape:
 
 @cache
 def _collider(solid: Solid, quirk: int) -> rapier.ColliderBuilder:
-    weight = YIELDING_WEIGHT if solid.yields else 1.0
-    inertia = [weight * part for part in solid.inertia]
     return (
         rapier.Collider.new(shape_of(solid, quirk))
-        .mass_properties(rapier.MassProperties(None, weight * solid.mass, inertia))
+        .density(0.0)
         .friction(solid.friction)
         .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
-        .restitution(solid.bounce)
         .collision_groups(groups(solid.layer, solid.hits))
     )
 
@@ -70,13 +67,27 @@ def _collider(solid: Solid, quirk: int) -> rapier.ColliderBuilder:
 class Body:
     """Made by `Space.add`, and held to begin with."""
 
-    __slots__ = ("_collider", "_raw", "collider_handle", "handle", "held", "key", "solid")
+    __slots__ = (
+        "_collider",
+        "_raw",
+        "collider_handle",
+        "handle",
+        "held",
+        "key",
+        "mass",
+        "present",
+        "solid",
+    )
 
     def __init__(self, world: rapier.PhysicsWorld, key: int, solid: Solid, state: State) -> None:
         tilts = not solid.upright
+        weight = YIELDING_WEIGHT if solid.yields else 1.0
+        inertia = [weight * part for part in solid.inertia]
         builder = (
             rapier.RigidBody.kinematic_position_based()
             .position(isometry(state))
+            # On the body, because Rapier loses a collider's mass if its shape is set while absent.
+            .additional_mass_properties(rapier.MassProperties(None, weight * solid.mass, inertia))
             .gravity_scale(1.0 if solid.falls else 0.0)
             .linear_damping(solid.drag)
             .angular_damping(solid.spin_drag)
@@ -84,12 +95,15 @@ class Body:
         )
         self.key = key
         self.solid = solid
-        self.held = True
+        self.mass = weight * solid.mass
+        self.held = self.present = True
         self.handle = world.add_body(builder, [_collider(solid, key % QUIRKS)])
         # Its setters take tuples, which their stubs do not allow.
         self._raw: Any = world.rigid_bodies[self.handle]
         self.collider_handle = self._raw.colliders[0]
         self._collider = world.colliders[self.collider_handle]
+        # Wheels and pushes need its mass before its first step.
+        self._raw.recompute_mass_properties_from_colliders(world.colliders)
         self._raw.activation = _SLEEPS_AT_ONCE
         self._raw.sleep()
 
@@ -128,7 +142,7 @@ class Body:
 
     def set_present(self, present: bool) -> None:
         """A body that is not present touches nothing, and no query finds it."""
-        self._raw.is_enabled = present
+        self._raw.is_enabled = self.present = present
 
     def reshape(self, solid: Solid) -> None:
         """Take another solid's shape and layers. The mass and the material stay."""
@@ -151,8 +165,12 @@ class Body:
 
     def push(self, impulse: Vec) -> None:
         """In newton seconds, through its centre of mass."""
-        weight = YIELDING_WEIGHT if self.solid.yields else 1.0
-        self._raw.apply_impulse([weight * part for part in impulse])
+        scale = self.mass / self.solid.mass
+        self.kick((impulse[0] * scale, impulse[1] * scale, impulse[2] * scale))
+
+    def kick(self, impulse: Vec) -> None:
+        """The same, against the mass that it has in contacts."""
+        self._raw.apply_impulse(impulse)
 
     def shift(self, by: Vec) -> None:
         self._raw.translation += by

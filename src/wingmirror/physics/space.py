@@ -1,8 +1,8 @@
 """A Rapier world: static geometry, bodies, and the questions that can be asked about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from math import pi
+from math import hypot, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from wingmirror.vectors import State, Vec, compose
 
 GRAVITY = 9.81
 STATIC_FRICTION = 0.7
+# m/s. This much of any knock is absorbed, so that a springy body comes to rest.
+SOFT_KNOCK = 0.5
 
 
 class Hit(NamedTuple):
@@ -90,16 +92,16 @@ class Space:
         # All that is static lies well between these.
         self.floor, self.ceiling = float(every.min()) - 2.0, float(every.max()) + 2.0
         self._queries = self.raw.query_pipeline
-        self._keys: dict[rapier.ColliderHandle, int] = {}
+        self._bodies: dict[rapier.ColliderHandle, Body] = {}
         self.refresh()
 
     def add(self, key: int, solid: Solid, state: State) -> Body:
         body = Body(self.raw, key, solid, state)
-        self._keys[body.collider_handle] = key
+        self._bodies[body.collider_handle] = body
         return body
 
     def remove(self, body: Body) -> None:
-        del self._keys[body.collider_handle]
+        del self._bodies[body.collider_handle]
         self.raw.remove_body(body.handle)
 
     @property
@@ -127,7 +129,8 @@ class Space:
         )
         if found is None:
             return None
-        return Hit(found[1].toi, found[1].normal.to_tuple(), self._keys.get(found[0]))
+        body = self._bodies.get(found[0])
+        return Hit(found[1].toi, found[1].normal.to_tuple(), None if body is None else body.key)
 
     def within(
         self, solid: Solid, pose: Sequence[float], distance: float, layers: int
@@ -142,16 +145,42 @@ class Space:
         at = compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0))
         found: list[rapier.ColliderHandle] = []
         self._queries.intersect_shape(isometry(at), shape, found.append, layers_filter(layers))
-        return [self._keys.get(handle) for handle in found]
+        # Queries go on finding a body until the step after it has become absent.
+        bodies = map(self._bodies.get, found)
+        return [None if body is None else body.key for body in bodies if not body or body.present]
+
+    def _contacts(self, body: Body) -> Iterator[tuple[Body | None, Vec]]:
+        """What pushed a body in the last step, None being static, and with what impulse."""
+        for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle):
+            if pair.total_impulse_magnitude() > 0:
+                if pair.collider2 == body.collider_handle:
+                    yield self._bodies.get(pair.collider1), pair.total_impulse().to_tuple()
+                else:
+                    yield self._bodies.get(pair.collider2), (-pair.total_impulse()).to_tuple()
 
     def struck(self, body: Body) -> bool:
         """Whether the last step had this body and another one push each other."""
-        return any(
-            pair.collider1 in self._keys
-            and pair.collider2 in self._keys
-            and pair.total_impulse_magnitude() > 0
-            for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle)
-        )
+        return any(other is not None for other, _ in self._contacts(body))
+
+    def bounce(self, body: Body) -> None:
+        """Repeat a share of each impulse that a springy body took in the last step.
+
+        Rapier's own bounce depends on whether a contact is new, which a rollback does not restore.
+        """
+        soft = body.mass * SOFT_KNOCK
+        for other, (x, y, z) in self._contacts(body):
+            # Of two springy bodies the springier decides, once.
+            if (
+                other
+                and not other.held
+                and (other.solid.bounce, other.key) > (body.solid.bounce, body.key)
+            ):
+                continue
+            if (size := hypot(x, y, z)) > soft:
+                share = body.solid.bounce * (1 - soft / size)
+                body.kick((x * share, y * share, z * share))
+                if other is not None:
+                    other.kick((-x * share, -y * share, -z * share))
 
     def sweep(
         self, solid: Solid, state: State, travel: Vec, other: Body, slack: float

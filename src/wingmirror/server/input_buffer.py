@@ -16,8 +16,8 @@ class InputBuffer:
         self._waiting: dict[int, Steps] = {}
         self._newest_tick = 0
         self._restarts = 0
-        self._steps = codec.zero
-        self._neutral = self._held = codec.to_input(codec.zero, codec.zero)
+        self._steps = codec.neutral
+        self._neutral = self._held = codec.to_input(codec.neutral, codec.neutral)
         self._held_ticks = 0
         # Ticks whose input had not arrived.
         self.misses = 0

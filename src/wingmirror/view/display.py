@@ -10,7 +10,7 @@ from wingmirror.errors import WingmirrorError
 def require_panda() -> None:
     if importlib.util.find_spec("panda3d") is None:
         raise WingmirrorError(
-            "Panda3D is not installed: add the `view` extra with `pip install -e '.[view]'`."
+            "Panda3D is not installed: add the `view` extra, or run `pip install panda3d`."
         )
 
 

@@ -19,7 +19,7 @@ class InputCodec:
         self._cls = cls
         self._fields = input_fields(cls)
         self.presses = [name for name, field in self._fields.items() if field.is_press]
-        self.zero: Steps = (0,) * len(self._fields)
+        self.neutral = self.to_steps(cls(), dict.fromkeys(self.presses, 0))
         self._ranges = [
             range(PRESS_COUNTS) if f.is_press else range(f.to_steps(f.low), f.to_steps(f.high) + 1)
             for f in self._fields.values()
@@ -49,7 +49,7 @@ class InputCodec:
         A number -n stands for n inputs that do not differ.
         """
         numbers: list[int] = []
-        last, repeating = self.zero, False
+        last, repeating = self.neutral, False
         for steps in newest_first:
             if steps != last:
                 changed = [i for i, value in enumerate(steps) if value != last[i]]
@@ -64,7 +64,7 @@ class InputCodec:
     def unpack(self, numbers: list[int]) -> Iterator[Steps]:
         """Newest first, so that a reader can stop at the inputs that it already has."""
         rest = iter(numbers)
-        last, count = self.zero, 0
+        last, count = self.neutral, 0
         for code in rest:
             repeats = max(-code, 1)
             count += repeats

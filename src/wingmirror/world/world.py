@@ -79,6 +79,9 @@ class World(Population):
         self._queries_are_stale = False
         for entity in fast:
             entity.body.look_ahead(0.0)
+        for entity in self.awake(Entity):
+            if entity.body.solid.bounce:
+                self.space.bounce(entity.body)
         for entity in self._awake.values():
             entity.state = entity.body.read()
 

@@ -10,8 +10,10 @@ from wingmirror.game.ambient.herd import DECISION_SECONDS, Herd, destination, no
 from wingmirror.game.ambient.plane import Mask
 from wingmirror.game.ambient.streets import DRIVING, Streets
 from wingmirror.game.ambient.surface import Surface
+from wingmirror.game.driving import steering_lock
+from wingmirror.game.handling import HANDLING
 from wingmirror.game.input import CONTROL_STEP, Input
-from wingmirror.game.vehicles import HANDLING, Vehicle, steering_lock
+from wingmirror.game.vehicles import Vehicle
 
 # A real car is guided again only if it stands this near (m) to the height that gliding gives it,
 # and its rotation is this near, as a quaternion: about 2°.
