@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wingmirror.engine import Levels, System
+from wingmirror.engine import Kind, Levels, System
 from wingmirror.game import driving, people
 from wingmirror.game.city import CITY, LEVELS
 from wingmirror.game.people import DOG, PERSON, Person
@@ -19,12 +19,18 @@ __all__ = [
     "Person",
     "Vehicle",
     "levels",
+    "person_kind",
     "vehicle_kind",
 ]
 
 # Both go before physics, and act on what `control` was last given.
 DRIVING = System(driving.drive, predicted=True)
 WALKING = System(people.walk, predicted=True)
+
+
+def person_kind(name: str, cls: type[Person]) -> Kind:
+    """A kind like `PERSON`, with any more fields that a subclass declares."""
+    return replace(PERSON, name=name, cls=cls)
 
 
 def levels(default: Callable[[], Level]) -> Levels:

@@ -11,6 +11,7 @@ from wingmirror.client.client import Client
 from wingmirror.engine import (
     Box,
     Entity,
+    Geometry,
     Kind,
     Solid,
     System,
@@ -64,6 +65,9 @@ MISTAKES = {
     "derives from Entity": lambda: Kind("ball", Solid([Box((1, 1, 1))], 1)),
     "list of one or more Box": lambda: Solid(Box((1, 1, 1)), 1),
     "above zero": lambda: Solid([Box((1, 0, 1))], 1),
+    "half sizes as": lambda: Box(0.5),
+    "list of arrays": lambda: Geometry(hulls=block((0, 0, 0), (1, 1, 1))),
+    "game=GAME": lambda: Match(ARENA),
     "corners that differ": lambda: block((0, 0, 0), (1, 1, 0)),
 }
 
@@ -116,6 +120,12 @@ def test_what_prediction_changes_on_a_held_twin_is_rolled_back():
         (lambda match, ann: ann.client.request(Said(0, "")), r"list it in Game\(requests="),
         (lambda match, ann: ann.client.request(Say(5)), "does not match its annotations"),
         (lambda match, ann: ann.client.request(Say("x" * 400)), "split it"),
+        (lambda match, ann: match.world.send(Said), r"send Said\(...\)"),
+        (lambda match, ann: match.world.spawn(ARENA.kinds[0], (0, 0)), "give 'puck'"),
+        (lambda match, ann: match.world.despawn(99), "99 is not in this world"),
+        (lambda match, ann: match.world.every("puck"), "the class of a kind"),
+        (lambda match, ann: match.world[ann.character].body.push((1, 0)), r"\(x, y, z\)"),
+        (lambda match, ann: ann.client.world.random.random(), "predicted=False"),
         (lambda match, ann: match.world.send(Keys()), r"list it in Game\(events="),
         (lambda match, ann: match.world.send(Said(0, ""), match.world[0]), "player's character"),
     ],
@@ -171,3 +181,10 @@ def test_the_handshake_refuses_another_declaration_and_names_the_difference(othe
     client.update(0)
     assert words in client.ended
     assert server.sessions == []
+
+
+def test_a_fraction_in_a_whole_field_is_refused():
+    match = Match(game=ARENA)
+    match.world.awake(Score)[0].points = 1.5
+    with pytest.raises(WingmirrorError, match="a whole number from 0"):
+        match.step()

@@ -71,7 +71,7 @@ def test_despawning_a_vehicle_leaves_its_riders_standing():
         ({"kind": "car", "at": (0, math.nan)}, "finite"),
         ({"kind": "car", "at": (0,)}, r"\(x, y\)"),
         ({"kind": "car", "at": (0, 0), "colour": 1}, "no field 'colour'"),
-        ({"kind": "car", "at": (0, 0), "paint": 99}, "give 0 to 15"),
+        ({"kind": "car", "at": (0, 0), "paint": 99}, "from 0 to 15"),
     ],
 )
 def test_a_bad_spawn_names_the_mend_and_leaves_nothing(arguments, words):

@@ -30,7 +30,7 @@ def load_game(reference: str | None) -> Game:
             games = [each for each, value in vars(module).items() if isinstance(value, Game)]
             mend = f"Choose: {', '.join(games)}." if games else f"Add {name} = Game(...) to it."
             where = getattr(module, "__file__", None) or source
-            raise WingmirrorError(f"There is no {name} in {where}. {mend}")
+            raise WingmirrorError(f"There is no {name!r} in {where}. {mend}")
         game = getattr(module, name)
     if not isinstance(game, Game):
         raise WingmirrorError(

@@ -87,6 +87,8 @@ def drive(world: World) -> None:
     for vehicle in world.awake(Vehicle):
         _, _, _, x, y, z, w, vx, vy, vz, _, _, _ = vehicle.state
         build, body = BUILDS[vehicle.spec.name], vehicle.body
+        if body.disturbed:
+            vx, vy, vz = body.motion()[:3]
         speed = vx * (1 - 2 * (y * y + z * z)) + 2 * (vy * (x * y + w * z) + vz * (x * z - w * y))
         if vehicle.steer or vehicle.wheel_angle:
             _turn_wheels(vehicle, build, speed)

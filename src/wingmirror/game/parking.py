@@ -16,4 +16,4 @@ def park_vehicles(world: World) -> None:
                 world[world.spawn(bay.vehicle, bay.at, bay.heading, dozes=True, paint=paint)]
             )
     # On level ground a vehicle is spawned at its ride height, so it has no settling to do.
-    world.doze([e for e in parked if max(map(abs, e.rotation[:2])) < LEVEL])
+    world.doze(*(e for e in parked if max(map(abs, e.rotation[:2])) < LEVEL))

@@ -139,10 +139,9 @@ def _ghost(solid: Solid) -> Solid:
     return replace(solid, hits=solid.hits & ~VEHICLES)
 
 
-def _footing(world: World, person: Person, height: float) -> Hit | None:
+def _footing(world: World, person: Person, height: float, rising: float) -> Hit | None:
     """What the person stands on, or lands on within this tick."""
     x, y, z = person.state[:3]
-    rising = person.state[9]
     if rising > GAIT.leg_speed + 0.1:
         return None
     below = GAIT.step_down if rising > -GAIT.leg_speed - 0.1 else -rising * DT
@@ -163,9 +162,9 @@ def _turning(person: Person) -> float:
 
 def walk(world: World) -> None:
     for person in world.awake(Person):
-        vx, vy, vz = person.state[7:10]
+        vx, vy, vz = person.body.motion()[:3] if person.body.disturbed else person.state[7:10]
         height = person.height
-        ground = _footing(world, person, height)
+        ground = _footing(world, person, height, vz)
 
         pace = person.effort()
         scale = pace / hypot(person.move_x, person.move_y) if pace else 0.0

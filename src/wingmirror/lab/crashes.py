@@ -30,9 +30,6 @@ from wingmirror.world.world import World
 SETTLE, HAND_OVER, RUN_UP = 1.5, 1.0, 2.0
 # Seconds measured after contact.
 AFTERMATH = 2.0
-# A swerving player turns the wheel this long before the cars would have passed. Some of that is
-# spent on the way to the server.
-SWERVE_SECONDS = 0.45
 # The most float32 steps by which another platform's arithmetic is taken to differ, each tick.
 NUDGE_STEPS = 3
 
@@ -62,11 +59,16 @@ class Outcome:
     cpu: float
 
 
+def _nudges(_: World) -> Random:
+    return Random(0)
+
+
 def _nudge(world: World) -> None:
     if not world.authoritative:
+        rng = world.part(_nudges)
         for twin in world.awake(Entity):
             state = np.array(twin.state, np.float32)
-            steps = [world.random.randint(-NUDGE_STEPS, NUDGE_STEPS) for _ in state]
+            steps = [rng.randint(-NUDGE_STEPS, NUDGE_STEPS) for _ in state]
             world.place(twin, tuple((state + np.spacing(state) * steps).tolist()), Mode.SIMULATED)
 
 
@@ -161,16 +163,16 @@ def from_behind(setup: Setup, speed: float) -> Outcome:
     return two_cars(setup, 0, speed, speed / 2)
 
 
-def swerve(setup: Setup, speed: float = 20) -> Outcome:
-    """An oncoming player who would have passed turns in, too late for any client to know."""
+def swerve(setup: Setup, notice: float, speed: float = 20) -> Outcome:
+    """An oncoming player turns in, `notice` seconds before the cars would have just missed."""
     stage = Stage(setup, 2)
     stage.steady(speed, speed)
     own = stage.launch(stage.players[0], (0, 0), 0, speed)
-    other = stage.launch(stage.players[1], (4.4, 1.9), pi, speed)
+    other = stage.launch(stage.players[1], (4.4, 1.84), pi, speed)
     turning = replace(stage.players[1].input, steer=1)
 
     def turn_in(seconds: float) -> None:
-        if seconds > RUN_UP - SWERVE_SECONDS:
+        if seconds > RUN_UP - notice:
             stage.players[1].input = turning
 
     return stage.measure([own.id], [(own.id, other.id)], each_step=turn_in)

@@ -58,9 +58,9 @@ class Probe:
     that. Step the match with `run`, or call `observe` after each step.
     """
 
-    def __init__(self, match: Match, player: Player, ids: Iterable[int]) -> None:
+    def __init__(self, match: Match, player: Player, ids: Iterable[Entity | int]) -> None:
         self._match, self._player = match, player
-        self._ids = list(ids)
+        self._ids = [each.id if isinstance(each, Entity) else each for each in ids]
         self._guesses: dict[tuple[int, int], tuple[tuple[int, int], tuple[float, ...]]] = {}
         self._errors: list[tuple[int, float]] = []
         self.contact_ticks: list[int] = []

@@ -1,11 +1,12 @@
 """One rigid body, which is either simulated or held."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 import rapier3d as rapier
 
+from wingmirror.errors import WingmirrorError
 from wingmirror.physics.shapes import Box, Capsule, Solid
 from wingmirror.vectors import State, Vec
 
@@ -70,7 +71,9 @@ class Body:
     __slots__ = (
         "_collider",
         "_raw",
+        "_wake",
         "collider_handle",
+        "disturbed",
         "handle",
         "held",
         "key",
@@ -79,7 +82,14 @@ class Body:
         "solid",
     )
 
-    def __init__(self, world: rapier.PhysicsWorld, key: int, solid: Solid, state: State) -> None:
+    def __init__(
+        self,
+        world: rapier.PhysicsWorld,
+        key: int,
+        solid: Solid,
+        state: State,
+        wake: Callable[[int], None],
+    ) -> None:
         tilts = not solid.upright
         weight = YIELDING_WEIGHT if solid.yields else 1.0
         inertia = [weight * part for part in solid.inertia]
@@ -93,6 +103,9 @@ class Body:
             .angular_damping(solid.spin_drag)
             .enabled_rotations((tilts, tilts, True))
         )
+        self._wake = wake
+        # Its velocity has been changed since its state was last read or set.
+        self.disturbed = False
         self.key = key
         self.solid = solid
         self.mass = weight * solid.mass
@@ -108,7 +121,7 @@ class Body:
         self._raw.sleep()
 
     def read(self) -> State:
-        raw = self._raw
+        raw, self.disturbed = self._raw, False
         state: State = (
             raw.translation.to_tuple()
             + raw.rotation.to_tuple()
@@ -119,7 +132,7 @@ class Body:
 
     def simulate(self, state: State) -> None:
         """Make it dynamic, in this state."""
-        raw = self._raw
+        raw, self.disturbed = self._raw, False
         if self.held:
             self.held = False
             raw.body_type = rapier.RigidBodyType.DYNAMIC
@@ -157,14 +170,22 @@ class Body:
         return motion
 
     def set_motion(self, velocity: Vec, spin: Vec) -> None:
-        self._raw.linvel = velocity
+        self.set_velocity(velocity)
         self._raw.angvel = spin
 
     def set_velocity(self, velocity: Vec) -> None:
+        if self.held:
+            self._wake(self.key)
+        self.disturbed = True
         self._raw.linvel = velocity
 
     def push(self, impulse: Vec) -> None:
         """In newton seconds, through its centre of mass."""
+        if len(impulse) != 3:
+            raise WingmirrorError(f"cannot push by {impulse!r}: give (x, y, z)")
+        if self.held:
+            self._wake(self.key)
+        self.disturbed = True
         scale = self.mass / self.solid.mass
         self.kick((impulse[0] * scale, impulse[1] * scale, impulse[2] * scale))
 

@@ -39,6 +39,12 @@ class Geometry:
     hulls: Sequence[NDArray[np.float64]] = ()
     meshes: Sequence[Mesh] = ()
 
+    def __post_init__(self) -> None:
+        if not all(np.ndim(hull) == 2 and np.shape(hull)[1] == 3 for hull in self.hulls):
+            raise WingmirrorError(
+                "hulls must be a list of arrays of points: give [block(...), ...]"
+            )
+
 
 def block(low: Sequence[float], high: Sequence[float]) -> NDArray[np.float64]:
     """The hull of the upright box between two opposite corners."""

@@ -1,6 +1,6 @@
 """What a body is made of, as plain values."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from math import hypot, inf
@@ -18,6 +18,12 @@ BODIES = EVERYTHING & ~STATIC
 class Box:
     half: Vec
     centre: Vec = ZERO
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.half, Sized) and len(self.half) == 3):
+            raise WingmirrorError(
+                f"a Box cannot be {self.half!r}: give its half sizes as (x, y, z)"
+            )
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,10 +70,8 @@ class Solid:
         ):
             raise WingmirrorError("a solid's parts must be a list of one or more Box or Capsule")
         sizes = (self.mass, *(half for part in parts for half in part.half))
-        if any(len(part.half) != 3 for part in parts) or not all(0 < size < inf for size in sizes):
-            raise WingmirrorError(
-                "a solid's mass and sizes must be above zero, and a Box takes three half sizes"
-            )
+        if not all(0 < size < inf for size in sizes):
+            raise WingmirrorError("a solid's mass and sizes must be above zero")
 
     @cached_property
     def bounds(self) -> Box:

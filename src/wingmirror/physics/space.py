@@ -66,7 +66,9 @@ def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
 class Space:
     """Bodies are known by an integer key of the caller's choosing."""
 
-    def __init__(self, geometry: Geometry, dt: float) -> None:
+    def __init__(self, geometry: Geometry, dt: float, wake: Callable[[int], None]) -> None:
+        """`wake` is called with the key of a held body that is about to be pushed."""
+        self._wake = wake
         self.raw = rapier.PhysicsWorld(gravity=(0.0, 0.0, -GRAVITY))
         self.raw.set_num_threads(1)
         self.dt = dt
@@ -96,7 +98,7 @@ class Space:
         self.refresh()
 
     def add(self, key: int, solid: Solid, state: State) -> Body:
-        body = Body(self.raw, key, solid, state)
+        body = Body(self.raw, key, solid, state, self._wake)
         self._bodies[body.collider_handle] = body
         return body
 

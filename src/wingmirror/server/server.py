@@ -32,6 +32,8 @@ class Server:
     ) -> None:
         if not 0 <= start_tick < messages.MAX_TICK // 2:
             raise WingmirrorError(f"cannot start at tick {start_tick}: give 0 to 2**45")
+        if isinstance(level, Game):
+            raise WingmirrorError("a game was given in place of a level: name it, as game=GAME")
         if level is None:
             level = game.levels.default()
         elif not isinstance(game.level, Levels):

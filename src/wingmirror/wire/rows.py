@@ -34,8 +34,8 @@ def _name_the_bad_value(entities: Sequence[Entity]) -> None:
         for name, field in entity.spec.replicated.items():
             if not field.holds(value := getattr(entity, name)):
                 raise WingmirrorError(
-                    f"{entity.kind}.{name} has become {value!r} in entity {entity.id}: keep it a "
-                    f"number from {field.low} to {field.high}, or declare a wider range"
+                    f"{entity.kind}.{name} has become {value!r} in entity {entity.id}: keep it "
+                    f"{field.values}, or declare it otherwise"
                 )
 
 
@@ -58,11 +58,13 @@ class Layout:
         self._low, self._high = np.zeros_like(self._steps), np.zeros_like(self._steps)
         self._defaults = np.zeros(self._steps.shape, np.int64)
         self._private = np.zeros(self._steps.shape, bool)
+        self._is_real = np.zeros(self._steps.shape, bool)
         self._padding = np.ones(self._steps.shape, bool)
         for number, kind in enumerate(game.kinds):
             for column, field in enumerate(kind.replicated.values()):
                 self._defaults[number, column] = field.to_steps(field.default)
                 self._private[number, column] = field.seen_by == "owner"
+                self._is_real[number, column] = field.type is float
                 self._padding[number, column] = False
                 self._steps[number, column] = field.step
                 self._low[number, column] = field.to_steps(field.low)
@@ -97,9 +99,11 @@ class Layout:
         rows[:, :MOTION] = to_grid(states)
         rows[:, -_LAST:] = numbers[:, -_LAST:]
         kinds = rows[:, KIND]
-        steps = np.rint(numbers[:, _STATE:-_LAST] / self._steps[kinds])
-        steps[self._padding[kinds]] = 0
-        if not ((steps >= self._low[kinds]) & (steps <= self._high[kinds])).all():
+        exact = numbers[:, _STATE:-_LAST] / self._steps[kinds]
+        exact[self._padding[kinds]] = 0
+        steps = np.rint(exact)
+        whole = (steps == exact) | self._is_real[kinds]
+        if not (whole & (steps >= self._low[kinds]) & (steps <= self._high[kinds])).all():
             _name_the_bad_value(entities)
         rows[:, self.fields] = steps
         return rows, states

@@ -54,6 +54,8 @@ class Catalogue:
         ]
 
     def encode(self, message: object) -> bytes:
+        if isinstance(message, type):
+            raise WingmirrorError(f"{message.__name__} is a class: send {message.__name__}(...)")
         name = type(message).__name__
         if type(message) not in self._classes:
             raise WingmirrorError(

@@ -11,6 +11,8 @@ from math import ceil, isfinite, log2
 from numbers import Real
 from typing import Any, Literal, TypeVar, get_args
 
+import numpy as np
+
 from wingmirror.errors import WingmirrorError
 
 SeenBy = Literal["everyone", "owner", "server"]
@@ -61,8 +63,17 @@ class Field:
         """Whether only the server may change it."""
         return "server" in (self.seen_by, self.set_by)
 
+    @property
+    def values(self) -> str:
+        """What it holds, in words."""
+        return f"a {'' if self.type is float else 'whole '}number from {self.low} to {self.high}"
+
     def holds(self, value: Any) -> bool:
-        return isinstance(value, Real) and self.low <= float(value) <= self.high
+        return (
+            isinstance(value, Real | np.bool_)
+            and self.low <= float(value) <= self.high
+            and (self.type is float or float(value).is_integer())
+        )
 
     def to_steps(self, value: float) -> int:
         """Out-of-range values are clamped, and NaN is zero."""

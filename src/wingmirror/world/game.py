@@ -98,7 +98,8 @@ class Game:
                 )
         if not isinstance(self.level, Geometry | Levels):
             raise WingmirrorError(
-                f"a game's level cannot be a {type(self.level).__name__}: give a Geometry or Levels"
+                f"a game's level cannot be a {type(self.level).__name__}: give a Geometry or "
+                "Levels, as wingmirror.parts.levels makes from a function that returns a Level"
             )
         if not isinstance(self.requests, Mapping):
             raise WingmirrorError("a game's requests must be a dict from each class to its handler")
@@ -119,6 +120,8 @@ class Game:
         return {kind.name: number for number, kind in enumerate(self.kinds)}
 
     def kind(self, name: str) -> Kind:
+        if isinstance(name, Kind):
+            raise WingmirrorError(f"a kind goes by its name here: give {name.name!r}")
         if name not in self.kind_numbers:
             known = ", ".join(self.kind_numbers)
             raise WingmirrorError(f"there is no kind {name!r}: use one of {known}")

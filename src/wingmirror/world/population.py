@@ -16,6 +16,11 @@ from wingmirror.world.watching import watched
 E = TypeVar("E", bound=Entity)
 
 
+def _check_class(cls: object) -> None:
+    if not isinstance(cls, type):
+        raise WingmirrorError(f"{cls!r} is not a class: give Entity, or the class of a kind")
+
+
 class Population:
     """The half of a `World` that keeps its books."""
 
@@ -49,16 +54,31 @@ class Population:
     def get(self, number: int) -> Entity | None:
         return self._entities.get(number)
 
+    def _find(self, which: Entity | int) -> Entity:
+        if isinstance(which, Entity) and self._entities.get(which.id) is which:
+            return which
+        if not isinstance(which, Entity) and which in self._entities:
+            return self._entities[which]
+        raise WingmirrorError(f"{which!r} is not in this world: give an entity that is, or its id")
+
+    def _player(self, which: Entity | int | None) -> Entity | None:
+        character = None if which is None else self._find(which)
+        if character is not None and not character.is_player:
+            raise WingmirrorError(f"{character} is nobody: give a player's character")
+        return character
+
     def awake(self, cls: type[E]) -> tuple[E, ...]:
         """The simulated bodies of a class, by id. Systems walk these and never the whole world."""
         found = self._awake_by_class.get(cls)
         if found is None:
+            _check_class(cls)
             found = tuple(e for _, e in sorted(self._awake.items()) if isinstance(e, cls))
             self._awake_by_class[cls] = found
         return cast("tuple[E, ...]", found)
 
     def every(self, cls: type[E]) -> list[E]:
         """All the entities of a class, by id. It walks the whole world: not for every tick."""
+        _check_class(cls)
         return [entity for number in self if isinstance(entity := self._entities[number], cls)]
 
     def counts(self) -> dict[str, int]:
@@ -101,11 +121,10 @@ class Population:
         del self._entities[entity.id]
         self._ids.give_back(entity.id)
 
-    def give(self, entity: Entity, owner: Entity | None) -> None:
+    def give(self, entity: Entity | int, owner: Entity | int | None) -> None:
         """Make an entity a player's, given that player's character, or nobody's."""
-        if owner is not None and not owner.is_player:
-            raise WingmirrorError(f"{owner} cannot own anything: give a player's character")
-        entity.owner = owner
+        entity = self._find(entity)
+        entity.owner = self._player(owner)
         self.touched.add(entity.id)
 
     def mark_player(self, entity: Entity) -> None:

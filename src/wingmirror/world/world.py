@@ -38,11 +38,12 @@ class World(Population):
     def __init__(
         self, game: Game, level: Any, *, seed: int = 0, tick: int = 0, authoritative: bool = True
     ) -> None:
-        super().__init__(Space(game.levels.geometry(level), DT), authoritative=authoritative)
+        space = Space(game.levels.geometry(level), DT, self.wake)
+        super().__init__(space, authoritative=authoritative)
         self.game = game
         self.level = level
         self.tick = tick
-        self.random = Random(seed)
+        self._random = Random(seed)
         # What the latest step emitted.
         self.effects: list[Effect] = []
         # Encoded events, each with the character that it is for, until the server takes them.
@@ -54,6 +55,15 @@ class World(Population):
         )
         if authoritative:
             game.populate(self)
+
+    @property
+    def random(self) -> Random:
+        if not self.authoritative:
+            raise WingmirrorError(
+                "a client drew from world.random, and would not draw what the server does: give "
+                "its system predicted=False, or do it under `if world.authoritative`"
+            )
+        return self._random
 
     def step(self, inputs: Mapping[int, Any] | None = None) -> None:
         """Advance one tick, given the input of each player's character."""
@@ -69,6 +79,10 @@ class World(Population):
         self._step_physics()
         for system in self._after:
             system(self)
+        # A snapshot must have what those systems did to velocities.
+        for entity in self._awake.values():
+            if entity.body.disturbed:
+                entity.state = entity.body.read()
         if self.authoritative:
             dormancy.doze_the_undisturbed(self)
 
@@ -91,25 +105,23 @@ class World(Population):
             self._parts[make] = make(self)
         return cast("T", self._parts[make])
 
-    def emit(self, name: str, entity: Entity, strength: float = 1.0) -> None:
+    def emit(self, name: str, entity: Entity | int, strength: float = 1.0) -> None:
         """Have clients that simulate this tick show or sound something, once."""
-        self.effects.append(Effect(name, entity.id, min(strength, 1.0)))
+        self.effects.append(Effect(name, self._find(entity).id, min(strength, 1.0)))
 
-    def send(self, event: object, to: Entity | None = None) -> None:
+    def send(self, event: object, to: Entity | int | None = None) -> None:
         """Tell one player, given their character, or all. On a client it does nothing."""
-        if to is not None and not to.is_player:
-            raise WingmirrorError(f"{to} cannot be sent an event: give a player's character")
         if self.authoritative:
-            self.outbox.append((to, self.game.event_catalogue.encode(event)))
+            self.outbox.append((self._player(to), self.game.event_catalogue.encode(event)))
 
-    def wake(self, entity: Entity) -> None:
-        """Call before moving a body that may be dormant."""
-        dormancy.wake(self, entity)
+    def wake(self, entity: Entity | int) -> None:
+        """Pushing a dormant body, or setting its velocity, does this too."""
+        dormancy.wake(self, self._find(entity))
 
-    def doze(self, entities: list[Entity]) -> None:
+    def doze(self, *entities: Entity | int) -> None:
         """On the server: make bodies dormant at once, as they stand."""
         if entities:
-            dormancy.doze(self, entities)
+            dormancy.doze(self, [self._find(entity) for entity in entities])
 
     def standing(self, kind: str, at: Sequence[float], heading: float = 0.0) -> State:
         """The state that `spawn` would give an entity."""
@@ -123,8 +135,11 @@ class World(Population):
         hit = self.space.ray(origin, direction, limit, STATIC)
         return limit if hit is None else hit.distance
 
-    def bodies_within(self, entity: Entity, distance: float, layers: int = BODIES) -> list[Entity]:
+    def bodies_within(
+        self, entity: Entity | int, distance: float, layers: int = BODIES
+    ) -> list[Entity]:
         """The others in these layers that are within a distance of an entity's bounds, by id."""
+        entity = self._find(entity)
         self.refresh_queries()
         keys = self.space.within(entity.body.solid, entity.state, distance, layers)
         return [self[key] for key in sorted(k for k in keys if k is not None and k != entity.id)]
@@ -137,7 +152,7 @@ class World(Population):
         speed: float = 0.0,
         *,
         dozes: bool = False,
-        owner: Entity | None = None,
+        owner: Entity | int | None = None,
         **fields: Any,
     ) -> int:
         """Stand a new entity on the ground, and return its id: the lowest free one.
@@ -153,11 +168,8 @@ class World(Population):
                 known = ", ".join(("dozes", "owner", *spec.fields))
                 raise WingmirrorError(f"a {kind} has no field {name!r}: use one of {known}")
             if not field.holds(value):
-                raise WingmirrorError(
-                    f"a {kind}'s {name} cannot be {value!r}: give {field.low} to {field.high}"
-                )
-        if owner is not None and not owner.is_player:
-            raise WingmirrorError(f"{owner} cannot own a {kind}: give a player's character")
+                raise WingmirrorError(f"a {kind}'s {name} cannot be {value!r}: give {field.values}")
+        owner = self._player(owner)
         state = standing(self.space, spec, at, heading, speed)
         entity = self.add(spec, *self._ids.take(), state)
         entity.dozes, entity.owner = dozes, owner
@@ -166,24 +178,24 @@ class World(Population):
         entity.on_spawn(self)
         return entity.id
 
-    def despawn(self, number: int) -> None:
+    def despawn(self, entity: Entity | int) -> None:
         """Remove an entity. Its riders are left standing where it was."""
-        entity = self._entities[number]
+        entity = self._find(entity)
         for rider in list(entity.riders.values()):
             self.teleport(rider.id, (rider.state[0], rider.state[1]))
         self.remove(entity)
 
-    def teleport(self, number: int, at: Sequence[float], heading: float = 0.0) -> None:
+    def teleport(self, entity: Entity | int, at: Sequence[float], heading: float = 0.0) -> None:
         """Stand an entity somewhere else, at rest. Clients draw the move as a jump."""
-        entity = self._entities[number]
+        entity = self._find(entity)
         self.place(entity, standing(self.space, entity.spec, at, heading), Mode.SIMULATED)
         entity.teleports += 1
         entity.still_ticks = 0
         entity.on_placed(self)
 
-    def seat(self, character: int, vehicle: int) -> None:
+    def seat(self, character: Entity | int, vehicle: Entity | int) -> None:
         """Put a character in a vehicle's first free seat, the driver's first."""
-        rider, carrier = self._entities[character], self._entities[vehicle]
+        rider, carrier = self._find(character), self._find(vehicle)
         if rider.carrier is carrier:
             seat: int | None = rider.seat
         else:
@@ -192,7 +204,7 @@ class World(Population):
             )
         if seat is None or not rider.spec.on_foot:
             raise WingmirrorError(
-                f"{carrier.kind} {vehicle} has no free seat for {rider.kind} {character}: "
+                f"{carrier.kind} {carrier.id} has no free seat for {rider.kind} {rider.id}: "
                 "seat a character, in a vehicle that has room"
             )
         dormancy.wake(self, carrier)

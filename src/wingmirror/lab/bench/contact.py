@@ -14,6 +14,8 @@ from wingmirror.lab.link import Link
 
 ROUND_TRIPS_MS = (0, 50, 150, 300)
 SPEEDS = (10, 25, 40)
+# Seconds before passing at which a swerve starts. Which is the worst depends on the link.
+NOTICES = (0.1, 0.2, 0.3, 0.4, 0.5)
 BYSTANDERS = 40
 SHIPPED = "As shipped"
 WAYS = {
@@ -51,11 +53,11 @@ def run() -> Report:
         for way, base in WAYS.items():
             setup = replace(base, link=_link(rtt_ms))
             steady = worst([crash(setup, speed) for crash in STEADY for speed in SPEEDS])
+            swerve = worst([crashes.swerve(setup, notice) for notice in NOTICES])
             # Bystanders change no error, and are what simulating everything pays for.
-            swerve = crashes.swerve(replace(setup, bystanders=BYSTANDERS))
             busy = crashes.side_on(replace(setup, bystanders=BYSTANDERS), SPEEDS[0])
             results["Steady"].setdefault(way, {})[rtt_ms] = replace(steady, cpu=busy.cpu)
-            results["Swerve"].setdefault(way, {})[rtt_ms] = swerve
+            results["Swerve"].setdefault(way, {})[rtt_ms] = replace(swerve, cpu=busy.cpu)
     rows = [
         (
             case,
@@ -84,7 +86,8 @@ def run() -> Report:
         shipped.touched and all(a <= b for a, b in zip(measured, TARGETS, strict=True)),
         "Steady is the worst of head-on, side-on and from behind at 10, 25 and 40 m/s. In the "
         "swerve an oncoming player turns in at the last moment, which no client can know in "
-        "advance. Error is that of the player's own car, and overlap is how deep the two are drawn "
+        "advance: the worst of five such moments, with both cars at 20 m/s. "
+        "Error is that of the player's own car, and overlap is how deep the two are drawn "
         f"inside each other. CPU is a client's share of a core with {BYSTANDERS} more cars moving "
         "in view. Every link but the first has 20 ms of jitter and 5 % loss.",
         partial(draw, results),
