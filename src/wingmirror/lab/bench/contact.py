@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
+from math import inf
 from statistics import mean
 
 from wingmirror.client.settings import ClientSettings
@@ -17,6 +18,7 @@ SPEEDS = (10, 25, 40)
 # Seconds before passing at which a swerve starts. Which is the worst depends on the link.
 NOTICES = (0.1, 0.2, 0.3, 0.4, 0.5)
 BYSTANDERS = 40
+CPU_ROUNDS = 3
 SHIPPED = "As shipped"
 WAYS = {
     SHIPPED: Setup(),
@@ -47,17 +49,26 @@ def centimetres(outcome: Outcome) -> tuple[str, ...]:
     return tuple(f"{metres * 100:.1f}" for metres in values)
 
 
+def _cpu(rtt_ms: int) -> dict[str, float]:
+    """Each way's best of a few turns among bystanders, which simulating everything pays for."""
+    least = dict.fromkeys(WAYS, inf)
+    for _ in range(CPU_ROUNDS):
+        for way, base in WAYS.items():
+            setup = replace(base, link=_link(rtt_ms), bystanders=BYSTANDERS)
+            least[way] = min(least[way], crashes.side_on(setup, SPEEDS[0]).cpu)
+    return least
+
+
 def run() -> Report:
     results: dict[str, dict[str, dict[int, Outcome]]] = {"Steady": {}, "Swerve": {}}
     for rtt_ms in ROUND_TRIPS_MS:
+        cpu = _cpu(rtt_ms)
         for way, base in WAYS.items():
             setup = replace(base, link=_link(rtt_ms))
             steady = worst([crash(setup, speed) for crash in STEADY for speed in SPEEDS])
             swerve = worst([crashes.swerve(setup, notice) for notice in NOTICES])
-            # Bystanders change no error, and are what simulating everything pays for.
-            busy = crashes.side_on(replace(setup, bystanders=BYSTANDERS), SPEEDS[0])
-            results["Steady"].setdefault(way, {})[rtt_ms] = replace(steady, cpu=busy.cpu)
-            results["Swerve"].setdefault(way, {})[rtt_ms] = replace(swerve, cpu=busy.cpu)
+            results["Steady"].setdefault(way, {})[rtt_ms] = replace(steady, cpu=cpu[way])
+            results["Swerve"].setdefault(way, {})[rtt_ms] = replace(swerve, cpu=cpu[way])
     rows = [
         (
             case,
