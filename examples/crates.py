@@ -120,7 +120,7 @@ def age_balls(world: World) -> None:
 
 def populate(world: World) -> None:
     crates = [world.spawn("crate", at, dozes=True, home=n) for n, at in enumerate(SPOTS)]
-    world.doze([world[number] for number in crates])
+    world.doze(*crates)
 
 
 def tidy(world: World, porter: Porter, request: Tidy) -> None:

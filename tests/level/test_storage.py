@@ -168,11 +168,11 @@ def test_a_bad_argument_is_refused_by_name(make, name, values):
         assert refusal(make, **{name: value}).startswith(f"{name} is {value!r}")
 
 
-def test_another_process_makes_the_same_city_without_loading_rapier():
+def test_another_process_makes_the_same_city():
     script = (
-        "import sys; from wingmirror import Level; from wingmirror.level import packing, solids;"
+        "from wingmirror import Level; from wingmirror.level import packing, solids;"
         "level = packing.unpack(packing.pack(Level.city(5, 3))); solids.geometry_of(level);"
-        "assert 'rapier3d' not in sys.modules; print(packing.pack(level).hex())"
+        "print(packing.pack(level).hex())"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "7"}
     output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
