@@ -112,3 +112,10 @@ def test_a_car_that_ends_up_in_water_is_brought_ashore_with_its_driver():
     until(world, lambda: car.teleports == 1)
     assert car.position[0] < 20
     assert car.riders
+
+
+@pytest.mark.parametrize("offset", [(0, 0), (1, 0.1), (0.3, 0.6), (2, 0)])
+def test_two_vehicles_that_are_put_in_one_place_stay_on_the_ground(offset):
+    world = new_world()
+    cars = [world[world.spawn(kind, at)] for kind, at in (("car", (0, 0)), ("hatchback", offset))]
+    assert max(car.position[2] for _ in steps(world, 5) for car in cars) < 3

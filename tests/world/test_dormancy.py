@@ -153,7 +153,7 @@ def test_a_new_car_dozes_in_half_a_second_whoever_is_near_and_keeps_its_wheel_co
     assert until(match, lambda: car.mode == "dormant") == 30
     assert car.position[2] == pytest.approx(car.build.ride_height, abs=0.005)
     assert car.velocity + car.spin == (0,) * 6
-    assert car.wheels[False].contacts() == [True] * 4
+    assert car.wheels[False, False].contacts() == [True] * 4
 
 
 def test_a_car_whose_spawner_forbids_it_never_dozes():

@@ -6,6 +6,7 @@ from math import atan, copysign, hypot
 from wingmirror.engine import (
     DT,
     GRAVITY,
+    STATIC,
     Suspension,
     Wheel,
     Wheels,
@@ -13,9 +14,9 @@ from wingmirror.engine import (
 )
 from wingmirror.game.builds import BUILDS, Build
 from wingmirror.game.handling import HANDLING
-from wingmirror.game.layers import SUPPORT
+from wingmirror.game.layers import SUPPORT, VEHICLES
 from wingmirror.game.vehicles import ANGLE_STEP, Vehicle
-from wingmirror.vectors import ZERO, rotate
+from wingmirror.vectors import NO_TURN, ZERO, compose, relative, rotate
 
 
 @cache
@@ -35,17 +36,31 @@ def _wheel_layout(build: Build, handbrake: bool) -> tuple[Wheel, ...]:
     return (*front, *(Wheel(back, y, radius, load, rear) for y in (half, -half)))
 
 
+def _is_tangled(world: World, vehicle: Vehicle) -> bool:
+    """Whether a wheel is mounted inside another vehicle, as when one was put on top of another."""
+    for other in world.bodies_within(vehicle, 0.0, VEHICLES):
+        box = other.body.solid.bounds
+        for wheel in _wheel_layout(vehicle.build, False):
+            mount = compose(vehicle.state, (wheel.x, wheel.y, 0.0, *NO_TURN))
+            at = relative(other.state, mount)
+            if all(abs(at[i] - box.centre[i]) < box.half[i] for i in range(3)):
+                return True
+    return False
+
+
 def _wheels(world: World, vehicle: Vehicle) -> Wheels:
-    wheels = vehicle.wheels.get(vehicle.handbrake)
-    if wheels is None:
+    # Tangled vehicles would each stand on the other, and climb into the sky.
+    tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
+    key = (vehicle.handbrake, tangled)
+    if key not in vehicle.wheels:
         build = vehicle.build
         springs = Suspension(
             HANDLING.stiffness, HANDLING.damping, HANDLING.travel, build.ride_height
         )
         layout = _wheel_layout(build, vehicle.handbrake)
-        wheels = Wheels(world.space, vehicle.body, layout, springs, SUPPORT)
-        vehicle.wheels[vehicle.handbrake] = wheels
-    return wheels
+        support = STATIC if tangled else SUPPORT
+        vehicle.wheels[key] = Wheels(world.space, vehicle.body, layout, springs, support)
+    return vehicle.wheels[key]
 
 
 def steering_lock(build: Build, speed: float) -> float:

@@ -37,8 +37,9 @@ class Vehicle(Entity):
     partner: int = whole(0, MAX_ENTITIES, set_by="server")
 
     def __init__(self) -> None:
-        # By whether the handbrake is on. Made on first use, which for most parked cars is never.
-        self.wheels: dict[bool, Wheels] = {}
+        # By whether the handbrake is on and whether it is tangled with another. Each is made on
+        # first use, which for most parked cars is never.
+        self.wheels: dict[tuple[bool, bool], Wheels] = {}
         self.velocity_before: tuple[float, ...] = ZERO
         # The partner, once it is joined to this one, and what undoes that.
         self.joined: Vehicle | None = None
