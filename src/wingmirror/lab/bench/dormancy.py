@@ -39,15 +39,16 @@ def _tick_seconds(server: Server) -> float:
 
 
 def run() -> Report:
+    # With one dormant car, movers already look for what to wake, which is their cost and not its.
     servers = [
-        _server(0, MOVING_CARS),
-        _server(0, 2 * MOVING_CARS),
+        _server(1, MOVING_CARS),
+        _server(1, 2 * MOVING_CARS),
         _server(DORMANT_CARS, MOVING_CARS),
     ]
     rounds = [[_tick_seconds(server) for server in servers] for _ in range(ROUNDS)]
     base, busier, parked = (min(times) for times in zip(*rounds, strict=True))
     moving = (busier - base) / MOVING_CARS
-    dormant = (parked - base) / DORMANT_CARS
+    dormant = (parked - base) / (DORMANT_CARS - 1)
     ratio = f"1/{moving / dormant:,.0f}" if dormant > 0 else "too small to measure"
     return Report(
         f"What one car adds to a server's tick, among {DORMANT_CARS:,} dormant ones",
@@ -55,6 +56,7 @@ def run() -> Report:
         [(f"{moving * 1e6:.1f} µs", f"{dormant * 1e9:.1f} ns", ratio, f"1/{1 / TARGET:.0f}")],
         {"moving_s": moving, "dormant_s": dormant, "ratio": dormant / moving},
         dormant <= moving * TARGET,
-        f"{MOVING_CARS} cars drive in circles: alone, with as many again, and beside the dormant "
-        f"ones. The three take turns, and each one's best of {ROUNDS} rounds counts.",
+        f"{MOVING_CARS} cars drive in circles beside one dormant car; with as many again; and beside "
+        "all the dormant ones. "
+        f"The three take turns, and each one's best of {ROUNDS} rounds counts.",
     )
