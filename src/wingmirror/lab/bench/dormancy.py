@@ -56,7 +56,7 @@ def run() -> Report:
         [(f"{moving * 1e6:.1f} µs", f"{dormant * 1e9:.1f} ns", ratio, f"1/{1 / TARGET:.0f}")],
         {"moving_s": moving, "dormant_s": dormant, "ratio": dormant / moving},
         dormant <= moving * TARGET,
-        f"{MOVING_CARS} cars drive in circles beside one dormant car; with as many again; and beside "
-        "all the dormant ones. "
+        f"{MOVING_CARS} cars drive in circles beside one dormant car; with as many again; and "
+        "beside all the dormant ones. "
         f"The three take turns, and each one's best of {ROUNDS} rounds counts.",
     )
