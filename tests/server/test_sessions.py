@@ -208,3 +208,15 @@ def test_a_player_whose_character_is_despawned_gets_another():
 def test_the_pacer_catches_up_a_little_and_drops_a_stall():
     pacer = Pacer()
     assert [pacer.due(100 + ticks / 60) for ticks in (0, 0.5, 1, 4, 124, 125)] == [1, 0, 1, 3, 1, 1]
+
+
+def test_a_newcomer_who_gets_the_id_of_a_despawned_character_does_not_share_it():
+    match = new_match()
+    ann = match.join("ann")
+    channel = Channel(stream_in=bytearray(messages.framed(Hello(PROTOCOL_VERSION, GAME, "bob"))))
+    bob = match._server.accept(channel)
+    match.step()
+    match.world.despawn(ann.character)
+    channel.datagrams_in.append(messages.encode(InputPacket(1, 0, 0, 0, 0, [])))
+    match.step()
+    assert sorted((ann.character, bob.character)) == sorted(match.world.players) == [0, 1]

@@ -60,10 +60,12 @@ class Server:
         for session in list(self.sessions):
             self._serve(session)
         # The game's own code runs outside `_serve`, so that its mistakes are not blamed on clients.
+        # A lost character is replaced before a newcomer can take its id.
+        self._replace_lost_characters()
         for session in self.sessions:
             if session.phase is Phase.LOADING and session.sequence:
                 self._admit(session)
-        self._replace_lost_characters()
+                self._replace_lost_characters()
         self._answer_requests()
         tick = self.world.tick + 1
         self.world.step({player.character: player.inputs.take(tick) for player in self.players})
