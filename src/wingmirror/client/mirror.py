@@ -20,14 +20,15 @@ class Mirror:
         world, replica = self._world, self._replica
         # Whatever prediction has touched since the last snapshot must be rolled back too.
         predicted = {twin.id for twin in world.awake(Entity)} | world.touched
-        for number in sorted(replica.fields_changed | predicted):
+        stale = sorted(replica.fields_changed | predicted)
+        for number in stale:
             twin = world.get(number)
             if twin is not None and not self._is_current(twin):
                 self.stranded.update(rider.id for rider in twin.riders.values())
                 world.remove(twin)
         replica.changed.update(predicted, self.stranded)
 
-        ids = [n for n in sorted(replica.fields_changed | predicted) if n in replica]
+        ids = [number for number in stale if number in replica]
         twins = []
         for number, row in zip(ids, replica.rows[ids].tolist(), strict=True):
             twin = world.get(number)
