@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from wingmirror import Level, WingmirrorError
 from wingmirror.files import write_atomically
 from wingmirror.level.checks import MAX_BYTES, MAX_PARTS
-from wingmirror.level.format import Bay, Spawn
+from wingmirror.level.format import Bay, Door, Spawn
 from wingmirror.level.packing import pack, unpack
 
-SAMPLE = Path(__file__).parent / "samples" / "version_1.json"
+SAMPLE = Path(__file__).parent / "samples" / "version_2.json"
 TEXT = SAMPLE.read_text(encoding="utf-8")
 
 
@@ -39,9 +39,20 @@ def edited(place, value):
 
 
 def test_a_version_1_file_still_loads():
-    level = Level.load(SAMPLE)
+    level = Level.load(SAMPLE.with_name("version_1.json"))
     assert (level.name, level.traffic, level.crowd) == ("Café corner", 2, 3)
     assert level.lots[0].bays == (Bay((5, -15), 1.571, "van"),)
+    newer = Level.load(SAMPLE)
+    added = dict.fromkeys(("doors", "cameras", "terminals", "containers", "missions"), ())
+    solid = tuple(replace(building, hollow=False) for building in newer.buildings)
+    assert level == replace(newer, credit="", drive_on="right", buildings=solid, **added)
+
+
+def test_a_version_2_file_still_loads():
+    level = Level.load(SAMPLE)
+    assert (level.credit, level.drive_on, level.buildings[0].hollow) == ("© A survey", "left", True)
+    assert level.doors == (Door((-15, 10), -1.571, "keypad", "vault"),)
+    assert level.missions[0].start == Spawn((-5, 35), 3.142)
 
 
 def test_saving_writes_the_layout_of_the_sample(tmp_path):
@@ -65,16 +76,16 @@ def test_a_file_saved_by_a_windows_editor_loads(tmp_path, encoding):
     ("data", "cause"),
     [
         (b" \n", "is empty"),
-        (TEXT[:90].encode(), "line 6, column .*cut short"),
+        (TEXT[:140].encode(), "line 8, column .*cut short"),
         (b"<osm/>", "not a level"),
         (b"[1, 2]", "not a level"),
         (b'{"type": "FeatureCollection"}', "not a level"),
         (b'{"a":' + b"[" * 100_000, "not a level"),
         (TEXT.encode("latin-1"), "byte 32 is not Unicode"),
-        (TEXT.replace("12.5", "NaN").encode(), "line 21.*not finite"),
-        (TEXT.replace("12.5", "-Infinity").encode(), "line 21.*not finite"),
+        (TEXT.replace("12.5", "NaN").encode(), "line 23.*not finite"),
+        (TEXT.replace("12.5", "-Infinity").encode(), "line 23.*not finite"),
         (TEXT.replace("12.5", "1e999").encode(), r"buildings\[0\].height"),
-        (TEXT.replace('"crowd": 3,', '"crowd": 3').encode(), "line 6.*expected"),
+        (TEXT.replace('"crowd": 3,', '"crowd": 3').encode(), "line 8.*expected"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -86,9 +97,20 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, data, cause):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        ("version", 2, "upgrade"),
+        ("version", 3, "upgrade"),
         ("version", None, "version is missing"),
         ("name", "a\x1b[2J", "control character"),
+        ("version", 0, "version is missing or unknown"),
+        ("credit", "a\nb", "credit holds a control character"),
+        ("credit", "a" * 301, "credit: expected `str` of length <= 300"),
+        ("drive_on", "middle", "write one of right, left"),
+        ("cameras.0.site", "\x07", "cameras[0].site holds a control character"),
+        ("containers", [{"at": [0, 0]}] * 2001, "2001 containers; keep at most 2000"),
+        ("doors.0.at", [-15, 11], "doors[0] is in no wall"),
+        ("buildings.0.hollow", False, "doors[0] is in no wall"),
+        ("doors.0.heading", 0, "write 1.571 or 4.712"),
+        ("missions.0.goal", [0, 60], "missions[0].goal: (0, 60) is off the terrain"),
+        ("missions.0.kind", "race", "write one of steal, haul, break_in"),
         ("traffic", -1, "traffic"),
         ("to\nwers", [], "unknown field `to?wers`"),
         ("terrain.heights.1", [0, 0], "terrain.heights[1] has 2 heights"),
@@ -105,7 +127,7 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, data, cause):
         ("buildings.0.holes.0", [[1, 1], [2, 1], [2, 2]], "hole lies outside"),
         ("lots.0.bays.0.vehicle", "tank", "'tank'; write one of car, hatchback"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_a_fault_is_named_with_its_place_in_a_file_and_in_a_pack(tmp_path, place, value, cause):
     level = edited(place, value)

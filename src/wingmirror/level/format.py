@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Rapier works in float32, whose steps are half a millimetre this far from the origin.
 MAX_COORDINATE = 8000.0
 MAX_TERRAIN_SIDE = 513
@@ -22,12 +22,22 @@ Line = Annotated[tuple[Point, ...], Meta(min_length=2, max_length=5000)]
 Row = Annotated[tuple[Coordinate, ...], Meta(min_length=2, max_length=MAX_TERRAIN_SIDE)]
 # The corners of a polygon, in either direction, without the first one repeated.
 Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=5000)]
+# Doors, cameras, terminals, containers and a mission belong together if they name one site.
+Site = Annotated[str, Meta(max_length=50)]
 
 LotUse = Literal["car_park", "driveway", "loading_dock", "dealer", "street"]
 PieceKind = Literal["post", "bin", "cone", "hydrant", "fence"]
 VehicleKind = Literal["car", "hatchback", "coupe", "van", "truck", "trailer"]
+DoorLock = Literal["none", "key", "keypad"]
+Stock = Literal["supplies", "tools", "weapons", "key", "note"]
+MissionKind = Literal["steal", "haul", "break_in"]
+RoadSide = Literal["right", "left"]
 
 KERB_HEIGHT = 0.12
+DOOR_WIDTH = 1.6
+DOOR_HEIGHT = 2.4
+# A door belongs to each wall that passes within this of its middle.
+DOOR_SLACK = 0.25
 
 
 class Part(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -82,9 +92,13 @@ class Park(Area, frozen=True):
 
 
 class Building(Area, frozen=True):
-    """A solid footprint whose flat roof is `height` above its highest corner."""
+    """A footprint whose flat roof is `height` above its highest corner.
+
+    It is solid, unless it is hollow: then it is walls and a roof, with the terrain as its floor.
+    """
 
     height: Size = 10.0
+    hollow: bool = False
 
 
 class Water(Area, frozen=True):
@@ -145,3 +159,48 @@ class Spawn(Part, frozen=True):
 
     at: Point
     heading: Heading = 0.0
+
+
+class Door(Part, frozen=True):
+    """A doorway centred on `at`, in a hollow building or a wall. The heading points out of it."""
+
+    at: Point
+    heading: Heading = 0.0
+    lock: DoorLock = "none"
+    site: Site = ""
+
+
+class Camera(Part, frozen=True):
+    """A security camera, `height` above the ground, that raises its site's alarm."""
+
+    at: Point
+    heading: Heading = 0.0
+    height: Size = 3.0
+    site: Site = ""
+
+
+class Terminal(Part, frozen=True):
+    """A console that switches its site's cameras and doors. It faces along its heading."""
+
+    at: Point
+    heading: Heading = 0.0
+    site: Site = ""
+
+
+class Container(Part, frozen=True):
+    """A chest that faces along its heading. The server draws its contents in secret."""
+
+    at: Point
+    heading: Heading = 0.0
+    stock: Stock = "supplies"
+    site: Site = ""
+
+
+class Mission(Part, frozen=True):
+    """A job from the person at `contact`: to bring what appears at `start` to `goal`."""
+
+    kind: MissionKind
+    contact: Spawn
+    start: Spawn
+    goal: Point
+    site: Site = ""

@@ -13,14 +13,20 @@ from wingmirror.level.format import (
     FORMAT_VERSION,
     MAX_COORDINATE,
     Building,
+    Camera,
+    Container,
+    Door,
     Footway,
     Lot,
+    Mission,
     Park,
     Pavement,
     Piece,
     Ramp,
     Road,
+    RoadSide,
     Spawn,
+    Terminal,
     Terrain,
     Wall,
     Water,
@@ -50,6 +56,14 @@ class Level(Struct, frozen=True, forbid_unknown_fields=True):
     traffic: Annotated[int, Meta(ge=0, le=5000)] = 0
     crowd: Annotated[int, Meta(ge=0, le=10_000)] = 0
     version: int = FORMAT_VERSION
+    # Whom the map is by, for one that was made from another's data.
+    credit: Annotated[str, Meta(max_length=300)] = ""
+    drive_on: RoadSide = "right"
+    doors: tuple[Door, ...] = ()
+    cameras: tuple[Camera, ...] = ()
+    terminals: tuple[Terminal, ...] = ()
+    containers: tuple[Container, ...] = ()
+    missions: tuple[Mission, ...] = ()
 
     def __repr__(self) -> str:
         # The generated one runs to a megabyte for a city.

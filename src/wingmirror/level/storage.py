@@ -82,6 +82,8 @@ def _layout(level: Level) -> str:
     fields = {
         "version": compact(level.version),
         "name": compact(level.name),
+        "credit": compact(level.credit),
+        "drive_on": compact(level.drive_on),
         "traffic": compact(level.traffic),
         "crowd": compact(level.crowd),
         "terrain": f'{{"origin":{compact(terrain.origin)},"cell":{compact(terrain.cell)},'
