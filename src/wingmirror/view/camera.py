@@ -1,10 +1,13 @@
 """The chase camera: where the eye is, given what it follows and how the player has turned it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from wingmirror.world.world import Effect
 
 Vector = tuple[float, float, float]
 # How far a ray gets, from an origin along a direction, up to a limit.
@@ -48,11 +51,18 @@ class View:
     forward: np.ndarray
     field_of_view: float
 
+    @staticmethod
+    def towards(eye: ArrayLike, target: ArrayLike, field_of_view: float = _FIELD_OF_VIEW) -> "View":
+        ray = np.subtract(target, eye, dtype=float)
+        return View(np.array(eye, float), ray / np.linalg.norm(ray), field_of_view)
+
 
 class ChaseCamera:
     def __init__(self) -> None:
         self.yaw = 0.0
-        self._pitch = _REST_PITCH
+        # Whether it looks over the shoulder of a subject on foot.
+        self.aiming = False
+        self.pitch = _REST_PITCH
         self._subject: Subject | None = None
         self._seconds = 0.0
         self._looked_at = -math.inf
@@ -68,7 +78,7 @@ class ChaseCamera:
         """Turns the camera by these angles, and holds off its swing for a moment."""
         if left or down:
             self.yaw += left
-            self._pitch = min(max(self._pitch + down, _PITCH_RANGE[0]), _PITCH_RANGE[1])
+            self.pitch = min(max(self.pitch + down, _PITCH_RANGE[0]), _PITCH_RANGE[1])
             self._looked_at = self._seconds
 
     def cut(self) -> None:
@@ -77,6 +87,14 @@ class ChaseCamera:
 
     def shake(self, strength: float) -> None:
         self._shake = max(self._shake, strength)
+
+    def feel(
+        self, effects: Iterable[Effect], events: Iterable[object], own: Container[int | None]
+    ) -> None:
+        """Shakes for what has happened to the player's own entities."""
+        for effect in effects:
+            if effect.name == "crash" and effect.entity in own:
+                self.shake(effect.strength)
 
     def follow(self, subject: Subject, dt: float, clearance: Clearance) -> View:
         self._seconds += dt
@@ -90,7 +108,7 @@ class ChaseCamera:
         self._field += (field - self._field) * glide
 
         pivot = subject.position + self._glide + (0, 0, subject.height + self._bob)
-        backward = -_direction(self.yaw, self._pitch)
+        backward = -_direction(self.yaw, self.pitch)
         reach = self._distance + _WALL_MARGIN
         blocked = reach - clearance(_vector(pivot), _vector(backward), reach)
         # In at once, so that the eye is never inside a wall, but gently out again.
@@ -99,7 +117,7 @@ class ChaseCamera:
 
         self._shake *= math.exp(-_SHAKE_RATE * dt)
         left, down = (_SHAKE_ANGLE * self._shake * math.sin(self._seconds * w) for w in (43, 57))
-        return View(eye, _direction(self.yaw + left, self._pitch + down), self._field)
+        return View(eye, _direction(self.yaw + left, self.pitch + down), self._field)
 
     def _track(self, subject: Subject, dt: float) -> None:
         last, self._subject = self._subject, subject
@@ -123,7 +141,7 @@ class ChaseCamera:
         self._glide *= math.exp(-_GLIDE_RATE * dt)
 
     def _snap(self, subject: Subject) -> None:
-        self.yaw, self._pitch = subject.heading, _REST_PITCH
+        self.yaw, self.pitch = subject.heading, _REST_PITCH
         self._distance = subject.distance
         self._glide = np.zeros(3)
         self._bob = self._pulled_in = 0.0
@@ -133,7 +151,7 @@ class ChaseCamera:
             return
         share = _closed(float(np.interp(speed, _SWING_SPEEDS, (0, _SWING_RATE))), dt)
         self.yaw += math.remainder(heading - self.yaw, math.tau) * share
-        self._pitch += (_REST_PITCH - self._pitch) * share
+        self.pitch += (_REST_PITCH - self.pitch) * share
 
 
 def _closed(rate: float, dt: float) -> float:

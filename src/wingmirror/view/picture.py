@@ -2,22 +2,18 @@
 
 import math
 
-import numpy as np
-
 from wingmirror.client.client import Client
-from wingmirror.client.frame import Frame
 from wingmirror.game import players
 from wingmirror.game.interaction import prompt_for
-from wingmirror.game.vehicles import Vehicle
 from wingmirror.level import Level
-from wingmirror.view.camera import ChaseCamera, Subject
+from wingmirror.view.camera import ChaseCamera
 from wingmirror.view.controls import hint_for
 from wingmirror.view.graphics import Surface
 from wingmirror.view.hud import Hud
 from wingmirror.view.scene import Scene
+from wingmirror.view.subject import subject_of
 
 _BACKDROP = (0.11, 0.15, 0.2, 1.0)
-_WALKING_HEIGHT, _WALKING_DISTANCE = 0.85, 5.0
 # Faster than this (m/s), the offer to get out would only be in the way.
 _PROMPT_SPEED = 3.0
 
@@ -49,9 +45,9 @@ class Picture:
     def _update(self, client: Client, dt: float, mouse_captured: bool) -> None:
         scene, frame = self._scene_of(client), client.frame()
         # While the character is being replaced, the last picture stands.
-        if (subject := _subject(client, frame)) is None:
+        if (subject := subject_of(client.world, frame, client.character)) is None:
             return
-        view = self.camera.follow(subject, dt, client.world.static_distance)
+        view = self.camera.follow(subject, dt, scene.clearance)
         scene.update(frame, view, subject.position, self._seconds)
 
         speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else None
@@ -70,28 +66,5 @@ class Picture:
             if self._scene is not None:
                 self._scene.remove()
             self._level = world.level
-            self._scene = Scene(self._surface, world.level, world.game.kinds, world.ground_z)
+            self._scene = Scene(self._surface, world)
         return self._scene
-
-
-def _subject(client: Client, frame: Frame) -> Subject | None:
-    """The player's vehicle, or else their character."""
-    if client.character not in frame or client.character not in client.world:
-        return None
-    twin = client.world[client.character]
-    if twin.carrier is not None and twin.carrier.id in frame:
-        twin = twin.carrier
-    height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
-    is_vehicle = isinstance(twin, Vehicle)
-    if isinstance(twin, Vehicle):
-        build = twin.build
-        roof = max(block.top for block in build.blocks)
-        height, distance = roof + 0.45 - build.ride_height, 2.4 + build.length + roof
-    elif not twin.spec.on_foot:
-        radius = twin.spec.solid.radius
-        height, distance = radius + 0.45, _WALKING_DISTANCE + 2 * radius
-    drawn = frame[twin.id]
-    x, y, z, w = drawn.rotation
-    heading = math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
-    position, velocity = np.array(tuple(drawn.position)), np.array(tuple(twin.velocity))
-    return Subject(twin.id, position, velocity, heading, height, distance, is_vehicle)
