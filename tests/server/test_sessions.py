@@ -49,7 +49,7 @@ def test_a_bad_hello_is_refused_in_one_line(hello, words):
 def test_a_full_server_says_so_and_has_room_again_when_someone_leaves():
     server, hello = (
         Server(CITY, flat(), settings=ServerSettings(max_players=1)),
-        Hello(1, GAME, "a"),
+        Hello(PROTOCOL_VERSION, GAME, "a"),
     )
     _, first = answer(server, hello)
     assert "full" in answer(server, hello)[0].reason

@@ -53,12 +53,13 @@ def choose(
     if held:
         free &= ~np.isin(ids, list(held))
 
-    has_body = replica.layout.has_body[kinds]
-    free &= has_body
+    movable = replica.layout.has_body[kinds] & ~replica.layout.fixed[kinds]
+    free &= movable
     # What the player owns, such as a shot in flight, stays in the present wherever it goes.
-    first = reach.in_reach(own, every, between, horizon)[0]
+    first = reach.in_reach(own, every, between, horizon)[0] & movable
     first |= free & (replica.rows[ids, OWNER] == character + 1)
     simulated = first & free
+    every[~movable, 3] = -np.inf
     more = reach.second_hand(every, first, horizon)
     room = max(reach.REACH.simulated_cap - int(simulated.sum()), 0)
     simulated[more[free[more]][:room]] = True

@@ -4,12 +4,16 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, get_args
 
+from wingmirror.client.aim import ray_as_drawn, seen
 from wingmirror.client.clock import SEND_TIMES, Clock
 from wingmirror.client.frame import Frame, make_frame
 from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.client.stats import Stats
 from wingmirror.client.twins import Twins
 from wingmirror.errors import ProtocolError, WingmirrorError
+from wingmirror.physics.shapes import EVERYTHING
+from wingmirror.physics.space import Hit
+from wingmirror.vectors import Vec
 from wingmirror.wire import messages
 from wingmirror.wire.channel import Channel
 from wingmirror.wire.declarations import difference, fingerprint
@@ -102,13 +106,23 @@ class Client:
                 f"{wish!r} is not this game's input: give a {self._game.input.__name__}(...)"
             )
         for name in self._press_counts:
-            self._press_counts[name] += bool(getattr(wish, name) and not getattr(self._input, name))
+            if getattr(wish, name) and not getattr(self._input, name):
+                self._press_counts[name] += 1
+                if name in self._game.aimed_presses and (twins := self._twins):
+                    twins.predictor.seen = seen(twins.world, twins.timelines)
         self._input, self._steps = wish, self._codec.to_steps(wish, self._press_counts)
 
     def frame(self) -> Frame:
         """What to draw as of the last update."""
         twins = self._playing
         return make_frame(twins.world, twins.replica, twins.timelines)
+
+    def ray(
+        self, origin: Vec, direction: Vec, limit: float, layers: int = EVERYTHING
+    ) -> Hit | None:
+        """A ray through what is drawn now, but for the player's character: what they aim at."""
+        frame = self.frame()
+        return ray_as_drawn(self.world, frame, self.character, origin, direction, limit, layers)
 
     def take_effects(self) -> list[Effect]:
         """What predicted systems have emitted since the last call, each thing once."""
@@ -182,14 +196,15 @@ class Client:
     def _read_snapshots(self, twins: Twins) -> messages.Snapshot | None:
         """Store all that have arrived, and return the newest."""
         newest = None
-        for data in self._channel.datagrams_in:
+        for datagram in self._channel.datagrams_in:
             try:
-                snapshot = messages.read_snapshot(data)
+                snapshot = messages.read_snapshot(datagram)
                 if twins.replica.store(snapshot):
                     newest = snapshot
                     self.stats.snapshots += 1
-                    events = self._mailbox.read(snapshot, MAIL_KEPT)
-                    self._events.extend(map(self._game.event_catalogue.decode, events))
+                    for data in self._mailbox.read(snapshot, MAIL_KEPT):
+                        self._events.append(self._game.event_catalogue.decode(data))
+                        self._game.told(twins.world, self._events[-1])
             except ProtocolError:
                 self.stats.malformed += 1
         self._channel.datagrams_in.clear()
@@ -210,6 +225,7 @@ class Client:
             replica.ack_bits,
             tick - replica.tick if self.ready else 0,
             twins.predictor.unsent(confirmed),
+            views=twins.predictor.unsent_views(confirmed),
         )
         self._mailbox.fill(packet, self._mailbox.outgoing())
         self._channel.datagrams_out.append(messages.encode(packet))

@@ -4,10 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from wingmirror.client.aim import Seen
 from wingmirror.client.settings import ClientSettings
 from wingmirror.vectors import State
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, Steps
+from wingmirror.wire.messages import MAX_VIEWS
 from wingmirror.world.entity import Entity
+from wingmirror.world.hindsight import View
 from wingmirror.world.world import Effect, World
 
 # Effects that nobody takes are forgotten, the oldest first.
@@ -17,6 +20,7 @@ EFFECTS_KEPT = 256
 class Recorded(NamedTuple):
     steps: Steps
     wish: Any
+    view: View | None
 
 
 class Predictor:
@@ -28,6 +32,8 @@ class Predictor:
         self._last_steps = codec.neutral
         self._raised: dict[tuple[str, int], int] = {}
         self.character = -1
+        # What was drawn at an aimed press that no tick has acted on yet.
+        self.seen: Seen | None = None
         # How often the tick has gone back.
         self.restarts = 0
         # The states of the simulated twins a tick ago, to draw between ticks.
@@ -39,7 +45,8 @@ class Predictor:
         while self._world.tick < until:
             wish = self._codec.to_input(steps, self._last_steps)
             self._last_steps = steps
-            self._history[self._world.tick + 1] = Recorded(steps, wish)
+            tick, seen, self.seen = self._world.tick + 1, self.seen, None
+            self._history[tick] = Recorded(steps, wish, seen.view_from(tick) if seen else None)
             self._step(wish)
             on_tick()
 
@@ -57,9 +64,17 @@ class Predictor:
 
     def unsent(self, confirmed: int) -> list[int]:
         """The inputs after a tick that the server is known to have, packed."""
+        return self._codec.pack(recorded.steps for recorded in self._after(confirmed))
+
+    def unsent_views(self, confirmed: int) -> list[tuple[int, View]]:
+        """The newest views of those inputs, each with its age in ticks."""
+        inputs = enumerate(self._after(confirmed))
+        return [(age, recorded.view) for age, recorded in inputs if recorded.view][:MAX_VIEWS]
+
+    def _after(self, confirmed: int) -> list[Recorded]:
         newest = self._world.tick
         ticks = range(newest, max(confirmed, newest - MAX_INPUTS), -1)
-        return self._codec.pack(self._history[t].steps for t in ticks if t in self._history)
+        return [self._history[tick] for tick in ticks if tick in self._history]
 
     def _step(self, wish: Any) -> None:
         world = self._world

@@ -60,6 +60,10 @@ class Timelines:
     def blend_seconds(self) -> float:
         return max(self.present - self.past, 1.0) * DT / self._settings.blend_pace
 
+    def weights(self) -> dict[int, float]:
+        """How far each entity that has a track is from the past, 0, to the present, 1."""
+        return {number: max(track.weight, 0.0) for number, track in self._tracks.items()}
+
     def reconciled(self, own: set[int], wanted: set[int] | None) -> None:
         """Call after a replay. With `wanted` None, no remote is drawn in the present."""
         world, jumped = self._world, self._replica.jumped

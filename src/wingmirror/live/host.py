@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import secrets
 import time
 from collections import deque
 from collections.abc import Callable
@@ -119,7 +120,8 @@ def open_server(
         own = identity.make_identity()
     listener = Listener(host, port, own)
     try:
-        server = Server(game, level, seed=seed, settings=ServerSettings(max_players=max_players))
+        settings = ServerSettings(max_players=max_players)
+        server = Server(game, level, seed=seed, secret=secrets.token_bytes(32), settings=settings)
     except BaseException:
         listener.close(time.monotonic())
         raise

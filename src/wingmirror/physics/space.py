@@ -126,8 +126,24 @@ class Space:
         self.raw.update_query_pipeline()
 
     def ray(self, origin: Vec, direction: Vec, limit: float, layers: int) -> Hit | None:
+        return self._cast(origin, direction, limit, layers_filter(layers))
+
+    def ray_on_bodies(
+        self, origin: Vec, direction: Vec, limit: float, layers: int, counts: Callable[[Body], bool]
+    ) -> Hit | None:
+        """A ray that passes through all but the bodies that count."""
+
+        def stops(handle: rapier.ColliderHandle, _: object) -> bool:
+            body = self._bodies.get(handle)
+            return body is not None and body.present and counts(body)
+
+        return self._cast(origin, direction, limit, layers_filter(layers).predicate(stops))
+
+    def _cast(
+        self, origin: Vec, direction: Vec, limit: float, which: rapier.QueryFilter
+    ) -> Hit | None:
         found = self._queries.cast_ray_and_get_normal(
-            rapier.Ray(origin, direction), limit, True, layers_filter(layers)
+            rapier.Ray(origin, direction), limit, True, which
         )
         if found is None:
             return None

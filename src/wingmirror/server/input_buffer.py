@@ -5,6 +5,7 @@ from typing import Any
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire.inputs import InputCodec, Steps
 from wingmirror.wire.messages import InputPacket
+from wingmirror.world.hindsight import View
 
 
 class InputBuffer:
@@ -14,6 +15,7 @@ class InputBuffer:
         self._codec = codec
         self._settings = settings
         self._waiting: dict[int, Steps] = {}
+        self._views: dict[int, View] = {}
         self._newest_tick = 0
         self._restarts = 0
         self._steps = codec.neutral
@@ -26,9 +28,13 @@ class InputBuffer:
         if packet.restarts != self._restarts:
             self._restarts, self._newest_tick = packet.restarts, 0
             self._waiting.clear()
+            self._views.clear()
         newest = packet.ack + packet.lead
         if newest > next_tick + self._settings.buffer_ticks:
             return
+        for age, view in reversed(packet.views):
+            if newest - age > self._newest_tick:
+                self._views[max(newest - age, next_tick)] = view
         for age, steps in enumerate(self._codec.unpack(packet.inputs)):
             tick = newest - age
             if tick <= self._newest_tick:
@@ -41,6 +47,9 @@ class InputBuffer:
             self._waiting[tick] = steps
         if packet.inputs:
             self._newest_tick = max(self._newest_tick, newest)
+
+    def take_view(self, tick: int) -> View | None:
+        return self._views.pop(tick, None)
 
     def take(self, tick: int) -> Any:
         steps = self._waiting.pop(tick, None)

@@ -27,6 +27,7 @@ class Server:
         level: Any = None,
         *,
         seed: int = 0,
+        secret: bytes = b"",
         start_tick: int = 0,
         settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
     ) -> None:
@@ -39,7 +40,7 @@ class Server:
         elif not isinstance(game.level, Levels):
             raise WingmirrorError(f"{game.name} has its one level built in: give it no other")
         self.settings = settings
-        self.world = World(game, level, seed=seed, tick=start_tick)
+        self.world = World(game, level, seed=seed, secret=secret, tick=start_tick)
         self.sessions: list[Session] = []
         self._welcome = messages.framed(messages.Welcome(game.levels.pack(level)))
         self._codec = InputCodec(game.input)
@@ -68,7 +69,9 @@ class Server:
                 self._replace_lost_characters()
         self._answer_requests()
         tick = self.world.tick + 1
-        self.world.step({player.character: player.inputs.take(tick) for player in self.players})
+        inputs = {player.character: player.inputs.take(tick) for player in self.players}
+        views = {p.character: view for p in self.players if (view := p.inputs.take_view(tick))}
+        self.world.step(inputs, views)
         self._replace_lost_characters()
         self._post_events()
         players = self.players

@@ -8,9 +8,10 @@ from msgspec import Meta, Struct
 
 from wingmirror.errors import ProtocolError, WingmirrorError
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
+from wingmirror.world.hindsight import View
 from wingmirror.world.ids import MAX_ENTITIES
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 MAX_NAME_LENGTH = 32
 MAX_REASON_LENGTH = 300
 # The longest stream message that each end accepts. The server's is the level.
@@ -18,6 +19,8 @@ MAX_CLIENT_MESSAGE_BYTES = 4096
 MAX_SERVER_MESSAGE_BYTES = 32 << 20
 # How many earlier snapshots an input packet acknowledges beside the newest.
 ACK_BITS = 16
+# The most views that an input packet repeats.
+MAX_VIEWS = 2
 # Ticks share 63 bits with an id. This many last for 37,000 years.
 MAX_TICK = 1 << 46
 
@@ -59,6 +62,8 @@ class InputPacket(Struct, array_like=True, omit_defaults=True, forbid_unknown_fi
     mail_received: Tick = 0
     mail_first: Tick = 0
     mail: list[bytes] = []
+    # For the newest inputs that have an aimed press: how many ticks old each is, and its view.
+    views: Annotated[list[tuple[Tick, View]], Meta(max_length=MAX_VIEWS)] = []
 
 
 class Snapshot(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -49,6 +49,7 @@ class Layout:
         self.has_body = np.array([kind.has_body for kind in game.kinds])
         # Without a body, nothing is ever in reach.
         self.radii = np.where(self.has_body, [kind.solid.radius for kind in game.kinds], -np.inf)
+        self.fixed = np.array([kind.fixed for kind in game.kinds])
         self.yields = np.array([kind.solid.yields for kind in game.kinds])
         self._readers = {
             kind: (number, _reader(kind, field_count)) for number, kind in enumerate(game.kinds)

@@ -15,6 +15,7 @@ from wingmirror.world.fields import MAX_FIELDS, Field, checked_field
 if TYPE_CHECKING:
     from wingmirror.physics.body import Body
     from wingmirror.world.guided import Guided
+    from wingmirror.world.hindsight import View
     from wingmirror.world.kind import Kind
     from wingmirror.world.world import World
 
@@ -66,6 +67,10 @@ class Entity:
     dozes: bool = False
     is_new: bool = True
     still_ticks: int = 0
+
+    # The tick at which it was spawned or last teleported, and what its player last aimed by.
+    _placed_at: int = 0
+    _view: View | None = None
 
     if not TYPE_CHECKING:
         state = _DerivedState()

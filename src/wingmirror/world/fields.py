@@ -39,6 +39,7 @@ class Field:
     seen_by: SeenBy = "everyone"
     set_by: SetBy = "prediction"
     is_press: bool = False
+    aimed: bool = False
 
     def __post_init__(self) -> None:
         _check_range(self.low, self.high)
@@ -84,7 +85,7 @@ class Field:
     def __str__(self) -> str:
         """All that both ends must agree on."""
         if self.is_press:
-            return "a press"
+            return "an aimed press" if self.aimed else "a press"
         steps = "" if self.step == 1 else f" by {self.step!r}"
         return f"{self.low:.10g} to {self.high:.10g}{steps}, seen by {self.seen_by}"
 
@@ -155,9 +156,12 @@ def choice(default: C, *, seen_by: SeenBy = "everyone", set_by: SetBy = "predict
     return value
 
 
-def press() -> bool:
-    """For input: true for exactly one tick each time that the player turns it on."""
-    value: bool = _declare(Field(bool, 0, 1, 1, False, is_press=True))
+def press(*, aimed: bool = False) -> bool:
+    """For input: true for exactly one tick each time that the player turns it on.
+
+    With an `aimed` one the server learns what the player saw, for `World.ray_as_seen`.
+    """
+    value: bool = _declare(Field(bool, 0, 1, 1, False, is_press=True, aimed=aimed))
     return value
 
 

@@ -72,11 +72,15 @@ class Game:
     join: Callable[[World, str], int]
     joined: Callable[[World, Any, str], None] = _nothing
     leave: Callable[[World, Any], None] = _nothing
+    # A player has their character back on a new connection, and has lost all earlier events.
+    resumed: Callable[[World, Any], None] = _nothing
 
     # What clients may ask, each with what the server does about it given the asker's character;
     # and what the server may tell them. All are dataclasses.
     requests: Mapping[type, Callable[[World, Any, Any], None]] = field(default_factory=dict)
     events: Sequence[type] = ()
+    # On a client: take note of an event, before the snapshot that brought it is replayed from.
+    told: Callable[[World, Any], None] = _nothing
 
     # For the command line: a headless player's input, and a line for the top of the window. Both
     # are given a client's world and its character.
@@ -114,6 +118,10 @@ class Game:
         return Levels(
             default=_nothing, geometry=lambda _: level, pack=lambda _: b"", unpack=_nothing
         )
+
+    @cached_property
+    def aimed_presses(self) -> list[str]:
+        return [name for name, each in input_fields(self.input).items() if each.aimed]
 
     @cached_property
     def kind_numbers(self) -> dict[str, int]:

@@ -29,6 +29,8 @@ class Kind:
     wake_speed: float = 0.01
     # It can take a seat. As a remote it is in the present only when a vehicle could hit it.
     on_foot: bool = False
+    # Nothing moves it: it is a proxy on the server too, and costs a tick nothing.
+    fixed: bool = False
     # Red, green and blue from 0 to 1, for a window that has no model of it.
     colour: tuple[float, float, float] = (0.8, 0.8, 0.8)
 

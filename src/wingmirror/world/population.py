@@ -8,6 +8,7 @@ from wingmirror.physics.space import Space
 from wingmirror.vectors import Pose, State
 from wingmirror.world.cells import CellIndex
 from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.grid import snap
 from wingmirror.world.guided import Guided
 from wingmirror.world.ids import Ids
 from wingmirror.world.kind import Kind
@@ -134,6 +135,10 @@ class Population:
     def place(self, entity: Entity, state: State, mode: Mode = Mode.SIMULATED) -> None:
         """Give an entity a state and a mode, on its own feet. Clients draw it as a move."""
         stored = vars(entity).get("state")
+        if entity.spec.fixed:
+            mode = Mode.PROXY
+            # On the wire's grid, so that it stops a twin at the very place where it does here.
+            state = snap([state])[0] if self.authoritative else state
         if entity.mode is not mode or mode is Mode.DORMANT or stored is None:
             self._leave_sets(entity)
             if mode is Mode.SIMULATED:

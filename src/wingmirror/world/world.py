@@ -10,15 +10,17 @@ from typing import Any, NamedTuple, TypeVar, cast
 import xxhash
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.physics.shapes import BODIES, STATIC
-from wingmirror.physics.space import Space
-from wingmirror.vectors import State, Vec
+from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC
+from wingmirror.physics.space import Hit, Space
+from wingmirror.vectors import Pose, State, Vec
 from wingmirror.world import dormancy
 from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.fast_pairs import find_fast_pairs
 from wingmirror.world.game import Game
+from wingmirror.world.hindsight import Hindsight, View
 from wingmirror.world.placing import ground_z, standing
 from wingmirror.world.population import Population
+from wingmirror.world.secret import SecretRandom
 from wingmirror.world.time import DT
 
 T = TypeVar("T")
@@ -36,7 +38,14 @@ class World(Population):
     """The server's world is `authoritative`. A client's holds twins, and runs predicted systems."""
 
     def __init__(
-        self, game: Game, level: Any, *, seed: int = 0, tick: int = 0, authoritative: bool = True
+        self,
+        game: Game,
+        level: Any,
+        *,
+        seed: int = 0,
+        secret: bytes = b"",
+        tick: int = 0,
+        authoritative: bool = True,
     ) -> None:
         space = Space(game.levels.geometry(level), DT, self.wake)
         super().__init__(space, authoritative=authoritative)
@@ -44,6 +53,8 @@ class World(Population):
         self.level = level
         self.tick = tick
         self._random = Random(seed)
+        self._secret_random = SecretRandom(secret or repr(seed).encode())
+        self._hindsight = Hindsight(self)
         # What the latest step emitted.
         self.effects: list[Effect] = []
         # Encoded events, each with the character that it is for, until the server takes them.
@@ -58,18 +69,39 @@ class World(Population):
 
     @property
     def random(self) -> Random:
+        return self._servers(self._random, "random")
+
+    @property
+    def secret_random(self) -> Random:
+        return self._servers(self._secret_random, "secret_random")
+
+    def _servers(self, random: Random, name: str) -> Random:
         if not self.authoritative:
             raise WingmirrorError(
-                "a client drew from world.random, and would not draw what the server does: give "
+                f"a client drew from world.{name}, and would not draw what the server does: give "
                 "its system predicted=False, or do it under `if world.authoritative`"
             )
-        return self._random
+        return random
 
-    def step(self, inputs: Mapping[int, Any] | None = None) -> None:
-        """Advance one tick, given the input of each player's character."""
+    def reset(self) -> None:
+        """On the server, between ticks: start the level again. Players get new characters."""
+        if not self.authoritative:
+            raise WingmirrorError("a client cannot reset the level: ask the server in a request")
+        for number in list(self):
+            if number in self:
+                self.remove(self[number])
+        self._parts.clear()
+        self.game.populate(self)
+
+    def step(
+        self, inputs: Mapping[int, Any] | None = None, views: Mapping[int, View] | None = None
+    ) -> None:
+        """Advance one tick, given the input of each player's character, and any new views."""
         self.tick += 1
         self.effects.clear()
         self.refresh_queries()
+        for character, view in (views or {}).items():
+            self._entities[character]._view = view
         if inputs:
             for character in sorted(inputs):
                 self.game.apply_input(self, self._entities[character], inputs[character])
@@ -85,6 +117,8 @@ class World(Population):
                 entity.state = entity.body.read()
         if self.authoritative:
             dormancy.doze_the_undisturbed(self)
+            if self.game.aimed_presses:
+                self._hindsight.remember()
 
     def _step_physics(self) -> None:
         self.refresh_queries()
@@ -135,6 +169,22 @@ class World(Population):
         hit = self.space.ray(origin, direction, limit, STATIC)
         return limit if hit is None else hit.distance
 
+    def ray_as_seen(
+        self,
+        character: Entity | int,
+        origin: Vec,
+        direction: Vec,
+        limit: float,
+        layers: int = EVERYTHING,
+    ) -> Hit | None:
+        """A ray through the world as it was drawn for a player. It never hits their character."""
+        self.refresh_queries()
+        return self._hindsight.ray(self._find(character), origin, direction, limit, layers)
+
+    def pose_as_seen(self, character: Entity | int, entity: Entity | int) -> Pose:
+        """Where `ray_as_seen` takes an entity to be."""
+        return self._hindsight.pose(self._find(character), self._find(entity))
+
     def bodies_within(
         self, entity: Entity | int, distance: float, layers: int = BODIES
     ) -> list[Entity]:
@@ -172,7 +222,7 @@ class World(Population):
         owner = self._player(owner)
         state = standing(self.space, spec, at, heading, speed)
         entity = self.add(spec, *self._ids.take(), state)
-        entity.dozes, entity.owner = dozes, owner
+        entity.dozes, entity.owner, entity._placed_at = dozes, owner, self.tick
         vars(entity).update(fields)
         self.place(entity, state, Mode.SIMULATED)
         entity.on_spawn(self)
@@ -190,7 +240,7 @@ class World(Population):
         entity = self._find(entity)
         self.place(entity, standing(self.space, entity.spec, at, heading), Mode.SIMULATED)
         entity.teleports += 1
-        entity.still_ticks = 0
+        entity.still_ticks, entity._placed_at = 0, self.tick
         entity.on_placed(self)
 
     def seat(self, character: Entity | int, vehicle: Entity | int) -> None:
@@ -210,6 +260,7 @@ class World(Population):
         dormancy.wake(self, carrier)
         self.attach(rider, carrier, seat, carrier.spec.seats[seat])
         rider.teleports += 1
+        rider._placed_at = self.tick
         rider.on_placed(self)
 
     def state_hash(self) -> int:
