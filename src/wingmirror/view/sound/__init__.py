@@ -1,0 +1,1 @@
+"""Positional sound, all of it synthesised at start-up."""

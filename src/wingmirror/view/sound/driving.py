@@ -1,0 +1,183 @@
+"""What the nearest vehicles sound like: engines, tyres, and crashes that no effect reports."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wingmirror.client.frame import Frame
+from wingmirror.columns import Floats
+from wingmirror.engine import Kind
+from wingmirror.game.builds import BUILDS, Build
+from wingmirror.game.handling import HANDLING
+from wingmirror.game.people import Stance
+from wingmirror.game.vehicles import Vehicle
+from wingmirror.vectors import ZERO, relative, rotate
+from wingmirror.view.sound.clips import FLAP_RATE
+from wingmirror.view.sound.mix import CARRIES, MIXING, Mix
+from wingmirror.view.sound.motors import MOTORS, Motor
+
+
+@dataclass(frozen=True, slots=True)
+class DrivingSounds:
+    # Rates, for each second, at which revs, the throttle's rasp and a squeal follow their causes.
+    rev_rate: float = 9.0
+    load_rate: float = 12.0
+    squeal_rate: float = 14.0
+    # The throttle is shut for this long at a change of gear.
+    shift_seconds: float = 0.16
+    # The share of the top speed that reversing at 1 m/s revs like.
+    reverse_share: float = 0.016
+    # m/s sideways at which tyres begin to squeal, and squeal most,
+    slip: tuple[float, float] = (2.0, 6.0)
+    # and how much the handbrake and the full brakes add.
+    handbrake_squeal: float = 0.7
+    brake_squeal: float = 0.3
+    # m/s at which tyres roar the loudest.
+    roaring_speed: float = 40.0
+    # Losing this many m/s at once is more than braking does, even across lost snapshots.
+    crash_loss: float = 4.0
+    # Seconds after a crash in which the same vehicle's next is taken for part of it.
+    crash_seconds: float = 0.25
+
+
+SOUNDS = DrivingSounds()
+
+
+@dataclass(slots=True)
+class _Heard:
+    """What is remembered of a vehicle for as long as it is near."""
+
+    place: Sequence[float]
+    speed: float
+    flats: int
+    velocity: Sequence[float] = ZERO
+    gear: int = 0
+    shifting: float = 0.0
+    rpm: float = 0.0
+    load: float = 0.0
+    squeal: float = 0.0
+
+
+def _follow(value: float, goal: float, rate: float, dt: float) -> float:
+    return goal + (value - goal) * math.exp(-rate * dt)
+
+
+class Driving:
+    def __init__(self, kinds: Sequence[Kind]) -> None:
+        self._builds = [
+            BUILDS.get(kind.name) if issubclass(kind.cls, Vehicle) else None for kind in kinds
+        ]
+        self._is_vehicle = np.array([build is not None for build in self._builds])
+        self._heard: dict[tuple[int, int], _Heard] = {}
+        self._seconds = 0.0
+        # For each vehicle that has just crashed, when and how hard.
+        self._crashes: dict[int, tuple[float, float]] = {}
+
+    def crash(self, mix: Mix, number: int, place: Sequence[float], strength: float) -> None:
+        """One crash is reported on several ticks, and only a much harder one is heard again."""
+        if strength > 2 * self._crashes.get(number, (0.0, 0.0))[1]:
+            self._crashes[number] = self._seconds, strength
+            mix.cue("bump", place, 0.25 + 2 * strength)
+            mix.cue("crash", place, 1.6 * (strength - 0.2))
+
+    def velocity_of(self, number: int | None) -> Sequence[float]:
+        return next((h.velocity for key, h in self._heard.items() if key[0] == number), ZERO)
+
+    def listen(self, mix: Mix, frame: Frame, distances: Floats, dt: float) -> None:
+        self._seconds += dt
+        since = self._seconds - SOUNDS.crash_seconds
+        self._crashes = {key: crash for key, crash in self._crashes.items() if crash[0] > since}
+
+        driven = _driven(frame, self._is_vehicle[frame.kinds], distances)
+        sounding = self._is_vehicle[frame.kinds] & (frame.speeds > 0)
+        # One that has only now stopped may have hit something.
+        also = np.array([*driven, *(key[0] for key, h in self._heard.items() if h.speed)], np.intp)
+        at = np.minimum(np.searchsorted(frame.ids, also), len(frame.ids) - 1)
+        sounding[at] = self._is_vehicle[frame.kinds[at]]
+        rows = np.flatnonzero(sounding)
+        rows = rows[np.argsort(distances[rows])[: MIXING.vehicles]]
+
+        before, self._heard = self._heard, {}
+        if not len(rows):
+            return
+        fields = (frame.field(name)[rows] for name in ("throttle", "brake", "handbrake", "flats"))
+        columns = (frame.ids, frame.generations, frame.kinds, frame.poses, frame.speeds)
+        for number, generation, kind, pose, speed, throttle, brake, handbrake, flats in zip(
+            *(column[rows].tolist() for column in columns),
+            *(field.tolist() for field in fields),
+            strict=True,
+        ):
+            build, popped = self._builds[kind], int(flats).bit_count()
+            assert build is not None
+            heard = before.get((number, generation)) or _Heard(pose[:3], speed, popped)
+            self._heard[number, generation] = heard
+            if (lost := heard.speed - speed) > SOUNDS.crash_loss + HANDLING.brakes * dt:
+                self.crash(mix, number, pose[:3], min(lost / HANDLING.crash_full, 1))
+            ahead, aside = _move(heard, pose, speed)
+            braking = throttle * ahead < -HANDLING.walking_pace * abs(throttle)
+            squeal = (abs(aside) - SOUNDS.slip[0]) / (SOUNDS.slip[1] - SOUNDS.slip[0])
+            brake = max(brake, abs(throttle) * braking)
+            squeal = max(squeal, handbrake * SOUNDS.handbrake_squeal)
+            squeal = max(squeal, (10 * brake - 9) * SOUNDS.brake_squeal) * min(speed / 6, 1)
+            heard.squeal = _follow(heard.squeal, min(squeal, 1), SOUNDS.squeal_rate, dt)
+            _tyres(mix, number, heard, build, popped)
+            if number in driven and build.name in MOTORS:
+                pedal = 0.0 if braking else abs(throttle)
+                _rev(heard, MOTORS[build.name], build, ahead, pedal, dt)
+                _engine(mix, number, heard, build.name)
+
+
+def _driven(frame: Frame, vehicles: NDArray[np.bool_], distances: Floats) -> set[int]:
+    """The vehicles in earshot that have someone seated in them."""
+    near = distances < CARRIES["note"].far
+    seated = frame.poses[near & (frame.field("stance") == Stance.SEATED), :2]
+    rows = np.flatnonzero(vehicles & near)
+    if not len(rows):
+        return set()
+    gaps = np.abs(seated[:, None] - frame.poses[rows, :2]).sum(axis=2)
+    return set(frame.ids[rows[gaps.argmin(axis=1)]].tolist())
+
+
+def _move(heard: _Heard, pose: Sequence[float], speed: float) -> tuple[float, float]:
+    """Its speeds forward and sideways. A frame has no velocities, so the path gives their aim."""
+    travel = relative(pose, (*heard.place, *pose[3:]))[:3]
+    length = math.hypot(*travel)
+    ahead, aside, up = (-speed * x / length for x in travel) if length else (speed, 0.0, 0.0)
+    heard.place, heard.speed = pose[:3], speed
+    heard.velocity = rotate(pose[3:], (ahead, aside, up))
+    return ahead, aside
+
+
+def _tyres(mix: Mix, number: int, heard: _Heard, build: Build, flats: int) -> None:
+    place, velocity, roar = heard.place, heard.velocity, heard.speed / SOUNDS.roaring_speed
+    mix.loop(number, "rolling", place, roar**0.8, 0.6 + 0.8 * min(roar, 1.5), velocity)
+    mix.loop(number, "skid", place, heard.squeal, 0.85 + 0.2 * heard.squeal, velocity)
+    if flats:
+        turns = heard.speed / (math.tau * build.wheel_radius)
+        pitch = min(max(turns / FLAP_RATE, 0.25), 2.5)
+        mix.loop(number, "flap", place, min(heard.speed / 6, 1) * (2 + flats) / 6, pitch, velocity)
+    if flats > heard.flats:
+        mix.cue("pop", place)
+    heard.flats = flats
+
+
+def _rev(heard: _Heard, motor: Motor, build: Build, ahead: float, pedal: float, dt: float) -> None:
+    share = ahead / build.top_speed if ahead >= 0 else -ahead * SOUNDS.reverse_share * pedal
+    gear = motor.next_gear(heard.gear, share, pedal) if ahead >= 0 else 0
+    heard.shifting = SOUNDS.shift_seconds if gear > heard.gear else heard.shifting - dt
+    heard.gear = gear
+    rpm = motor.rpm(gear, share, pedal)
+    heard.rpm = _follow(heard.rpm or rpm, rpm, SOUNDS.rev_rate, dt)
+    heard.load = _follow(heard.load, pedal * (heard.shifting <= 0), SOUNDS.load_rate, dt)
+
+
+def _engine(mix: Mix, number: int, heard: _Heard, name: str) -> None:
+    motor = MOTORS[name]
+    revs, pitch = heard.rpm / motor.red_line_rpm, heard.rpm / motor.clip_rpm
+    note = motor.loudness * (0.4 + 0.3 * revs + 0.3 * heard.load)
+    rasp = motor.loudness * (0.15 + 0.85 * heard.load) * (0.3 + 0.7 * revs)
+    mix.loop(number, f"{name} note", heard.place, note, pitch, heard.velocity)
+    mix.loop(number, f"{name} rasp", heard.place, rasp, pitch, heard.velocity)

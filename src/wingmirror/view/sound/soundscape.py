@@ -1,0 +1,48 @@
+"""Turns frames, effects and events into what can be heard from one place."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from wingmirror.client.frame import Frame
+from wingmirror.engine import Effect, Kind
+from wingmirror.view.sound.driving import Driving
+from wingmirror.view.sound.mix import Mix
+from wingmirror.view.sound.walking import Walking
+
+# For each effect: its clip, the level at a strength of zero, and the pitch.
+_EFFECTS = {
+    "knock": ("thud", 0.5, 1.0),
+    "clatter": ("clatter", 0.3, 1.0),
+    "land": ("thud", 0.1, 1.3),
+    "jump": ("step", 0.0, 0.8),
+}
+
+
+class Soundscape:
+    def __init__(self, kinds: Sequence[Kind]) -> None:
+        self._driving, self._walking = Driving(kinds), Walking(kinds)
+
+    def listen(self, mix: Mix, frame: Frame, dt: float) -> None:
+        """Adds all that follows from the entities' motion and fields over `dt`."""
+        if len(frame):
+            offsets = frame.poses[:, :3] - mix.ear
+            distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+            self._driving.listen(mix, frame, distances, dt)
+            self._walking.listen(mix, frame, distances, dt)
+
+    def notice(
+        self, mix: Mix, frame: Frame, effects: Iterable[Effect], events: Iterable[object]
+    ) -> None:
+        for name, entity, strength in effects:
+            if entity not in frame:
+                continue
+            place = frame[entity].position
+            if name == "crash":
+                self._driving.crash(mix, entity, place, strength)
+            elif name in _EFFECTS:
+                clip, level, pitch = _EFFECTS[name]
+                mix.cue(clip, place, level + strength, pitch)
+
+    def velocity_of(self, entity: int | None) -> Sequence[float]:
+        return self._driving.velocity_of(entity)
