@@ -63,7 +63,8 @@ class _Decode(Protocol):
 
 
 class _Header(msgspec.Struct):
-    version: object = None
+    # Not `object`, which would let a list of any size be built here.
+    version: int | float | str | None = None
     terrain: msgspec.Raw = msgspec.Raw()
 
 
@@ -91,6 +92,17 @@ def checked_level(data: bytes, decode: _Decode, source: str) -> Level:
         raise WingmirrorError(f"{source}: {text}") from None
     # Each version so far has only added fields, and their defaults mean what was meant before.
     return msgspec.structs.replace(level, version=FORMAT_VERSION)
+
+
+def check_room(data: bytes, list_marks: tuple[bytes, ...], source: str) -> None:
+    """Call before decoding: a point can be written in 3 bytes, and takes over 100 once read.
+
+    Each point begins with one of the marks. Other things may too, hence the margin.
+    """
+    if sum(map(data.count, list_marks)) > 3 * MAX_POINTS:
+        raise WingmirrorError(
+            f"{source}: there are too many points; simplify the level to at most {MAX_POINTS}"
+        )
 
 
 def _check_version(data: bytes, decode: _Decode) -> None:

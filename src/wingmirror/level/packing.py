@@ -4,10 +4,12 @@ import msgspec
 import zstandard
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.checks import MAX_BYTES, checked_level
+from wingmirror.level.checks import MAX_BYTES, check_room, checked_level
 from wingmirror.level.level import Level
 
 _SOURCE = "the packed level"
+# The ways in which MessagePack can begin a list of two.
+_PAIRS = (b"\x92", b"\xdc\0\2", b"\xdd\0\0\0\2")
 
 
 def pack(level: Level) -> bytes:
@@ -25,6 +27,7 @@ def unpack(data: bytes) -> Level:
                 "use a smaller level"
             )
         plain = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
+        check_room(plain, _PAIRS, _SOURCE)
         return checked_level(plain, msgspec.msgpack.decode, _SOURCE)
     except (zstandard.ZstdError, msgspec.DecodeError, UnicodeDecodeError):
         raise WingmirrorError(f"{_SOURCE} is damaged or cut short; fetch it again") from None

@@ -8,7 +8,7 @@ import msgspec
 
 from wingmirror.errors import WingmirrorError
 from wingmirror.files import write_atomically
-from wingmirror.level.checks import MAX_BYTES, checked_level
+from wingmirror.level.checks import MAX_BYTES, check_room, checked_level
 from wingmirror.level.level import Level
 
 _MAKE_ONE = "make one in Python with `Level.city().save(path)`"
@@ -53,6 +53,7 @@ def _parse(data: bytes, source: str) -> Level:
     if not text.lstrip().startswith(("{", "[")):
         raise WingmirrorError(f"{source}: this is not a level, which is JSON; {_MAKE_ONE}")
     data = text.encode()
+    check_room(data, (b"[",), source)
     try:
         return checked_level(data, msgspec.json.decode, source)
     except msgspec.DecodeError as error:
