@@ -1,0 +1,39 @@
+"""What counts as a finding, beside an exception that gets out."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wingmirror.errors import WingmirrorError
+
+
+class _Faults(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: list[BaseException] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info and record.exc_info[1] is not None:
+            self.errors.append(record.exc_info[1])
+
+
+@contextmanager
+def strictly() -> Iterator[None]:
+    """Raises what the engine contained and only logged, and NumPy's warnings of bad arithmetic."""
+    faults, logger = _Faults(), logging.getLogger("wingmirror")
+    logger.addHandler(faults)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", RuntimeWarning)
+            yield
+    finally:
+        logger.removeHandler(faults)
+    if faults.errors:
+        raise faults.errors[0]
+
+
+def check_message(error: WingmirrorError | str) -> None:
+    text = str(error)
+    assert 0 < len(text) < 2000, f"a message of {len(text)} characters"
+    assert not any(c < " " or "\x7f" <= c <= "\x9f" for c in text), f"not one line: {text!r}"

@@ -1,0 +1,88 @@
+"""A small HTTP server in threads of its own, for the metrics and for the console."""
+
+import socketserver
+import threading
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socket import AF_INET, AF_INET6
+from typing import Any, NamedTuple
+
+# A caller that stalls holds a thread and a descriptor, so both their number and time are bounded.
+MOST_CALLERS = 16
+CALLER_TIMEOUT = 5.0
+LONGEST_BODY_BYTES = 4096
+
+
+class Request(NamedTuple):
+    authorization: str
+    body: bytes
+
+
+class Response(NamedTuple):
+    status: HTTPStatus
+    body: bytes
+    content_type: str = "text/plain; charset=utf-8"
+
+
+# By method and path, as in "GET /health".
+Routes = Mapping[str, Callable[[Request], Response]]
+
+
+class WebServer(socketserver.ThreadingTCPServer):
+    """Listens from the moment that it is made, or raises `OSError`."""
+
+    daemon_threads = True
+    # Elsewhere it lets a restart take its port back at once. On Windows it would share the port.
+    allow_reuse_address = hasattr(socketserver, "ForkingMixIn")
+    request_queue_size = MOST_CALLERS
+
+    def __init__(self, host: str, port: int, routes: Routes) -> None:
+        self.address_family = AF_INET6 if ":" in host else AF_INET
+        self.routes = routes
+        self._places = threading.Semaphore(MOST_CALLERS)
+        super().__init__((host, port), _Handler)
+        self.port: int = self.server_address[1]
+        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self._places.acquire(blocking=False)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        try:
+            super().finish_request(request, client_address)
+        except OSError:
+            pass  # The caller hung up.
+        finally:
+            self._places.release()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: WebServer
+    timeout = CALLER_TIMEOUT
+
+    def _answer(self) -> None:
+        route = self.server.routes.get(f"{self.command} {self.path.partition('?')[0]}")
+        length = self.headers.get("Content-Length", "0")
+        if route is None:
+            known = ", ".join(self.server.routes)
+            response = Response(HTTPStatus.NOT_FOUND, f"Ask for one of: {known}\n".encode())
+        elif not (length.isdecimal() and len(length) < 9 and int(length) <= LONGEST_BODY_BYTES):
+            response = Response(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, b"That is too long.\n")
+        else:
+            body = self.rfile.read(int(length))
+            response = route(Request(self.headers.get("Authorization", ""), body))
+        self.send_response(response.status)
+        self.send_header("Content-Type", response.content_type)
+        self.send_header("Content-Length", str(len(response.body)))
+        self.end_headers()
+        self.wfile.write(response.body)
+
+    do_GET = do_POST = _answer
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A line for each scrape would drown the log."""
