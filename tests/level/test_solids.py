@@ -8,9 +8,13 @@ import shapely
 from msgspec.structs import replace
 
 from wingmirror import Level
+from wingmirror.engine import World
+from wingmirror.game.city import CITY
+from wingmirror.level import Door
 from wingmirror.level.format import KERB_HEIGHT, Area, Building, Pavement, Ramp, Road, Terrain, Wall
 from wingmirror.level.ground import drape, ground_height, road_outline
 from wingmirror.level.packing import pack, unpack
+from wingmirror.level.prisms import SHELL, prisms_of
 from wingmirror.level.solids import geometry_of
 
 BUMPY = Terrain((0, 0), 10, tuple(map(tuple, np.random.default_rng(1).random((6, 6)).tolist())))
@@ -130,3 +134,42 @@ def test_an_unpacked_level_builds_the_same_solids_bit_for_bit():
 
     level = Level.city(blocks=2)
     assert arrays(level) == arrays(unpack(pack(level)))
+
+
+@pytest.mark.parametrize(
+    "footprint",
+    [COURTYARD, (((0, 0), (0, 9), (9, 9), (9, 9), (9, 0)),), (((1, 1), (40, 2), (40, 9)),)],
+    ids=["courtyard", "clockwise with a repeat", "sharp"],
+)
+def test_a_hollow_building_is_a_shell_just_inside_its_outline_under_a_whole_roof(footprint):
+    prisms = prisms_of(Level("", BUMPY, buildings=(Building(*footprint, height=5, hollow=True),)))
+    outline = shapely.Polygon(*footprint)
+    walls, roof = (
+        shapely.union_all([shadow(p.points).buffer(1e-5) for p in prisms if p.role == role])
+        for role in ("wall", "roof")
+    )
+    assert roof.symmetric_difference(outline).area < 0.01
+    assert walls.contains(outline.difference(outline.buffer(0.01 - SHELL)))
+    assert outline.buffer(0.01).contains(walls)
+    assert not walls.intersects(outline.buffer(-3 * SHELL))
+
+
+def test_a_doorway_is_open_up_to_its_lintel_in_a_building_and_in_a_wall():
+    level = replace(
+        Level.flat(100),
+        buildings=(Building(((0, -9), (20, -9), (20, 9), (0, 9)), height=5, hollow=True),),
+        walls=(Wall(((10, -9), (10, 0.5), (10, 9)), 4, 0.2), Wall(((30, -9), (30, 9)), 2, 0.2)),
+        doors=(Door((0, 0), math.pi), Door((10, 0)), Door((30, 0))),
+    )
+    world = World(CITY, level)
+
+    def ray(x, y, z):
+        return x + world.static_distance((x, y, z), (1, 0, 0), 40)
+
+    for y, z in ((-0.79, 0.1), (0.79, 2.39)):
+        assert ray(-5, y, z) == pytest.approx(20 - SHELL)
+    for y, z in ((-0.81, 1), (0.81, 1), (0, 2.41)):
+        assert (ray(-5, y, z), ray(5, y, z)) == pytest.approx((0, 9.9), abs=1e-4)
+    assert (ray(25, 0, 1.9), ray(25, 0.81, 1.9)) == pytest.approx((65, 29.9))
+    assert world.static_distance((5, 0, 1), (0, 0, 1), 9) == pytest.approx(4 - SHELL)
+    assert world.static_distance((5, 0, 1), (0, 0, -1), 9) == pytest.approx(1)
