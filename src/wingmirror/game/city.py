@@ -10,6 +10,7 @@ from wingmirror.game import (
     pieces,
     players,
     rescue,
+    social,
     vehicles,
 )
 from wingmirror.game.ambient import life
@@ -61,6 +62,12 @@ CITY = Game(
     level=LEVELS,
     populate=_populate,
     join=players.join,
+    joined=social.joined,
+    resumed=social.resumed,
+    leave=social.leave,
+    requests=social.REQUESTS,
+    events=social.EVENTS,
+    told=social.told,
 )
 
 
