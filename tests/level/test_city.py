@@ -145,7 +145,8 @@ def test_streets_climb_a_real_slope(city):
 
 def test_walls_enclose_the_town_and_keep_it_from_deep_water(town):
     (water,) = town.level.waters
-    enclosures = map(shapely.Polygon, shapely.union_all(town.walls).interiors)
+    outer = max(shapely.get_parts(shapely.union_all(town.walls)), key=shapely.area)
+    enclosures = map(shapely.Polygon, outer.interiors)
     land = max(enclosures, key=shapely.area)
     assert shapely.contains(land, town.roads + town.buildings + town.pavements).all()
     (sea,) = polygons([water])

@@ -14,6 +14,7 @@ from wingmirror.level.city.streetside import finish_block, lay_footways
 from wingmirror.level.city.stunts import build_park, build_start
 from wingmirror.level.format import Spawn
 from wingmirror.level.level import Level
+from wingmirror.level.sites import furnish
 
 # For each block of the plan. The default city has 64.
 _BAYS, _TRAFFIC, _CROWD, _SPAWNS = 37.5, 3.125, 6.25, 1.125
@@ -33,7 +34,7 @@ def generate_city(seed: int, size: int) -> Level:
     _build(draft, blocks, _BAYS * size**2 * _SURPLUS)
     _thin_car_parks(draft, round(_BAYS * size**2))
     lay_footways(draft, blocks)
-    return Level(
+    level = Level(
         "City",
         land.terrain(),
         roads=plan.roads,
@@ -50,6 +51,7 @@ def generate_city(seed: int, size: int) -> Level:
         traffic=round(_TRAFFIC * size**2),
         crowd=round(_CROWD * size**2),
     )
+    return furnish(level, seed)
 
 
 def _build(draft: Draft, blocks: list[Block], bays: float) -> None:

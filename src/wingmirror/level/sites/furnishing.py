@@ -1,0 +1,178 @@
+"""Decides what a level gets, and in what order things have their pick of the room."""
+
+from dataclasses import dataclass, field
+from itertools import count, cycle
+from random import Random
+from typing import Any
+
+import numpy as np
+import shapely
+from msgspec.structs import replace
+
+from wingmirror.level.format import (
+    Container,
+    Door,
+    DoorLock,
+    Lot,
+    Mission,
+    MissionKind,
+    Spawn,
+    Stock,
+)
+from wingmirror.level.level import Level
+from wingmirror.level.sites import interiors, outdoors, yards
+from wingmirror.level.sites.plane import dots, heading, point
+from wingmirror.level.sites.survey import Layer, Survey
+from wingmirror.level.sites.yards import Need
+
+# For each drive: where it starts, where it ends, and how far apart they are at best.
+_DRIVES: dict[MissionKind, tuple[Need, Need, float]] = {
+    "haul": (
+        Need(-1.8, 12.2, 4.0, 15.0, {"loading_dock": 0, "car_park": 0, "dealer": 300}),
+        # The van pulls the trailer in, so it stands on the far side from the street.
+        Need(-5.5, 2.0, 5.0, 9.0, {"loading_dock": 0, "car_park": 900, "dealer": 1100}, False),
+        360.0,
+    ),
+    "steal": (
+        Need(-2.6, 2.6, 3.6, 7.5, {"dealer": 0, "car_park": 900, "loading_dock": 1100}),
+        Need(-2.5, 2.5, 4.0, 9.0, {"car_park": 0, "loading_dock": 300, "driveway": 500}, False),
+        320.0,
+    ),
+}
+# Metres from a job to its contact: the least, and the most.
+_CONTACT = {"steal": (14.0, 60.0), "haul": (10.0, 60.0), "break_in": (40.0, 90.0)}
+# Metres further that it is worth going for a building at a loading dock, and for each metre of
+# height above a warehouse's.
+_DOCK_WORTH, _LOW_WORTH, _WAREHOUSE_HEIGHT = 400.0, 15.0, 12.0
+# One building in so many can be entered, beyond the few that every level has, and up to a limit.
+_ONE_IN, _FEW, _MOST = 45, 4, 80
+# Each of those has the next lock and stocks in this list.
+_ROOMS: tuple[tuple[DoorLock, tuple[Stock, ...]], ...] = (
+    ("none", ("supplies", "tools")),
+    ("key", ("weapons", "supplies")),
+    ("keypad", ("weapons", "tools")),
+    ("none", ("supplies",)),
+)
+# Buildings that are tried for each one wanted, which bounds the time on a large map.
+_TRIES = 8
+
+
+@dataclass(slots=True)
+class _Work:
+    survey: Survey
+    random: Random
+    # The parts that the level gains, by its field, and the buildings that become hollow.
+    parts: dict[str, list[Any]] = field(default_factory=dict)
+    hollow: set[int] = field(default_factory=set)
+    sites: set[str] = field(default_factory=set)
+
+    def add(self, **parts: list[Any]) -> None:
+        for name, more in parts.items():
+            self.parts.setdefault(name, []).extend(more)
+
+    def new_site(self, stem: str) -> str:
+        site = next(name for n in count(1) if (name := f"{stem} {n}") not in self.sites)
+        self.sites.add(site)
+        return site
+
+
+def furnish(level: Level, seed: int = 0) -> Level:
+    """The level with missions, buildings to enter and containers, wherever it has room.
+
+    What it has already is kept, and it gets no second mission of a kind.
+    """
+    work = _Work(Survey(level), Random(f"sites {seed}"))
+    for parts in (level.doors, level.cameras, level.terminals, level.containers, level.missions):
+        work.sites.update(part.site for part in parts)
+    _arm_the_start(work)
+    had = {mission.kind for mission in level.missions}
+    for kind in _DRIVES:
+        if kind not in had:
+            _drive(work, kind)
+    if "break_in" not in had:
+        _break_in(work)
+    _open_buildings(work)
+    buildings = tuple(
+        replace(building, hollow=True) if index in work.hollow else building
+        for index, building in enumerate(level.buildings)
+    )
+    gains = {name: (*getattr(level, name), *parts) for name, parts in work.parts.items()}
+    return replace(level, buildings=buildings, **gains)
+
+
+def _arm_the_start(work: _Work) -> None:
+    """Friends start in the first spawns, so a second pair serves the far end of a line of them."""
+    spawns = work.survey.level.spawns[:8] or (Spawn((0.0, 0.0)),)
+    apart = abs(complex(*spawns[-1].at) - complex(*spawns[0].at))
+    stocks: tuple[Stock, ...] = ("weapons", "tools")
+    for spawn in (spawns[0], spawns[-1]) if apart > 20 else spawns[:1]:
+        for stock in stocks:
+            if spot := outdoors.spot_in_view(work.survey, spawn):
+                work.add(containers=[Container(spot.at, spot.heading, stock)])
+
+
+def _drive(work: _Work, kind: MissionKind) -> None:
+    at_start, at_goal, distance = _DRIVES[kind]
+    start = yards.berth_near(work.survey, at_start, work.survey.home, 0.0, None)
+    goal = start and yards.berth_near(work.survey, at_goal, start.at, distance, start.lot)
+    if start and goal:
+        contact = outdoors.spot_near(work.survey, start.at, *_CONTACT[kind])
+        if contact:
+            pose = Spawn(point(start.at), heading(start.out))
+            work.add(missions=[Mission(kind, contact, pose, point(goal.at))])
+            work.add(lots=[berth.lot for berth in (start, goal) if isinstance(berth.lot, Lot)])
+
+
+def _break_in(work: _Work) -> None:
+    survey, level = work.survey, work.survey.level
+    shapes, (width, depth, _) = survey.buildings, interiors.WAREHOUSE
+    docks = Layer(survey.lots.shapes[[lot.use == "loading_dock" for lot in level.lots]])
+    heights = np.array([building.height for building in level.buildings])
+    costs = shapely.distance(shapes, dots(survey.home)) + _DOCK_WORTH * docks.clear(shapes, 3.0)
+    costs += _LOW_WORTH * (heights - _WAREHOUSE_HEIGHT).clip(0)
+    order = np.argsort(costs, kind="stable")
+    for index in order[shapely.area(shapes[order]) > width * depth][: 25 * _TRIES].tolist():
+        entrance = interiors.entrance_to(survey, index, interiors.WAREHOUSE)
+        contact = entrance and outdoors.spot_near(survey, entrance.at, *_CONTACT["break_in"])
+        if entrance and contact:
+            site = work.new_site("warehouse")
+            inside = interiors.lay_out_warehouse(survey, entrance, site)
+            work.hollow.add(index)
+            work.add(
+                walls=inside.walls,
+                doors=inside.doors,
+                cameras=inside.cameras,
+                terminals=[inside.terminal],
+                containers=[inside.note],
+                missions=[Mission("break_in", contact, inside.safe, contact.at, site)],
+            )
+            return
+
+
+def _open_buildings(work: _Work) -> None:
+    """Low buildings are likelier, and so are those near the start, where most players are."""
+    survey, buildings = work.survey, work.survey.level.buildings
+    wanted = min(_FEW + len(buildings) // _ONE_IN, _MOST)
+    costs = shapely.distance(survey.buildings, dots(survey.home)) + 150
+    costs *= [max(b.height, _WAREHOUSE_HEIGHT) * work.random.random() for b in buildings]
+    opened, rooms = 0, cycle(_ROOMS)
+    for index in np.argsort(costs, kind="stable")[: wanted * _TRIES].tolist():
+        if opened < wanted and (entrance := interiors.entrance_to(survey, index, interiors.ROOM)):
+            _open(work, entrance, *next(rooms))
+            opened += 1
+
+
+def _open(
+    work: _Work, entrance: interiors.Entrance, lock: DoorLock, stocks: tuple[Stock, ...]
+) -> None:
+    """A door is locked only if there is somewhere near it to keep its key or its code."""
+    hidden = None if lock == "none" else outdoors.spot_near(work.survey, entrance.at, 7.0, 30.0)
+    site, door = work.new_site("building"), entrance.pose(0)
+    work.hollow.add(entrance.building)
+    work.add(doors=[Door(door.at, door.heading, lock if hidden else "none", site)])
+    if hidden:
+        opener: Stock = "key" if lock == "key" else "note"
+        work.add(containers=[Container(hidden.at, hidden.heading, opener, site)])
+    for stock, left in zip(stocks, (1.4, -1.4), strict=False):
+        spot = entrance.pose(entrance.depth - 0.5, left)
+        work.add(containers=[Container(spot.at, spot.heading, stock, site)])
