@@ -95,10 +95,12 @@ class Building(Area, frozen=True):
     """A footprint whose flat roof is `height` above its highest corner.
 
     It is solid, unless it is hollow: then it is walls and a roof, with the terrain as its floor.
+    One with a `clearance` starts that far above the ground, as an arch or a canopy does.
     """
 
     height: Size = 10.0
     hollow: bool = False
+    clearance: Annotated[float, Meta(ge=0, le=1000)] = 0.0
 
 
 class Water(Area, frozen=True):

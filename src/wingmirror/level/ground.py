@@ -96,10 +96,13 @@ def triangulate(polygons: shapely.Geometry) -> Floats:
     return shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
 
 
+def half_width(road: Road) -> float:
+    return (road.lanes_forward + road.lanes_backward) * road.lane_width / 2
+
+
 def road_outline(road: Road) -> Area:
     """The tarmac of a road, centred on its line. Its round ends fill the joints between roads."""
-    half_width = (road.lanes_forward + road.lanes_backward) * road.lane_width / 2
-    polygon = shapely.LineString(road.points).buffer(half_width, quad_segs=4)
+    polygon = shapely.LineString(road.points).buffer(half_width(road), quad_segs=4)
     outline, *holes = (
         tuple((x, y) for x, y in ring.coords[:-1])
         for ring in (polygon.exterior, *polygon.interiors)

@@ -14,7 +14,7 @@ from wingmirror.game.layers import VEHICLES
 
 @dataclass(frozen=True, slots=True)
 class PassingSettings:
-    # Metres to the left of the lane that are tried, in this order: the least bother first.
+    # Metres away from the kerb that are tried, in this order: the least bother first.
     shifts: tuple[float, ...] = (1.0, -1.0, 2.0, -2.0, 2.75, 3.5, -3.5, 4.25)
     # Metres to each side that the way must have free, which allows for untidy steering.
     margin: float = 0.5
@@ -63,7 +63,8 @@ def plan_pass(cars: Cars, row: int, things: Boxes) -> bool:
         return False
     way = (2 * half < _AHEAD) & (end + half > _AHEAD)
     swept = things.swept(PASSING.oncoming_seconds)
-    for shift in PASSING.shifts:
+    leftwards = 1 if cars.world.level.drive_on == "right" else -1
+    for shift in np.multiply(PASSING.shifts, leftwards).tolist():
         line = points + 1j * tangents * shift
         if (swept.distances(line[:, way]) > width).all() and _is_drivable(
             cars, row, line[0, way], tangents[0, way]
