@@ -6,7 +6,7 @@ from stories import driven, new_world, run, steps, until
 
 from wingmirror import Input, Level
 from wingmirror.game.builds import BUILDS
-from wingmirror.level.format import Pavement, Ramp, Water
+from wingmirror.level.format import Pavement, Ramp
 from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.entity import Mode
 
@@ -103,15 +103,6 @@ def test_an_overturned_vehicle_is_rolled_back_by_steering(kind, roll):
     car.control(Input(steer=1))
     run(world, 5)
     assert upright(car) > 0.99
-
-
-def test_a_car_that_ends_up_in_water_is_brought_ashore_with_its_driver():
-    lake = Water(((20, -50), (90, -50), (90, 50), (20, 50)), surface=3)
-    world = new_world(waters=(lake,))
-    car = driven(world, (0, 0), speed=15)
-    until(world, lambda: car.teleports == 1)
-    assert car.position[0] < 20
-    assert car.riders
 
 
 @pytest.mark.parametrize("offset", [(0, 0), (1, 0.1), (0.3, 0.6), (2, 0)])

@@ -9,7 +9,7 @@ from wingmirror.client.replica import Replica
 from wingmirror.client.timelines import Timelines
 from wingmirror.columns import Floats, Ints, grown
 from wingmirror.vectors import heading_of
-from wingmirror.wire.rows import CARRIER, GENERATION, KIND, Layout
+from wingmirror.wire.rows import CARRIER, GENERATION, KIND, SEAT, Layout
 from wingmirror.world.world import World
 
 Timeline = Literal["interpolated", "predicted", "own"]
@@ -41,6 +41,8 @@ class Frame(Mapping[int, Drawn]):
         # Indices into the game's kinds.
         self.kinds = rows[:, KIND]
         self.generations = rows[:, GENERATION]
+        # The id of what each rides in, or -1, and its seat there.
+        self.carriers, self.seats = rows[:, CARRIER] - 1, rows[:, SEAT]
         self._layout, self._timelines, self._rows = layout, timelines, rows
 
     def field(self, name: str) -> Floats:

@@ -12,9 +12,10 @@ from math import copysign
 
 from wingmirror.engine import Entity, World
 from wingmirror.game.input import Input
-from wingmirror.game.interaction import free_passenger_seat, in_sight
+from wingmirror.game.interaction import free_passenger_seat
 from wingmirror.game.layers import SUPPORT
 from wingmirror.game.people import Person, Stance
+from wingmirror.game.sight import in_sight
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.vectors import (
     NO_TURN,
@@ -81,6 +82,19 @@ def get_out(world: World, person: Person, vehicle: Vehicle) -> None:
     doorway = next(i for i in count(len(vehicle.spec.seats)) if i not in vehicle.riders)
     world.attach(person, vehicle, doorway, person.offset)
     _start(world, person, Stance.EXITING, BOARDING.exiting_ticks)
+
+
+def bail_out(world: World, vehicle: Vehicle, *, players_too: bool) -> None:
+    for rider in list(vehicle.riders.values()):
+        is_in = isinstance(rider, Person) and rider.stance in (Stance.BOARDING, Stance.SEATED)
+        if isinstance(rider, Person) and is_in and (players_too or not rider.is_player):
+            get_out(world, rider, vehicle)
+
+
+def throw_out(world: World, person: Person, vehicle: Entity) -> None:
+    """At once, for someone who has died in their seat."""
+    pose = standing_room(world, person, vehicle)
+    world.place(person, pose + vehicle.velocity + ZERO)
 
 
 def standing_room(world: World, person: Person, vehicle: Entity) -> Pose:

@@ -43,6 +43,12 @@ class Build:
     def width(self) -> float:
         return self.blocks[0].width
 
+    @property
+    def tyres(self) -> dict[int, tuple[float, float]]:
+        """The x and y of each: 0 and 1 are front left and right, 2 and 3 rear or a trailer's."""
+        places = [(x, side * self.track / 2) for x in self.axles for side in (1, -1)]
+        return dict(enumerate(places, start=4 - len(places)))
+
 
 # Every ball and coupling is this high, so that any trailer stands level behind any vehicle.
 HITCH_HEIGHT = 0.45

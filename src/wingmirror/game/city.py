@@ -1,28 +1,66 @@
 """The city as a game for the engine: its kinds, and its systems in the order that they run."""
 
-from wingmirror.engine import Game, Levels, Mode, System, World
+from wingmirror.engine import Entity, Game, Levels, Mode, System, World
 from wingmirror.game import (
+    actions,
+    blasts,
     boarding,
+    citizens,
+    city_vehicles,
+    damage,
     driving,
+    fire,
+    fittings,
     injuries,
+    known,
+    locks,
+    messages,
+    panels,
     parking,
     people,
     pieces,
+    piles,
     players,
-    rescue,
+    security,
+    sinking,
     social,
+    strips,
+    tasks,
     vehicles,
+    weapons,
 )
 from wingmirror.game.ambient import life
-from wingmirror.game.builds import BUILDS
 from wingmirror.game.input import Input
+from wingmirror.game.missions import jobs
 from wingmirror.level import Level, packing
 from wingmirror.level.solids import geometry_of
 
 
 def _populate(world: World) -> None:
     parking.park_vehicles(world)
+    fittings.fit_out(world)
+    world.part(jobs.Jobs)
     life.populate(world)
+
+
+def _joined(world: World, character: Entity, name: str) -> None:
+    panels.tell_everything(world, character)
+    social.joined(world, character, name)
+
+
+def _resumed(world: World, character: Entity) -> None:
+    panels.tell_everything(world, character)
+    social.resumed(world, character)
+
+
+def _leave(world: World, character: Entity) -> None:
+    locks.give_up_car(world, character)
+    social.leave(world, character)
+
+
+def _told(world: World, event: object) -> None:
+    known.told(world, event)
+    social.told(world, event)
 
 
 LEVELS = Levels(
@@ -36,24 +74,41 @@ LEVELS = Levels(
 CITY = Game(
     name="city",
     kinds=(
-        *map(vehicles.vehicle_kind, BUILDS),
-        people.PERSON,
-        people.DOG,
+        *city_vehicles.VEHICLE_KINDS,
+        citizens.PERSON,
+        citizens.DOG,
         *pieces.PIECE_KINDS.values(),
+        *fittings.FITTING_KINDS,
+        piles.PILE,
+        strips.NAIL_STRIP,
+        weapons.ROCKET,
+        blasts.BLAST,
     ),
     before_physics=(
         System(boarding.release_controls, predicted=False),
+        System(weapons.fly_rockets, predicted=True),
+        System(sinking.drag_the_sunken, predicted=True),
         System(driving.drive, predicted=True),
         System(people.walk, predicted=True),
+        System(weapons.hold_aim, predicted=True),
         System(pieces.knock_pieces_loose, predicted=True),
     ),
     after_physics=(
         System(driving.report_crashes, predicted=True),
+        System(strips.pop_tyres, predicted=True),
         System(injuries.knock_down_and_recover, predicted=True),
+        System(damage.take_crash_damage, predicted=False),
+        System(fire.burn, predicted=False),
+        System(blasts.clear_blasts, predicted=False),
+        System(sinking.sink, predicted=False),
         System(injuries.respawn_players, predicted=False),
         System(boarding.move_riders, predicted=False),
+        System(tasks.work, predicted=False),
+        System(security.watch, predicted=False),
+        System(jobs.run_jobs, predicted=False),
+        System(panels.tell_players, predicted=False),
         System(pieces.replant_pieces, predicted=False),
-        System(rescue.rescue_the_fallen, predicted=False),
+        System(parking.tow_wrecks, predicted=False),
         System(life.live, predicted=False),
     ),
     input=Input,
@@ -62,12 +117,12 @@ CITY = Game(
     level=LEVELS,
     populate=_populate,
     join=players.join,
-    joined=social.joined,
-    resumed=social.resumed,
-    leave=social.leave,
-    requests=social.REQUESTS,
-    events=social.EVENTS,
-    told=social.told,
+    joined=_joined,
+    resumed=_resumed,
+    leave=_leave,
+    requests=actions.REQUESTS | social.REQUESTS,
+    events=(*messages.EVENTS, *social.EVENTS),
+    told=_told,
 )
 
 

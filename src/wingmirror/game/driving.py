@@ -20,27 +20,27 @@ from wingmirror.vectors import NO_TURN, ZERO, compose, relative, rotate
 
 
 @cache
-def _wheel_layout(build: Build, handbrake: bool) -> tuple[Wheel, ...]:
-    radius, half = build.wheel_radius, build.track / 2
+def _wheel_layout(build: Build, handbrake: bool, flat_tyres: int) -> tuple[Wheel, ...]:
+    radius, tyres = build.wheel_radius, build.tyres
     rear = HANDLING.handbrake_grip if handbrake else HANDLING.rear_grip
+    kept = [HANDLING.flat_grip if flat_tyres >> tyre & 1 else 1.0 for tyre in range(4)]
     back = build.axles[-1]
     if len(build.axles) == 2:
-        front = [
-            Wheel(build.axles[0], y, radius, 0.25, HANDLING.front_grip, True) for y in (half, -half)
-        ]
+        grip = HANDLING.front_grip
+        front = [Wheel(*tyres[i], radius, 0.25, grip * kept[i], True) for i in (0, 1)]
     else:
         # A trailer's nose rests on a castor, which has no grip.
         reach = build.hitch - 0.5
         front = [Wheel(reach, 0.0, radius, back / (back - reach), 0.0)]
     load = (1 - sum(wheel.load for wheel in front)) / 2
-    return (*front, *(Wheel(back, y, radius, load, rear) for y in (half, -half)))
+    return (*front, *(Wheel(*tyres[i], radius, load, rear * kept[i]) for i in (2, 3)))
 
 
 def _is_tangled(world: World, vehicle: Vehicle) -> bool:
     """Whether a wheel is mounted inside another vehicle, as when one was put on top of another."""
     for other in world.bodies_within(vehicle, 0.0, VEHICLES):
         box = other.body.solid.bounds
-        for wheel in _wheel_layout(vehicle.build, False):
+        for wheel in _wheel_layout(vehicle.build, False, 0):
             mount = compose(vehicle.state, (wheel.x, wheel.y, 0.0, *NO_TURN))
             at = relative(other.state, mount)
             if all(abs(at[i] - box.centre[i]) < box.half[i] for i in range(3)):
@@ -51,13 +51,13 @@ def _is_tangled(world: World, vehicle: Vehicle) -> bool:
 def _wheels(world: World, vehicle: Vehicle) -> Wheels:
     # Tangled vehicles would each stand on the other, and climb into the sky.
     tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
-    key = (vehicle.handbrake, tangled)
+    key = (vehicle.flat_tyres, vehicle.handbrake, tangled)
     if key not in vehicle.wheels:
         build = vehicle.build
         springs = Suspension(
             HANDLING.stiffness, HANDLING.damping, HANDLING.travel, build.ride_height
         )
-        layout = _wheel_layout(build, vehicle.handbrake)
+        layout = _wheel_layout(build, vehicle.handbrake, vehicle.flat_tyres)
         support = STATIC if tangled else SUPPORT
         vehicle.wheels[key] = Wheels(world.space, vehicle.body, layout, springs, support)
     return vehicle.wheels[key]
@@ -94,7 +94,8 @@ def _pedals(vehicle: Vehicle, build: Build, speed: float) -> tuple[float, float]
         return 0.0, max(braking, drag, HANDLING.parking_brake * vehicle.parked)
     # The throttle sets a share of the top speed, and the pull fades as the car nears it.
     top = build.top_speed if throttle > 0 else HANDLING.reverse_speed
-    pull = max(build.pull * (abs(throttle) - abs(speed) / top), -drag)
+    sound = 1 - HANDLING.flat_drag * vehicle.flat_tyres.bit_count()
+    pull = max(build.pull * (sound * abs(throttle) - abs(speed) / top), -drag)
     return pull * copysign(1.0, throttle), 0.0
 
 

@@ -14,6 +14,9 @@ class Handling:
     rear_grip: float = 1.7
     # unless the handbrake lets the rear go.
     handbrake_grip: float = 0.6
+    # The share of its grip that a flat tyre keeps, and of the pull and top speed that it costs.
+    flat_grip: float = 0.5
+    flat_drag: float = 1 / 12
     # Decelerations in m/s².
     brakes: float = 10.0
     handbrake: float = 4.0

@@ -1,6 +1,6 @@
-"""What cars do to people.
+"""People falling, dying and coming back.
 
-    standing --hit by a car--> down --time, and no car on top--> standing
+    standing --hit by a car or a blast--> down --time, and no car on top--> standing
     down --no health left--> dead --time, for a player--> standing elsewhere, as a ghost
 
 Clients predict falling, getting up and turning solid. Only the server deals damage.
@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from math import hypot
 
 from wingmirror.engine import Entity, World
+from wingmirror.game.boarding import throw_out
+from wingmirror.game.citizens import Cause, Citizen
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import FULL_HEALTH, Person, Stance
-from wingmirror.game.players import free_spawn
+from wingmirror.game.piles import spill
+from wingmirror.game.spawns import free_spawn
 from wingmirror.game.vehicles import Vehicle
 
 
@@ -49,11 +52,27 @@ def _was_run_into(world: World, person: Person) -> bool:
     )
 
 
-def hurt(person: Person, damage: int) -> None:
+def _fall(person: Person, stance: Stance, ticks: int, cause: Cause) -> None:
+    person.stance, person.timer = stance, ticks
+    person.match_body()
+    if isinstance(person, Citizen):
+        person.cause = cause
+
+
+def knock_down(person: Person, cause: Cause) -> None:
+    if person.stance == Stance.STANDING:
+        _fall(person, Stance.DOWN, INJURIES.down_ticks, cause)
+
+
+def hurt(person: Person, damage: int, cause: Cause = Cause.CAR) -> None:
+    """Nothing hurts a ghost on foot, so that nobody is killed again as they come back."""
+    if person.stance == Stance.DEAD or (person.ghost and person.carrier is None):
+        return
     person.health = max(person.health - damage, 0)
     if person.health == 0:
-        person.stance, person.timer = Stance.DEAD, INJURIES.dead_ticks
-        person.match_body()
+        if person.carrier is not None:
+            throw_out(person.world, person, person.carrier)
+        _fall(person, Stance.DEAD, INJURIES.dead_ticks, cause)
 
 
 def knock_down_and_recover(world: World) -> None:
@@ -65,21 +84,22 @@ def knock_down_and_recover(world: World) -> None:
             before, state = person.velocity_before, person.state
             excess = hypot(state[7] - before[0], state[8] - before[1]) - INJURIES.knock_speed
             if excess > 0 and not person.ghost and _was_run_into(world, person):
-                person.stance, person.timer = Stance.DOWN, INJURIES.down_ticks
-                person.match_body()
+                knock_down(person, Cause.CAR)
                 world.emit("knock", person, excess / 10)
                 if world.authoritative:
                     hurt(person, round(excess * INJURIES.damage_per_speed))
         elif person.timer:
             person.timer -= 1
         elif person.stance == Stance.DOWN and not _vehicles_within(world, person, 0.0):
-            person.stance = Stance.STANDING
-            person.match_body()
+            _fall(person, Stance.STANDING, 0, Cause.NONE)
 
 
 def respawn_players(world: World) -> None:
     for player in world.players.values():
         if isinstance(player, Person) and player.stance == Stance.DEAD and not player.timer:
             spawn = free_spawn(world, (player.state[0], player.state[1]))
+            if isinstance(player, Citizen):
+                spill(world, player.bag, player)
+                player.cause = Cause.NONE
             player.health, player.ghost = FULL_HEALTH, INJURIES.ghost_ticks
             world.teleport(player.id, spawn.at, spawn.heading)

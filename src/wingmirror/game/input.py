@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from wingmirror.engine import flag, press, real
 
 CONTROL_STEP = 1 / 64
+# Radians: 4 cm at the gun's range.
+AIM_STEP = 1 / 4096
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,7 +16,9 @@ class Input:
     Driving: `throttle` and `steer` run from -1 to 1 (positive is forward, and left), and `brake`
     from 0 to 1. Throttle against the direction of travel brakes first.
     Walking: `move_x` and `move_y` are the direction in the world's axes, up to a length of 1.
-    `jump` and `use` act once each time that they turn true.
+    Shooting: `aim_yaw` is a heading from -π to π and `aim_pitch` is upward, both from the
+    shoulder. They count while `aim` is held, and with `fire`.
+    `jump`, `use` and `fire` act once each time that they turn true.
     """
 
     throttle: float = real(-1, 1, CONTROL_STEP)
@@ -26,3 +30,7 @@ class Input:
     sprint: bool = flag()
     jump: bool = press()
     use: bool = press()
+    aim: bool = flag()
+    fire: bool = press(aimed=True)
+    aim_yaw: float = real(-4, 4, AIM_STEP)
+    aim_pitch: float = real(-1.5625, 1.5625, AIM_STEP)

@@ -4,29 +4,53 @@ A client runs it for the prompt, and the server runs it when the player presses 
 """
 
 from enum import StrEnum
-from math import dist, hypot
+from math import hypot
 from typing import NamedTuple
 
-from wingmirror.engine import World
-from wingmirror.game.layers import VEHICLES
+from wingmirror.engine import Entity, World
+from wingmirror.game.citizens import Citizen, Role, panel_target, pockets
+from wingmirror.game.city_vehicles import CityVehicle, Condition
+from wingmirror.game.fittings import Container, Door, Lock, Terminal
+from wingmirror.game.items import Item, count_of
+from wingmirror.game.layers import FITTINGS, LITTER, PEOPLE, VEHICLES
 from wingmirror.game.people import Person, Stance
+from wingmirror.game.piles import Pile
+from wingmirror.game.sight import is_exposed
+from wingmirror.game.strips import NailStrip
 from wingmirror.game.trailers import ready_to_tow
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.vectors import relative
 
-# Metres from a character's side to the bodywork that it can reach.
+# Metres from a character's side to what it can reach.
 ARMS_LENGTH = 1.5
+# It keeps hold of what it has begun on from a little further, so that a nudge does not end that.
+STRETCH = 0.5
 # m/s. Nobody catches the door of a faster vehicle.
 BOARDING_SPEED = 6.0
+
+_WITHIN_REACH = VEHICLES | PEOPLE | FITTINGS | LITTER
 
 
 class Verb(StrEnum):
     ENTER = "Enter"
     RIDE = "Ride"
     CARJACK = "Carjack"
+    EXIT = "Exit"
+    PICK_LOCK = "Pick lock"
+    REPAIR = "Repair"
+    OPEN_TRUNK = "Open trunk"
     HITCH = "Hitch"
     UNHITCH = "Unhitch"
-    EXIT = "Exit"
+    OPEN = "Open"
+    CLOSE = "Close"
+    UNLOCK = "Unlock"
+    ENTER_CODE = "Enter code"
+    USE = "Use"
+    PICK_UP = "Pick up"
+    SEARCH = "Search"
+    TALK = "Talk"
+    # Pressing only says what is missing.
+    LOCKED = "Locked"
 
 
 class Prompt(NamedTuple):
@@ -38,27 +62,31 @@ def free_passenger_seat(vehicle: Vehicle) -> int | None:
     return next((i for i in range(1, len(vehicle.spec.seats)) if i not in vehicle.riders), None)
 
 
-def _gap(person: Person, vehicle: Vehicle) -> float:
-    x, y = relative(vehicle.state, person.state)[:2]
-    half = vehicle.spec.solid.bounds.half
-    # A trailer's drawbar counts, so that it wins over its car for someone who stands between them.
-    front = max(half[0], vehicle.build.hitch + ARMS_LENGTH / 2 * vehicle.is_trailer)
+def _gap(person: Person, thing: Entity) -> float:
+    x, y = relative(thing.state, person.state)[:2]
+    half = thing.spec.solid.bounds.half
+    front = half[0]
+    if isinstance(thing, Vehicle) and thing.is_trailer:
+        # Its drawbar counts, so that it wins over its car for someone who stands between them.
+        front = thing.build.hitch + ARMS_LENGTH / 2
     return hypot(max(x - front, -x - half[0], 0), max(abs(y) - half[1], 0))
 
 
-def in_sight(world: World, a: tuple[float, ...], b: tuple[float, ...]) -> bool:
-    """Whether nothing static stands between two points."""
-    direction = (b[0] - a[0], b[1] - a[1], b[2] - a[2])
-    return dist(a, b) == 0 or world.static_distance((a[0], a[1], a[2]), direction, 1.0) == 1.0
+def _end_of(person: Person, vehicle: Vehicle) -> int:
+    """1 in front of the bonnet, -1 behind the trunk, and 0 at the doors."""
+    x, y = relative(vehicle.state, person.state)[:2]
+    if abs(y) > vehicle.build.width / 2 or abs(x) < vehicle.build.length / 2:
+        return 0
+    return 1 if x > 0 else -1
 
 
-def _verb(world: World, person: Person, vehicle: Vehicle) -> Verb | None:
-    if vehicle.speed > BOARDING_SPEED:
-        return None
-    if vehicle.is_trailer:
-        if vehicle.partner:
-            return Verb.UNHITCH
-        return Verb.HITCH if ready_to_tow(world, vehicle) else None
+def _at_a_trailer(world: World, trailer: Vehicle) -> Verb | None:
+    if trailer.partner:
+        return Verb.UNHITCH
+    return Verb.HITCH if ready_to_tow(world, trailer) else None
+
+
+def _at_the_doors(person: Person, vehicle: Vehicle) -> Verb | None:
     driver = vehicle.riders.get(0)
     if not isinstance(driver, Person):
         return Verb.ENTER
@@ -68,17 +96,78 @@ def _verb(world: World, person: Person, vehicle: Vehicle) -> Verb | None:
     return None if free_passenger_seat(vehicle) is None else Verb.RIDE
 
 
+def _at_a_vehicle(world: World, person: Person, vehicle: Vehicle) -> Verb | None:
+    if vehicle.speed > BOARDING_SPEED:
+        return None
+    if isinstance(vehicle, CityVehicle):
+        if vehicle.condition != Condition.SOUND:
+            return Verb.UNHITCH if vehicle.is_trailer and vehicle.partner else None
+        end, items = _end_of(person, vehicle), pockets(world, person)
+        # A trailer's front is for its coupling.
+        repairing_end = -1 if vehicle.is_trailer else 1
+        if end == repairing_end and vehicle.needs_repair and count_of(items, Item.REPAIR_KIT):
+            return Verb.REPAIR
+        if vehicle.locked and vehicle.keeper != person.id + 1:
+            return Verb.PICK_LOCK if count_of(items, Item.LOCKPICK) else Verb.LOCKED
+        if end == -1 and not vehicle.is_trailer and isinstance(person, Citizen):
+            return Verb.OPEN_TRUNK
+    return _at_a_trailer(world, vehicle) if vehicle.is_trailer else _at_the_doors(person, vehicle)
+
+
+def _at_a_door(world: World, person: Person, door: Door) -> Verb:
+    if door.is_open:
+        return Verb.CLOSE
+    # Any door opens from inside, so that nobody is ever locked in.
+    if door.lock == Lock.NONE or relative(door.state, person.state)[0] < 0:
+        return Verb.OPEN
+    if door.lock == Lock.KEYPAD:
+        return Verb.ENTER_CODE
+    return Verb.UNLOCK if count_of(pockets(world, person), Item.KEY, door.site) else Verb.LOCKED
+
+
+def _verb(world: World, person: Person, thing: Entity) -> Verb | None:
+    match thing:
+        case Vehicle():
+            return _at_a_vehicle(world, person, thing)
+        case _ if not isinstance(person, Citizen):
+            return None
+        case Door():
+            return _at_a_door(world, person, thing)
+        case Container():
+            return Verb.OPEN
+        case Terminal():
+            return Verb.USE
+        case Pile() | NailStrip():
+            return Verb.PICK_UP
+        case Citizen(stance=Stance.DEAD):
+            return Verb.SEARCH
+        case Citizen(stance=Stance.STANDING, role=Role.CONTACT):
+            return Verb.TALK
+    return None
+
+
 def prompt_for(world: World, character: int) -> Prompt | None:
     person = world.get(character)
     if not isinstance(person, Person):
         return None
     if person.carrier is not None:
         return Prompt(Verb.EXIT, person.carrier.id) if person.stance == Stance.SEATED else None
-    if person.stance != Stance.STANDING:
+    if person.stance != Stance.STANDING or (isinstance(person, Citizen) and person.task):
         return None
-    near = [e for e in world.bodies_within(person, ARMS_LENGTH, VEHICLES) if isinstance(e, Vehicle)]
-    for vehicle in sorted(near, key=lambda vehicle: (_gap(person, vehicle), vehicle.id)):
-        verb = _verb(world, person, vehicle)
-        if verb is not None and in_sight(world, person.position, vehicle.position):
-            return Prompt(verb, vehicle.id)
+    if (target := panel_target(world, person)) is not None:
+        return Prompt(Verb.CLOSE, target)
+    near = world.bodies_within(person, ARMS_LENGTH, _WITHIN_REACH)
+    for thing in sorted(near, key=lambda thing: (_gap(person, thing), thing.id)):
+        verb = _verb(world, person, thing)
+        if verb is not None and is_exposed(world, thing, person.position):
+            return Prompt(verb, thing.id)
     return None
+
+
+def still_reaches(world: World, person: Person, thing: Entity) -> bool:
+    """Whether a character can go on with a panel or a task that the prompt began."""
+    return (
+        person.stance == Stance.STANDING
+        and thing in world.bodies_within(person, ARMS_LENGTH + STRETCH, _WITHIN_REACH)
+        and is_exposed(world, thing, person.position)
+    )

@@ -151,9 +151,10 @@ def _footing(world: World, person: Person, height: float, rising: float) -> Hit 
     return hit if hit is not None and hit.normal[2] > GAIT.footing else None
 
 
-def _turning(person: Person) -> float:
+def turning(person: Person, heading: float) -> float:
+    """The spin that brings a person round to a heading."""
     facing = 2 * atan2(person.state[5], person.state[6])
-    turn = remainder(atan2(person.move_y, person.move_x) - facing, tau)
+    turn = remainder(heading - facing, tau)
     if abs(turn) < 0.01:
         return 0.0
     # Halving the rest each tick eases the end of the turn.
@@ -192,4 +193,5 @@ def walk(world: World) -> None:
         change = hypot(dx, dy)
         share = 1.0 if change <= most else most / change
         velocity = person.velocity_before = (vx + dx * share, vy + dy * share, vz)
-        person.body.set_motion(velocity, (0.0, 0.0, _turning(person) if pace else 0.0))
+        spin = turning(person, atan2(person.move_y, person.move_x)) if pace else 0.0
+        person.body.set_motion(velocity, (0.0, 0.0, spin))

@@ -90,6 +90,17 @@ def _is_hit(world: World, piece: Piece, mover: Entity) -> bool:
     return world.space.sweep(kind.solid, state, (x, y, z), mover.body, LOOSE.margin) is not None
 
 
+def _loosen(world: World, number: int) -> Entity:
+    piece = world.level.pieces[number]
+    return world[world.spawn(piece.kind, piece.at, piece.heading, dozes=True, piece=number)]
+
+
+def loosen_around(world: World, x: float, y: float, radius: float) -> None:
+    planted = world.part(Planted)
+    for number in sorted(planted.index.touching(x, y, radius) - planted.loose.keys()):
+        _loosen(world, number)
+
+
 def knock_pieces_loose(world: World) -> None:
     planted = world.part(Planted)
     if not planted.index:
@@ -103,9 +114,7 @@ def knock_pieces_loose(world: World) -> None:
         for number in sorted(planted.index.touching(state[0], state[1], reach)):
             piece = world.level.pieces[number]
             if number not in planted.loose and _is_hit(world, piece, mover):
-                loose = world[
-                    world.spawn(piece.kind, piece.at, piece.heading, dozes=True, piece=number)
-                ]
+                loose = _loosen(world, number)
                 world.emit("clatter", mover, speed / 20)
                 # The piece cannot push back, so what it takes of the momentum is taken here.
                 kept = solid.mass / (solid.mass + loose.body.solid.mass)

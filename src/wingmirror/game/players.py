@@ -1,36 +1,16 @@
-"""Players: where they start, and where their input goes."""
+"""Players: their characters, and where their input goes."""
 
-from math import dist
-
-from wingmirror.engine import BODIES, Entity, World
-from wingmirror.game import boarding, trailers
+from wingmirror.engine import Entity, World
+from wingmirror.game import actions, locks, weapons
+from wingmirror.game.citizens import Citizen
 from wingmirror.game.input import Input
-from wingmirror.game.interaction import Verb, prompt_for
 from wingmirror.game.people import OUTFITS, Person, Stance
+from wingmirror.game.spawns import free_spawn
 from wingmirror.game.vehicles import Vehicle
-from wingmirror.level.format import Spawn
-
-# Metres that a spawn point must have free around it.
-ELBOW_ROOM = 0.3
-
-
-def free_spawn(world: World, near: tuple[float, float] | None = None) -> Spawn:
-    """The first spawn point with nothing on it, or the nearest one; failing that, beside it."""
-    spawns: list[Spawn] = list(world.level.spawns) or [Spawn((0.0, 0.0))]
-    if near is not None:
-        spawns.sort(key=lambda spawn: dist(spawn.at, near))
-    kind = world.game.kind("person")
-    world.refresh_queries()
-    for shift in range(256):
-        for spawn in spawns:
-            at = (spawn.at[0] + shift % 16, spawn.at[1] + shift // 16)
-            state = world.standing("person", at, spawn.heading)
-            if not world.space.within(kind.solid, state, ELBOW_ROOM, BODIES):
-                return Spawn(at, spawn.heading)
-    return spawns[0]
 
 
 def join(world: World, name: str) -> int:
+    locks.forget_lost_keepers(world)
     spawn = free_spawn(world)
     return world.spawn("person", spawn.at, spawn.heading, outfit=len(world.players) % OUTFITS)
 
@@ -47,27 +27,7 @@ def controlled(character: Entity) -> Person | Vehicle | None:
 def apply_input(world: World, character: Entity, wish: Input) -> None:
     if (target := controlled(character)) is not None:
         target.control(wish)
+    if isinstance(character, Citizen) and character.weapon:
+        weapons.handle(world, character, wish)
     if wish.use and world.authoritative and isinstance(character, Person):
-        _use(world, character)
-
-
-def _use(world: World, person: Person) -> None:
-    prompt = prompt_for(world, person.id)
-    if prompt is None:
-        return
-    vehicle = world[prompt.target]
-    assert isinstance(vehicle, Vehicle)
-    match prompt.verb:
-        case Verb.ENTER:
-            boarding.board(world, person, vehicle, 0)
-        case Verb.RIDE:
-            boarding.ride(world, person, vehicle)
-        case Verb.CARJACK:
-            boarding.carjack(world, person, vehicle)
-        case Verb.HITCH:
-            if (tower := trailers.ready_to_tow(world, vehicle)) is not None:
-                trailers.hitch(world, tower, vehicle)
-        case Verb.UNHITCH:
-            vehicle.unhitch(world)
-        case Verb.EXIT:
-            boarding.get_out(world, person, vehicle)
+        actions.use(world, character)

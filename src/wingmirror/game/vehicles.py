@@ -35,11 +35,13 @@ class Vehicle(Entity):
     paint: int = whole(0, PAINTS - 1, set_by="server")
     # The id, plus one, of its trailer or of what tows it.
     partner: int = whole(0, MAX_ENTITIES, set_by="server")
+    # A bit for each of `Build.tyres`. It is a field only in the city's own vehicles.
+    flat_tyres = 0
 
     def __init__(self) -> None:
-        # By whether the handbrake is on and whether it is tangled with another. Each is made on
-        # first use, which for most parked cars is never.
-        self.wheels: dict[tuple[bool, bool], Wheels] = {}
+        # By its flat tyres, whether the handbrake is on and whether it is tangled with another.
+        # Each is made on first use, which for most parked cars is never.
+        self.wheels: dict[tuple[int, bool, bool], Wheels] = {}
         self.velocity_before: tuple[float, ...] = ZERO
         # The partner, once it is joined to this one, and what undoes that.
         self.joined: Vehicle | None = None

@@ -7,10 +7,11 @@ import numpy as np
 
 from wingmirror.client.client import Client
 from wingmirror.game.input import Input
-from wingmirror.game.interaction import Verb, in_sight, prompt_for
+from wingmirror.game.interaction import Verb, prompt_for
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import Person
 from wingmirror.game.route import Route, aim_distance, bearing, lanes_of, pursue, stopping_speed
+from wingmirror.game.sight import in_sight
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.time import TICK_RATE

@@ -3,6 +3,7 @@
 from math import pi
 from random import Random
 
+from wingmirror.game.city_vehicles import CityVehicle
 from wingmirror.game.input import Input
 from wingmirror.lab.link import Link
 from wingmirror.lab.match import Match, Player
@@ -77,6 +78,8 @@ def ramming(seed: int, cars: int, seconds: float = 20) -> Probe:
     for y, run, _, _ in rounds:
         player.input = Input()
         match.world.teleport(car, (0, y))
+        if isinstance(own := match.world[car], CityVehicle):
+            own.mend()
         match.run(1)
         while match.world[car].position[0] < run - 4:
             player.input = Input(

@@ -129,13 +129,13 @@ class Space:
         return self._cast(origin, direction, limit, layers_filter(layers))
 
     def ray_on_bodies(
-        self, origin: Vec, direction: Vec, limit: float, layers: int, counts: Callable[[Body], bool]
+        self, origin: Vec, direction: Vec, limit: float, layers: int, counts: Callable[[int], bool]
     ) -> Hit | None:
-        """A ray that passes through all but the bodies that count."""
+        """A ray that passes through all but the bodies whose keys count."""
 
         def stops(handle: rapier.ColliderHandle, _: object) -> bool:
             body = self._bodies.get(handle)
-            return body is not None and body.present and counts(body)
+            return body is not None and body.present and counts(body.key)
 
         return self._cast(origin, direction, limit, layers_filter(layers).predicate(stops))
 

@@ -125,7 +125,7 @@ class Hindsight:
         moved.add(viewer.id)
         best = world.space.ray(origin, direction, limit, layers & STATIC)
         held = world.space.ray_on_bodies(
-            origin, direction, limit, layers, lambda body: body.held and body.key not in moved
+            origin, direction, limit, layers, lambda key: key not in moved and world[key].body.held
         )
         hits = [hit for hit in (best, held) if hit is not None]
         for entity in filter(None, map(world.get, sorted(moved))):

@@ -87,9 +87,11 @@ class World(Population):
         """On the server, between ticks: start the level again. Players get new characters."""
         if not self.authoritative:
             raise WingmirrorError("a client cannot reset the level: ask the server in a request")
-        for number in list(self):
-            if number in self:
-                self.remove(self[number])
+        # Again, for whatever those that go leave behind.
+        while len(self):
+            for number in list(self):
+                if number in self:
+                    self.remove(self[number])
         self._parts.clear()
         self.game.populate(self)
 

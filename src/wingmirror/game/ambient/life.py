@@ -18,6 +18,9 @@ from wingmirror.game.ambient.surface import Surface
 from wingmirror.game.ambient.traffic import Traffic
 from wingmirror.game.ambient.walkers import Walkers
 from wingmirror.game.route import lanes_of
+from wingmirror.game.strips import strips_of
+
+_FRIGHTS = ("knock", "shot", "launch", "blast")
 
 
 class Life:
@@ -55,9 +58,9 @@ class Life:
     def _hear(self) -> None:
         world = self._world
         for name, number, strength in world.effects:
-            if name == "crash":
+            if name in ("crash", "pop"):
                 self.cars.dazed_until[self.cars.ids == number] = world.tick + RECOVERY.dazed_ticks
-            loud = name == "knock" or (name == "crash" and strength >= FLEEING.alarm_strength)
+            loud = name in _FRIGHTS or (name == "crash" and strength >= FLEEING.alarm_strength)
             if loud and number in world:
                 self._alarms.append(complex(*world[number].state[:2]))
 
@@ -91,7 +94,8 @@ class Life:
         self._take_survey()
         players = boxes_of([player.carrier or player for player in world.players.values()])
         vehicles = cars.boxes()
-        loose = Boxes.join(self._survey.awake, vehicles.take(cars.manoeuvring))
+        strips = boxes_of(list(world.part(strips_of).values()))
+        loose = Boxes.join(self._survey.awake, vehicles.take(cars.manoeuvring), strips)
         parked = Boxes.join(self._strangers.in_bays, self._survey.vehicles)
         needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, parked, loose)
         turning = np.flatnonzero(np.abs(cars.curvature) > PRESENCE.swinging)

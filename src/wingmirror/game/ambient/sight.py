@@ -6,7 +6,7 @@ import numpy as np
 
 from wingmirror.engine import World
 from wingmirror.game.ambient.plane import Points
-from wingmirror.game.interaction import in_sight
+from wingmirror.game.sight import in_sight
 
 
 @dataclass(frozen=True, slots=True)

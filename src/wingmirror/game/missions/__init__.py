@@ -1,0 +1,1 @@
+"""Missions: jobs that contacts give, alone or to a crew."""

@@ -1,0 +1,205 @@
+"""Each mission's contact, crew and clock.
+
+    idle --a player takes it--> running --its plan, the clock or the crew ends it--> idle
+
+Others join a running job at its contact. Taking it again sets everything up afresh.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+from math import dist
+
+from wingmirror.engine import TICK_RATE, Entity, World
+from wingmirror.game import parking
+from wingmirror.game.citizens import Cause, Citizen, Role, notify
+from wingmirror.game.city_vehicles import CityVehicle
+from wingmirror.game.fittings import on_the_floor
+from wingmirror.game.items import Bag, Item, Stack
+from wingmirror.game.layers import PEOPLE, VEHICLES
+from wingmirror.game.messages import Objective, Outcome
+from wingmirror.game.missions.plans import PLANS, Plan, Step
+from wingmirror.game.people import FULL_HEALTH, Stance
+from wingmirror.game.piles import spill
+from wingmirror.level.format import Mission
+
+
+@dataclass(frozen=True, slots=True)
+class JobSettings:
+    # Enough to cross the city on foot and drive back. It keeps an idle crew from holding a job.
+    time_limit_ticks: int = 600 * TICK_RATE
+    look_ticks: int = 6
+    # The crew is told again where a moving thing is once it has gone this many metres.
+    goal_slack: float = 8.0
+    # A contact who is dead, or this many metres from their place, is back after this long.
+    contact_slack: float = 2.0
+    contact_ticks: int = 15 * TICK_RATE
+
+
+JOBS = JobSettings()
+TAKE, JOIN, RESTART, GIVE_UP, LEAVE = "Take the job", "Join in", "Start again", "Give up", "Not now"
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    number: int
+    mission: Mission
+    contact: Entity
+    contact_seen_at: int = 0
+    plan: Plan | None = None
+    crew: list[Citizen] = field(default_factory=list)
+    deadline_tick: int = 0
+    # What earlier runs spawned. Each stays until the next run, or longer while it is in use.
+    leftovers: list[Entity] = field(default_factory=list)
+
+
+def _post_contact(world: World, number: int, mission: Mission) -> Entity:
+    at, heading = on_the_floor(world, "person", mission.contact.at), mission.contact.heading
+    return world[
+        world.spawn("person", at, heading, dozes=True, role=Role.CONTACT, outfit=number % 8)
+    ]
+
+
+class Jobs:
+    """For `World.part`."""
+
+    def __init__(self, world: World) -> None:
+        self.runs = count(1)
+        self.all = [
+            Job(number, mission, _post_contact(world, number, mission), world.tick)
+            for number, mission in enumerate(world.level.missions)
+        ]
+
+
+def _job_of(world: World, contact: Entity) -> Job | None:
+    return next((job for job in world.part(Jobs).all if job.contact is contact), None)
+
+
+def dialogue(
+    world: World, person: Citizen, contact: Citizen
+) -> tuple[str, str, tuple[str, ...]] | None:
+    """Who speaks, what they say, and the answers."""
+    if (job := _job_of(world, contact)) is None:
+        idle = contact.role == Role.CONTACT
+        return ("Contact", "I have no work today.", (LEAVE,)) if idle else None
+    plan = PLANS[job.mission.kind]
+    if person in job.crew:
+        return plan.contact, person.objective.text, (LEAVE, RESTART, GIVE_UP)
+    if person.objective.outcome == Outcome.RUNNING:
+        return plan.contact, "Finish the job that you have, or give it up, first.", (LEAVE,)
+    pitch = f"{plan.pitch} It pays {plan.reward}."
+    return plan.contact, pitch, (TAKE if job.plan is None else JOIN, LEAVE)
+
+
+def _clear_the_way(world: World, job: Job) -> bool:
+    """Make room for the props. Returns false, and changes nothing, if someone is in the way."""
+    world.refresh_queries()
+    keys = {
+        key
+        for kind, at in PLANS[job.mission.kind].props_for(job.mission)
+        for key in world.space.within(
+            world.game.kind(kind).solid,
+            world.standing(kind, on_the_floor(world, kind, at), job.mission.start.heading),
+            0.0,
+            VEHICLES | PEOPLE,
+        )
+    }
+    in_the_way = [world[key] for key in sorted(key for key in keys if key is not None)]
+    if any(each.is_player or each.riders for each in in_the_way):
+        return False
+    old = job.leftovers + (job.plan.props if job.plan else [])
+    old = [prop for prop in old if world.get(prop.id) is prop]
+    job.leftovers = [p for p in old if any(each.riders for each in (p, *p.linked()))]
+    for each in dict.fromkeys(old + in_the_way):
+        if each not in job.leftovers and not (
+            isinstance(each, Citizen)
+            or (isinstance(each, CityVehicle) and parking.tow(world, each))
+        ):
+            world.despawn(each)
+    return True
+
+
+def _give(world: World, person: Citizen, stacks: list[Stack]) -> None:
+    """What does not fit in their pockets is put at their feet."""
+    gift = Bag(stacks)
+    gift.empty_into(person.bag)
+    if gift:
+        spill(world, gift, person)
+
+
+def answer(world: World, person: Citizen, contact: Entity, option: str) -> None:
+    job = _job_of(world, contact)
+    if job is None or option == LEAVE:
+        return
+    if option == GIVE_UP:
+        job.crew.remove(person)
+        _report(job, [person], Step("You gave up.", outcome=Outcome.FAILED))
+        return
+    if option != JOIN:
+        if not _clear_the_way(world, job):
+            notify(world, person, "Someone is in the way over there. Ask again in a moment.")
+            return
+        job.plan = PLANS[job.mission.kind](world, job.mission, next(world.part(Jobs).runs))
+        job.plan.set_up()
+        job.deadline_tick = world.tick + JOBS.time_limit_ticks
+    if person not in job.crew:
+        job.crew.append(person)
+    assert job.plan is not None
+    _give(world, person, [s for s in job.plan.kit() if not person.bag.count(s.item, s.tag)])
+    _advance(world, job, job.plan)
+
+
+def _report(job: Job, crew: list[Citizen], step: Step) -> None:
+    thing = step.goal if isinstance(step.goal, Entity) else None
+    goal = (step.goal.state[0], step.goal.state[1]) if isinstance(step.goal, Entity) else step.goal
+    for member in crew:
+        old = member.objective
+        is_near = old.goal and goal and dist(old.goal, goal) < JOBS.goal_slack
+        member.objective = Objective(
+            step.outcome,
+            job.number,
+            PLANS[job.mission.kind].title,
+            step.text,
+            old.goal if is_near and old.text == step.text else goal,
+            -1 if thing is None else thing.id,
+            job.deadline_tick,
+        )
+
+
+def _advance(world: World, job: Job, plan: Plan) -> None:
+    job.crew = [member for member in job.crew if world.get(member.id) is member]
+    if all(member.stance == Stance.DEAD for member in job.crew):
+        step = Step("Nobody is left standing.", outcome=Outcome.FAILED)
+    elif world.tick >= job.deadline_tick:
+        step = Step("Time is up.", outcome=Outcome.FAILED)
+    else:
+        step = plan.step(job.crew)
+    if step.outcome == Outcome.DONE:
+        step = step._replace(text=f"{step.text} You earn {plan.reward}.")
+        for member in job.crew:
+            _give(world, member, [Stack(Item.CASH, plan.reward)])
+    elif step.outcome == Outcome.FAILED:
+        step = step._replace(text=f"{step.text} Ask the {plan.contact.lower()} to try again.")
+    _report(job, job.crew, step)
+    if step.outcome != Outcome.RUNNING:
+        job.leftovers += plan.props
+        job.plan, job.crew = None, []
+
+
+def _keep_contact(world: World, job: Job) -> None:
+    contact, post = job.contact, job.mission.contact
+    if not isinstance(contact, Citizen) or world.get(contact.id) is not contact:
+        job.contact = _post_contact(world, job.number, job.mission)
+    elif not contact.is_lying and dist(contact.state[:2], post.at) < JOBS.contact_slack:
+        job.contact_seen_at = world.tick
+    elif world.tick - job.contact_seen_at > JOBS.contact_ticks:
+        contact.health, contact.cause = FULL_HEALTH, Cause.NONE
+        world.teleport(contact, on_the_floor(world, "person", post.at), post.heading)
+
+
+def run_jobs(world: World) -> None:
+    if world.tick % JOBS.look_ticks:
+        return
+    for job in world.part(Jobs).all:
+        _keep_contact(world, job)
+        if job.plan is not None:
+            _advance(world, job, job.plan)
