@@ -7,12 +7,15 @@ from wingmirror.client.client import Client
 from wingmirror.client.frame import Drawn, Frame
 from wingmirror.errors import WingmirrorError
 from wingmirror.live.guest import Guest, connect
-from wingmirror.live.host import Host, open_server
+from wingmirror.live.host import Host
+from wingmirror.live.opening import open_server
+from wingmirror.net.settings import ListenerSettings
 from wingmirror.physics.body import Body
 from wingmirror.physics.geometry import Geometry, Heightfield, Mesh, block
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Box, Capsule, Solid
 from wingmirror.physics.space import GRAVITY, Hit
 from wingmirror.physics.wheels import Suspension, Wheel, Wheels
+from wingmirror.server.settings import ServerSettings
 from wingmirror.world.cells import CellIndex
 from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.fields import choice, flag, press, real, whole
@@ -47,8 +50,10 @@ __all__ = [
     "Host",
     "Kind",
     "Levels",
+    "ListenerSettings",
     "Mesh",
     "Mode",
+    "ServerSettings",
     "Solid",
     "Suspension",
     "System",

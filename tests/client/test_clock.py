@@ -8,6 +8,7 @@ from wingmirror import Input
 from wingmirror.lab import Link, Match
 from wingmirror.lab.probe import Probe
 from wingmirror.lab.scenes import driver, poor_link
+from wingmirror.wire.inputs import InputCodec
 
 
 def weave(match, player, car, seconds):
@@ -78,7 +79,7 @@ def test_only_a_stored_snapshot_is_acknowledged():
             update(now)
 
     ann.client.update = in_swapped_pairs
-    replication, acknowledged = match._server._replication, []
+    replication, acknowledged = match.server._replication, []
     acknowledge = replication.acknowledge
 
     def one_at_a_time(session, newest, bits):
@@ -170,11 +171,11 @@ def test_one_key_press_acts_exactly_once(when):
     ann = match.join("ann", poor_link())
     match.run(2)
     presses = []
-    take = ann._session.inputs.take
+    take, codec = ann._session.inputs.take, InputCodec(Input)
 
     def counting(tick):
-        presses.append(take(tick))
-        return presses[-1]
+        presses.append(codec.of_one_tick(steps := take(tick)))
+        return steps
 
     ann._session.inputs.take = counting
     if when == "in a slow frame":

@@ -21,7 +21,7 @@ class HostThread:
         self.thread.start()
 
     def names(self):
-        return sorted(player.name for player in self.host._server.players)
+        return sorted(player.name for player in self.host.server.players)
 
     def close(self):
         self.stopping.set()
@@ -67,7 +67,7 @@ def test_a_host_that_stops_tells_its_guests_why(hosted):
 
 def test_a_guest_gives_up_on_a_server_that_never_lets_it_in(hosted, monkeypatch):
     monkeypatch.setattr("wingmirror.live.guest.JOIN_TIMEOUT", 0.3)
-    monkeypatch.setattr(hosted.host._server, "accept", lambda channel: None)
+    monkeypatch.setattr(hosted.host.server, "accept", lambda channel: None)
     with pytest.raises(WingmirrorError, match="too long"):
         connect(CITY, hosted.invite, "ann").join()
 

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import random
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -10,6 +11,7 @@ from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.identity import make_identity
 from wingmirror.net.invite import Invite
 from wingmirror.net.listener import Listener
+from wingmirror.net.settings import ListenerSettings
 
 TICK = 1 / 60
 
@@ -21,8 +23,8 @@ class LossyLane:
         self.order = itertools.count()
         self.sent = []
 
-    def send(self, item, now):
-        self.sent.append(item)
+    def send(self, item, now, size):
+        self.sent.append(item[1])
         if self.rng.random() >= self.loss:
             due = now + self.delay + self.rng.uniform(-self.jitter, self.jitter)
             heapq.heappush(self.queue, (due, next(self.order), item))
@@ -35,15 +37,16 @@ class LossyLane:
 
 
 class Network:
-    def __init__(self):
-        identity = make_identity()
-        self.listener = Listener("127.0.0.1", 0, identity)
+    def __init__(self, **limits):
+        self.identity = identity = make_identity()
+        self.listener = Listener("127.0.0.1", 0, identity, ListenerSettings(**limits))
         self.invite = Invite("127.0.0.1", self.listener.socket.address[1], identity.fingerprint)
         self.now = 1000.0
         self.dialers = []
         self.accepted = []
         # The ends whose process is frozen.
         self.frozen = []
+        self.trusting = True
 
     @staticmethod
     def lanes(rtt=0.0, jitter=0.0, loss=0.0, seed=0):
@@ -70,7 +73,9 @@ class Network:
                 dialer.poll(self.now)
                 dialer.flush(self.now)
         if self.listener not in self.frozen:
-            self.accepted += self.listener.poll(self.now)
+            for channel in self.listener.poll(self.now):
+                channel.trusted = self.trusting
+                self.accepted.append(channel)
             self.listener.flush(self.now)
 
     def run(self, seconds):
@@ -91,7 +96,12 @@ class Network:
 
 
 @pytest.fixture
-def net():
-    network = Network()
-    yield network
-    network.close()
+def net_with():
+    """Makes a network whose listener has other limits."""
+    with ExitStack() as stack:
+        yield lambda **limits: stack.enter_context(closing(Network(**limits)))
+
+
+@pytest.fixture
+def net(net_with):
+    return net_with()

@@ -21,9 +21,9 @@ def test_streams_and_datagrams_cross_both_ways(net):
 
 def test_both_ends_count_the_same_wire_bytes(net):
     dialer, _ = net.connect()
-    net.run(0.5)
-    assert dialer.bytes_up == net.listener.socket.bytes_received > 0
-    assert dialer.bytes_down == net.listener.socket.bytes_sent > 0
+    net.run(0.25)
+    assert dialer.bytes_up == net.listener.socket.meter.bytes_received > 0
+    assert dialer.bytes_down == net.listener.socket.meter.bytes_sent > 0
 
 
 def test_an_oversize_datagram_is_dropped_and_the_rest_go_on(net):

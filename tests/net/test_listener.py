@@ -4,7 +4,6 @@ import socket
 import pytest
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.net import listener as listener_module
 from wingmirror.net.connection import HANDSHAKE_TIMEOUT
 from wingmirror.net.identity import make_identity
 from wingmirror.net.listener import MAX_UNREAD_BYTES, Listener
@@ -59,9 +58,10 @@ def test_damaged_and_repeated_copies_of_a_players_packets_do_not_harm_the_player
     assert_still_works(net, dialer, served)
 
 
-def test_unfinished_handshakes_are_capped_and_then_given_up(net, monkeypatch):
-    monkeypatch.setattr(listener_module, "MAX_PENDING", 3)
+def test_unfinished_handshakes_are_capped_and_then_given_up(net_with):
+    net = net_with(max_pending=3, unproven=3)
     player = net.connect()
+    net.run(1)
     deaf = [net.dial() for _ in range(6)]
     net.step()
     net.frozen += deaf

@@ -6,9 +6,9 @@ from stories import drawn, driven, new_match, steps, until
 
 from wingmirror import Input
 from wingmirror.lab import Link
-from wingmirror.lab.link import OVERHEAD_BYTES
 from wingmirror.lab.scenes import driver, poor_link
 from wingmirror.wire import messages
+from wingmirror.wire.channel import OVERHEAD_BYTES
 
 
 def overhear(player):

@@ -15,6 +15,7 @@ from wingmirror.server.server import Server
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire import messages
 from wingmirror.wire.channel import Channel
+from wingmirror.wire.credentials import Credentials
 from wingmirror.wire.declarations import fingerprint
 from wingmirror.wire.messages import PROTOCOL_VERSION, Hello, InputPacket
 
@@ -35,7 +36,7 @@ def answer(server, hello):
         (Hello(PROTOCOL_VERSION, 123, "ann"), "runs another game"),
         (Hello(PROTOCOL_VERSION, GAME, "\x1b[2Jann"), "printable"),
         (Hello(PROTOCOL_VERSION, GAME, "a" * 33), "1 to 32"),
-        (messages.Welcome(b""), "out of turn"),
+        (messages.Welcome(0), "out of turn"),
     ],
 )
 def test_a_bad_hello_is_refused_in_one_line(hello, words):
@@ -49,7 +50,7 @@ def test_a_bad_hello_is_refused_in_one_line(hello, words):
 def test_a_full_server_says_so_and_has_room_again_when_someone_leaves():
     server, hello = (
         Server(CITY, flat(), settings=ServerSettings(max_players=1)),
-        Hello(PROTOCOL_VERSION, GAME, "a"),
+        Credentials().hello(GAME, "a"),
     )
     _, first = answer(server, hello)
     assert "full" in answer(server, hello)[0].reason
@@ -213,8 +214,8 @@ def test_the_pacer_catches_up_a_little_and_drops_a_stall():
 def test_a_newcomer_who_gets_the_id_of_a_despawned_character_does_not_share_it():
     match = new_match()
     ann = match.join("ann")
-    channel = Channel(stream_in=bytearray(messages.framed(Hello(PROTOCOL_VERSION, GAME, "bob"))))
-    bob = match._server.accept(channel)
+    channel = Channel(stream_in=bytearray(messages.framed(Credentials().hello(GAME, "bob"))))
+    bob = match.server.accept(channel)
     match.step()
     match.world.despawn(ann.character)
     channel.datagrams_in.append(messages.encode(InputPacket(1, 0, 0, 0, 0, [])))

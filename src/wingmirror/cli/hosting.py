@@ -6,7 +6,8 @@ from pathlib import Path
 from wingmirror.cli.games import load_game, load_level
 from wingmirror.cli.options import DEFAULT_HOST, DEFAULT_MAX_PLAYERS
 from wingmirror.live.heap import freeze_heap
-from wingmirror.live.host import Host, open_server
+from wingmirror.live.host import Host
+from wingmirror.live.opening import open_server
 from wingmirror.net.invite import checked_host
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 from wingmirror.client.aim import ray_as_drawn, seen
+from wingmirror.client.arrival import Arrival
 from wingmirror.client.clock import SEND_TIMES, Clock
 from wingmirror.client.frame import Frame, make_frame
+from wingmirror.client.replica import Replica
 from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.client.stats import Stats
 from wingmirror.client.twins import Twins
@@ -14,9 +16,9 @@ from wingmirror.errors import ProtocolError, WingmirrorError
 from wingmirror.physics.shapes import EVERYTHING
 from wingmirror.physics.space import Hit
 from wingmirror.vectors import Vec
-from wingmirror.wire import messages
-from wingmirror.wire.channel import Channel
-from wingmirror.wire.declarations import difference, fingerprint
+from wingmirror.wire import messages, pieces
+from wingmirror.wire.channel import REDIAL_AFTER, Channel
+from wingmirror.wire.credentials import Credentials
 from wingmirror.wire.inputs import InputCodec
 from wingmirror.wire.mail import Mailbox
 from wingmirror.world.game import Game
@@ -40,6 +42,7 @@ class Client:
         *,
         remotes: Remotes = "predicted",
         settings: ClientSettings = ClientSettings(),  # noqa: B008 - frozen
+        credentials: Credentials | None = None,
     ) -> None:
         if remotes not in get_args(Remotes):
             raise WingmirrorError(f"remotes cannot be {remotes!r}: give predicted or interpolated")
@@ -68,9 +71,18 @@ class Client:
         self._sequence = 0
         self._packets: dict[int, tuple[int, int]] = {}
         self._echoed = (0, 0)
-        channel.stream_out += messages.framed(
-            messages.Hello(messages.PROTOCOL_VERSION, fingerprint(game.declaration), self.name)
-        )
+        self._arrival = Arrival(game, channel, self.name, credentials or Credentials())
+
+    @property
+    def progress(self) -> float:
+        """The share of the level that has arrived. At 1 it is being built, until `ready`."""
+        return self._arrival.progress
+
+    @property
+    def reconnecting(self) -> bool:
+        """Whether the server has gone silent, and is being dialled again."""
+        channel = self._channel
+        return self.ended is None and bool(channel.hello_again) and channel.silence >= REDIAL_AFTER
 
     @property
     def _playing(self) -> Twins:
@@ -82,6 +94,11 @@ class Client:
     def world(self) -> World:
         """The twins, under the server's ids."""
         return self._playing.world
+
+    @property
+    def replica(self) -> Replica:
+        """What the server last said, to be read only."""
+        return self._playing.replica
 
     @property
     def tick(self) -> int:
@@ -146,7 +163,9 @@ class Client:
         # Building the level takes long enough to make `now` useless, so play starts a call later.
         twins = self._twins
         try:
-            self._read_stream()
+            self.ended = self._arrival.read_stream()
+            if twins is None and self.ended is None:
+                self._load(now)
         except WingmirrorError as error:
             self.ended = f"could not read the server ({messages.inert(str(error))})"
         self.ended = self.ended or self._channel.lost
@@ -155,19 +174,9 @@ class Client:
         elif twins is not None:
             self._play(twins, now)
 
-    def _read_stream(self) -> None:
-        stream = self._channel.stream_in
-        while message := messages.take_message(stream, messages.MAX_SERVER_MESSAGE_BYTES):
-            if isinstance(message, messages.Goodbye):
-                reason = message.reason or "the server hung up"
-                if message.declaration is not None:
-                    how = difference(message.declaration, self._game.declaration)
-                    reason += f" ({how}): run the same version of the game on both"
-                self.ended = messages.inert(reason)
-                return
-            if not isinstance(message, messages.Welcome) or self._twins is not None:
-                raise ProtocolError("a message came out of turn")
-            world = World(self._game, self._game.levels.unpack(message.level), authoritative=False)
+    def _load(self, now: float) -> None:
+        if (packed := self._arrival.fetch_level(now)) is not None:
+            world = World(self._game, self._game.levels.unpack(packed), authoritative=False)
             self._twins = Twins(world, self._codec, self.stats, self._settings)
 
     def _play(self, twins: Twins, now: float) -> None:
@@ -197,6 +206,8 @@ class Client:
         """Store all that have arrived, and return the newest."""
         newest = None
         for datagram in self._channel.datagrams_in:
+            if pieces.is_about_the_level(datagram):
+                continue
             try:
                 snapshot = messages.read_snapshot(datagram)
                 if twins.replica.store(snapshot):

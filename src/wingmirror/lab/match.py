@@ -7,10 +7,13 @@ from wingmirror.client.client import Client
 from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.errors import WingmirrorError
 from wingmirror.game.city import CITY
-from wingmirror.lab.link import Link, Path
+from wingmirror.lab.carrier import Carrier
+from wingmirror.lab.link import Link
 from wingmirror.server.server import Server
 from wingmirror.server.session import Session
+from wingmirror.server.settings import ServerSettings
 from wingmirror.wire.channel import Channel
+from wingmirror.wire.credentials import Credentials
 from wingmirror.world.game import Game
 from wingmirror.world.time import DT, TICK_RATE
 
@@ -22,7 +25,7 @@ class Player:
     """One client of a match, and the person at it. Made by `Match.join`."""
 
     def __init__(
-        self, client: Client, channel: Channel, session: Session, link: Link, rng: Random
+        self, client: Client, channel: Channel, session: Session, link: Link, carrier: Carrier
     ) -> None:
         self.client = client
         self.link = link
@@ -30,9 +33,7 @@ class Player:
         self.paused = False
         # How fast its clock runs, against the server's.
         self.clock_rate = 1.0
-        self._channel, self._session = channel, session
-        self._up = Path(link, channel, session.channel, rng)
-        self._down = Path(link, session.channel, channel, rng)
+        self._channel, self._session, self._carrier = channel, session, carrier
         self._now = 0.0
 
     @property
@@ -49,22 +50,27 @@ class Player:
         self.client.input = wish
 
     def _exchange(self, now: float) -> None:
-        self.link.bytes_down += self._down.send(now)
-        self._down.deliver(now)
+        self._carrier.deliver_down(now, not self.paused)
         self._now += DT * self.clock_rate
         if not self.paused:
             self.client.update(self._now)
-        self.link.bytes_up += self._up.send(now)
+        self._carrier.send_up(now)
 
 
 class Match:
     """Only the sockets and QUIC are replaced, by links. The same seed gives the same run."""
 
     def __init__(
-        self, level: Any = None, seed: int = 0, start_tick: int = 0, *, game: Game = CITY
+        self,
+        level: Any = None,
+        seed: int = 0,
+        start_tick: int = 0,
+        *,
+        game: Game = CITY,
+        settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
     ) -> None:
-        self._server = Server(game, level, seed=seed, start_tick=start_tick)
-        self.world = self._server.world
+        self.server = Server(game, level, seed=seed, start_tick=start_tick, settings=settings)
+        self.world = self.server.world
         self.players: list[Player] = []
         # True: the server's process is frozen, and it does not make up the time afterwards.
         self.paused = False
@@ -80,9 +86,9 @@ class Match:
         """The first half of a step, for timing the halves apart."""
         self._steps += 1
         for player in self.players:
-            player._up.deliver(self._steps * DT)
+            player._carrier.deliver_up(self._steps * DT, not self.paused)
         if not self.paused:
-            self._server.step()
+            self.server.step()
 
     def step_clients(self) -> None:
         for player in self.players:
@@ -100,14 +106,22 @@ class Match:
         remotes: Remotes = "predicted",
         *,
         settings: ClientSettings | None = None,
+        credentials: Credentials | None = None,
     ) -> Player:
         """Step until a new client has its first snapshot."""
         channel = Channel()
         client = Client(
-            self.world.game, channel, name, remotes=remotes, settings=settings or ClientSettings()
+            self.world.game,
+            channel,
+            name,
+            remotes=remotes,
+            settings=settings or ClientSettings(),
+            credentials=credentials,
         )
-        session = self._server.accept(Channel(), at)
-        player = Player(client, channel, session, link or Link(), Random(self._rng.random()))
+        session = self.server.accept(Channel(), at)
+        link, rng = link or Link(), Random(self._rng.random())
+        carrier = Carrier(link, channel, session.channel, self.server, rng, self._steps * DT)
+        player = Player(client, channel, session, link, carrier)
         self.players.append(player)
         for _ in range(JOIN_PATIENCE * TICK_RATE):
             self.step()
@@ -121,4 +135,4 @@ class Match:
     def leave(self, player: Player) -> None:
         """Hang up. The player's character is gone at once."""
         self.players.remove(player)
-        self._server.dismiss(player._session, "left the match")
+        self.server.dismiss(player._session, "left the match")

@@ -1,5 +1,6 @@
 """Runs a client in real time behind a dialer."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from wingmirror.client.settings import Remotes
 from wingmirror.errors import WingmirrorError
 from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.invite import Invite
+from wingmirror.net.player_key import keep_player_key, player_key_path
+from wingmirror.wire.credentials import Credentials, new_key
 from wingmirror.world.game import Game
 
 FRAME = 1 / 60
@@ -19,6 +22,10 @@ JOIN_TIMEOUT = 120.0
 KEEP_ALIVE_INTERVAL = 0.5
 # A program that has not drawn a frame for this long has hung, and should lose its place.
 _LONGEST_STALL = 60.0
+# Seconds of silence after which it is logged: by then a server that has stopped is known as such.
+_WARN_AFTER = 8.0
+
+_log = logging.getLogger("wingmirror.live")
 
 
 class Guest:
@@ -32,9 +39,15 @@ class Guest:
         *,
         remotes: Remotes = "predicted",
         lanes: Lanes | None = None,
+        keep_identity: bool = True,
     ) -> None:
+        key = keep_player_key(player_key_path()) if keep_identity else new_key()
+        credentials = Credentials(key, invite.fingerprint, invite.secret)
         self.dialer = Dialer(invite, lanes)
-        self.client = Client(game, self.dialer.channel, name, remotes=remotes)
+        self.client = Client(
+            game, self.dialer.channel, name, remotes=remotes, credentials=credentials
+        )
+        self._place, self._has_warned = invite.place, False
         self._join_by: float | None = None
         self._polled_at = time.monotonic()
         self._lock = threading.Lock()
@@ -57,6 +70,16 @@ class Guest:
             self.client.update(now)
             self._polled_at = time.monotonic()
             self.dialer.flush(self._polled_at)
+            self._warn_of_silence()
+
+    def _warn_of_silence(self) -> None:
+        is_long = self.client.reconnecting and self.dialer.channel.silence >= _WARN_AFTER
+        if is_long and not self._has_warned:
+            name = self.client.name
+            _log.warning(
+                "%s: the server at %s is not answering. Reconnecting...", name, self._place
+            )
+        self._has_warned = is_long
 
     def keep_alive(self) -> None:
         """Serves the connection but not the client, for when there is no time for a frame."""
@@ -101,7 +124,15 @@ class Guest:
 
 
 def connect(
-    game: Game, invite: str, name: str = "player", *, remotes: Remotes = "predicted"
+    game: Game,
+    invite: str,
+    name: str = "player",
+    *,
+    remotes: Remotes = "predicted",
+    keep_identity: bool = True,
 ) -> Guest:
-    """Returns at once. The guest joins as it is polled, and then `client.ready` is true."""
-    return Guest(game, Invite.parse(invite), name, remotes=remotes)
+    """Returns at once. The guest joins as it is polled, and then `client.ready` is true.
+
+    Without `keep_identity` it is a new player, and the key on disk is neither read nor made.
+    """
+    return Guest(game, Invite.parse(invite), name, remotes=remotes, keep_identity=keep_identity)

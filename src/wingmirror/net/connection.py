@@ -9,21 +9,21 @@ from qh3.quic import events
 from qh3.quic.configuration import QuicConfiguration
 from qh3.quic.connection import QuicConnection
 
-from wingmirror.wire.channel import MAX_DATAGRAM_BYTES, Channel
+from wingmirror.wire.channel import IDLE_TIMEOUT, MAX_DATAGRAM_BYTES, Channel
 
 # A host and a port, and for IPv6 two numbers more.
 Address = tuple[Any, ...]
 
 PACKET_BYTES = 1200
 CONNECTION_ID_BYTES = 8
-# Long enough for a process that freezes for 6 s to carry on.
-IDLE_TIMEOUT = 10.0
 HANDSHAKE_TIMEOUT = 10.0
-KEEP_ALIVE_INTERVAL = 1.0
+KEEP_ALIVE_INTERVAL = 0.5
 # How long the rest of the stream may take to be delivered before hanging up regardless.
 CLOSING_TIMEOUT = 3.0
 MAX_WAITING_DATAGRAMS = 256
-MAX_UNSENT_STREAM_BYTES = 64 << 20
+MAX_UNSENT_STREAM_BYTES = 4 << 20
+# Nothing repeats a hang-up, and a server that missed it would hold the character for a minute.
+HANG_UP_COPIES = 3
 
 _STREAM_ID = 0
 _BAD_CERTIFICATE = 0x100 + 42  # The TLS alert, as a QUIC error code.
@@ -73,6 +73,7 @@ class Connection:
         self.channel = channel
         self.established = False
         self.ending: Ending | None = None
+        self.heard_at = now
         # The connection ids that the other end may address its packets to.
         self.ids = {quic.host_cid}
         self._quic = quic
@@ -95,6 +96,7 @@ class Connection:
     def receive(self, packet: bytes, sender: Address, now: float) -> None:
         if self.ending is not None:
             return
+        self.heard_at = now
         try:
             self._quic.receive_datagram(packet, sender, now)
             if not self.established:
@@ -114,9 +116,13 @@ class Connection:
                 self._send_stream(now)
                 self._send_datagrams(now)
             self.channel.datagrams_out.clear()
-            if self.ending is not None:
-                self._quic.close()
-            return self._quic.datagrams_to_send(now)
+            if self.ending is None:
+                return self._quic.datagrams_to_send(now)
+            if self.ending is Ending.SILENCE:
+                # If the other end can still hear, it must not take this for a goodbye.
+                return []
+            self._quic.close()
+            return self._quic.datagrams_to_send(now) * HANG_UP_COPIES
         except BaseException as error:
             self._contain(error)
             return []

@@ -1,21 +1,19 @@
 """The server's certificate and key: made once and kept, so that its invites stay valid."""
 
 import hashlib
-import os
-import secrets
+import hmac
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
-import platformdirs
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.files import write_atomically
+from wingmirror.net import key_files
 
 _VERSION = 1
 
@@ -25,13 +23,11 @@ class Identity:
     certificate_pem: bytes
     key_pem: bytes = field(repr=False)
     fingerprint: str
+    # For a private server's invite. It follows from the key, so it lasts as long as that does.
+    secret: str = field(repr=False)
 
 
-class _Header(msgspec.Struct):
-    version: int
-
-
-class _Stored(_Header):
+class _Stored(key_files.Header):
     certificate: str
     key: str
 
@@ -54,17 +50,13 @@ def make_identity() -> Identity:
 
 
 def identity_path() -> Path:
-    home = os.environ.get("WINGMIRROR_HOME")
-    folder = Path(home) if home else platformdirs.user_data_path("wingmirror", appauthor=False)
-    return folder / "identity.json"
+    return key_files.home() / "identity.json"
 
 
 def keep_identity(path: Path) -> Identity:
     """The identity in the file, which is made if it is missing and never overwritten."""
     try:
-        if not path.exists():
-            _store(make_identity(), path)
-        data = path.read_bytes()
+        data = key_files.keep(path, _make_stored)
     except OSError as error:
         raise WingmirrorError(
             f"Cannot keep the server's identity in {path}: {error.strerror}. "
@@ -73,26 +65,14 @@ def keep_identity(path: Path) -> Identity:
     return _decode(data, path)
 
 
-def _store(identity: Identity, path: Path) -> None:
-    stored = _Stored(_VERSION, identity.certificate_pem.decode(), identity.key_pem.decode())
-    data = msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(8)}")
-    write_atomically(draft, data, private=True)
-    try:
-        # Unlike a rename, a link never replaces: of two servers starting at once, one file wins.
-        os.link(draft, path)
-    except OSError:
-        # Either the other server won, or this file system has no links.
-        if not path.exists():
-            draft.rename(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _make_stored() -> _Stored:
+    identity = make_identity()
+    return _Stored(_VERSION, identity.certificate_pem.decode(), identity.key_pem.decode())
 
 
 def _decode(data: bytes, path: Path) -> Identity:
     try:
-        version = msgspec.json.decode(data, type=_Header).version
+        version = msgspec.json.decode(data, type=key_files.Header).version
         if version > _VERSION:
             raise WingmirrorError(
                 f"The server's identity in {path} is of version {version}, which is too new "
@@ -117,8 +97,10 @@ def _decode(data: bytes, path: Path) -> Identity:
 
 def _identity(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> Identity:
     pem = serialization.Encoding.PEM
+    scalar = key.private_numbers().private_value.to_bytes(32, "big")
     return Identity(
         certificate.public_bytes(pem),
         key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
         hashlib.sha256(certificate.public_bytes(serialization.Encoding.DER)).hexdigest(),
+        hmac.digest(scalar, b"wingmirror invite", "sha256")[:16].hex(),
     )

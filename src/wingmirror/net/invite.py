@@ -1,14 +1,15 @@
-"""The invite: where a server is, and the fingerprint of the certificate that it must show."""
+"""The invite: where a server is, the fingerprint of its certificate, and any secret."""
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wingmirror.errors import WingmirrorError
 
-# A query is let through and ignored, so that a later version can add one to its invites.
+# A query is let through and ignored. The secret is not one, because zsh refuses a bare `?`.
 _INVITE = re.compile(
-    r"wingmirror://(?P<host>\[[^\]]*\]|[^:/\[\]]*):(?P<port>[^/]*)/(?P<fingerprint>[^/?]*)/?(\?.*)?",
+    r"wingmirror://(?P<host>\[[^\]]*\]|[^:/\[\]]*):(?P<port>[^/]*)/(?P<fingerprint>[^/?]*)"
+    r"(/(?P<secret>[^/?]+))?/?(\?.*)?",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?")
@@ -22,12 +23,13 @@ class Invite:
     host: str  # An IP address, without brackets, or a DNS name.
     port: int
     fingerprint: str  # SHA-256 of the certificate, in lower-case hex.
+    secret: str = field(default="", repr=False)  # Likewise in hex. A public server has none.
 
     @classmethod
     def parse(cls, text: str) -> "Invite":
         parts = _INVITE.fullmatch(text.strip(_WRAPPING))
         if parts is None:
-            raise _malformed("it should read wingmirror://HOST:PORT/FINGERPRINT")
+            raise _malformed("it should read wingmirror://HOST:PORT/FINGERPRINT/SECRET")
         host = parse_host(parts["host"])
         if host is None:
             raise _malformed("its host is neither an IP address nor a DNS name")
@@ -35,14 +37,17 @@ class Invite:
             raise _malformed("its port is not a number from 1 to 65535")
         if not re.fullmatch(r"[0-9a-fA-F]{64}", parts["fingerprint"]):
             raise _malformed("its fingerprint is not 64 hexadecimal digits")
-        return cls(host, int(parts["port"]), parts["fingerprint"].lower())
+        secret = (parts["secret"] or "").lower()
+        if secret and not re.fullmatch(r"[0-9a-f]{32}", secret):
+            raise _malformed("its secret is not 32 hexadecimal digits")
+        return cls(host, int(parts["port"]), parts["fingerprint"].lower(), secret)
 
     @property
     def place(self) -> str:
         return format_place(self.host, self.port)
 
     def __str__(self) -> str:
-        return f"wingmirror://{self.place}/{self.fingerprint}"
+        return f"wingmirror://{self.place}/{self.fingerprint}/{self.secret}".removesuffix("/")
 
 
 def parse_host(text: str) -> str | None:

@@ -1,36 +1,25 @@
 """The server's end: one UDP port, and a QUIC connection and a channel for each caller."""
 
 import errno
-from collections import deque
+from dataclasses import dataclass
 
 from qh3.quic.connection import QuicConnection
 
+from wingmirror.allowance import Allowance
 from wingmirror.errors import WingmirrorError
-from wingmirror.net.connection import (
-    CONNECTION_ID_BYTES,
-    PACKET_BYTES,
-    Address,
-    Connection,
-    Ending,
-    configure,
-)
+from wingmirror.net.connection import CONNECTION_ID_BYTES, Address, Connection, Ending, configure
+from wingmirror.net.gate import Gate, Knock
 from wingmirror.net.identity import Identity
 from wingmirror.net.invite import format_place
+from wingmirror.net.settings import ListenerSettings
+from wingmirror.net.shelters import Shelters
 from wingmirror.net.udp import UdpSocket, resolve
 from wingmirror.wire.channel import Channel
 
-MAX_CONNECTIONS = 1024
-MAX_PENDING = 128
-MAX_PACKETS_PER_POLL = 1024
-# A handshake costs about a millisecond, so a crowd at the door is let in over several ticks.
-MAX_HANDSHAKES_PER_POLL = 2
-MAX_WAITING_INITIALS = 512
-# Clients send only short messages on the stream.
-MAX_UNREAD_BYTES = 256 << 10
+# Clients send only a hello on the stream.
+MAX_UNREAD_BYTES = 16 << 10
 
 _LONG_HEADER = 0x80
-_TYPE_BITS, _INITIAL = 0xF0, 0xC0
-_QUIC_VERSION_1 = b"\0\0\0\1"
 
 _WHY_LOST = {
     Ending.WE_HUNG_UP: "The server hung up.",
@@ -41,18 +30,35 @@ _WHY_LOST = {
 }
 
 
+@dataclass(slots=True)
+class _Line:
+    # The ids under which `_routes` holds the connection.
+    ids: set[bytes]
+    packets: Allowance
+    # Where QUIC last sent to.
+    peer: Address
+
+
 class Listener:
     """Each tick, call `poll`, then read and write the channels, then call `flush`."""
 
-    def __init__(self, host: str, port: int, identity: Identity) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        identity: Identity,
+        settings: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
+    ) -> None:
         self._configuration = configure(is_client=False, window_bytes=MAX_UNREAD_BYTES)
         self._configuration.load_cert_chain(identity.certificate_pem, identity.key_pem)
         self.socket = _bind(host, port)
-        # Every connection, with the ids under which `_routes` holds it.
-        self._connections: dict[Connection, set[bytes]] = {}
+        self.gate = Gate(self.socket, settings)
+        # Packets that belonged to no connection, the first of each handshake among them.
+        self.stray_packets = 0
+        self._settings = settings
+        self._shelters = Shelters(self.socket)
+        self._connections: dict[Connection, _Line] = {}
         self._routes: dict[bytes, Connection] = {}
-        self._pending: set[Connection] = set()
-        self._initials: deque[tuple[bytes, Address]] = deque(maxlen=MAX_WAITING_INITIALS)
         self._arrivals: list[Channel] = []
         self._accepting = True
 
@@ -62,32 +68,50 @@ class Listener:
 
     def poll(self, now: float) -> list[Channel]:
         """Fills the channels from the network, and returns those that are new."""
-        for packet, sender in self.socket.receive(MAX_PACKETS_PER_POLL):
-            connection = self._routes.get(_destination_id(packet))
-            if connection is not None:
-                self._deliver(connection, packet, sender, now)
-            elif self._accepting and _is_initial(packet):
-                self._initials.append((packet, sender))
-        self._answer_initials(now)
+        settings, strays_before = self._settings, self.stray_packets
+        self.gate.start_tick()
+        for packets in (self._shelters.receive(), self.socket.receive(settings.packets_per_tick)):
+            for packet, sender in packets:
+                connection = self._routes.get(_destination_id(packet))
+                if connection is not None:
+                    self._deliver(connection, packet, sender, now)
+                    continue
+                self.stray_packets += 1
+                if self._accepting:
+                    self.gate.knock(packet, sender, now)
+        if self.stray_packets - strays_before >= settings.flood_packets:
+            self._shelters.alarm(now)
+        for _ in range(settings.handshakes_per_tick * self._accepting):
+            if knock := self.gate.next_knock():
+                self._open(knock, now)
         arrivals, self._arrivals = self._arrivals, []
         return arrivals
 
     def flush(self, now: float) -> None:
         """Empties the channels into the network. More often than once a tick only adds packets."""
         ended = []
-        for connection in self._connections:
-            for packet, address in connection.packets_to_send(now):
-                self.socket.send(packet, address)
+        for connection, line in self._connections.items():
+            channel = connection.channel
+            if channel.abandoned:
+                connection.end(Ending.WE_HUNG_UP)
+            else:
+                for packet, line.peer in connection.packets_to_send(now):
+                    self.socket.send(packet, line.peer)
+            channel.silence, channel.address = now - connection.heard_at, _ip_of(line.peer)
             if connection.ending is not None:
-                connection.channel.lost = _WHY_LOST[connection.ending]
+                channel.lost = _WHY_LOST[connection.ending]
+                channel.went_silent = connection.ending is Ending.SILENCE
                 ended.append(connection)
         for connection in ended:
             self._forget(connection)
+        for connection in [each for each in self.gate.pending if each.channel.trusted]:
+            self.gate.release(connection)
+        lines = self._connections.items()
+        self._shelters.cover((line.peer for each, line in lines if each.channel.trusted), now)
 
     def stop_accepting(self) -> None:
         """Lets nobody else in, and closes each channel once its stream is delivered."""
         self._accepting = False
-        self._initials.clear()
         for connection in self._connections:
             connection.channel.closing = True
 
@@ -98,54 +122,55 @@ class Listener:
         self.flush(now)
         self.socket.close()
 
-    def _answer_initials(self, now: float) -> None:
-        handshakes = 0
-        while self._initials:
-            packet, sender = self._initials[0]
-            # A hello takes two packets, so the first may have opened a route for this one.
-            connection = self._routes.get(_destination_id(packet))
-            if connection is not None:
-                self._deliver(connection, packet, sender, now)
-            elif handshakes == MAX_HANDSHAKES_PER_POLL:
-                return
-            elif len(self._pending) < MAX_PENDING and len(self._connections) < MAX_CONNECTIONS:
-                handshakes += self._open(packet, sender, now)
-            self._initials.popleft()
-
-    def _open(self, packet: bytes, sender: Address, now: float) -> bool:
-        """Starts a handshake, unless the packet only looked like the start of one."""
-        first_id = _destination_id(packet)
+    def _open(self, knock: Knock, now: float) -> None:
+        """Starts a handshake, unless the packets only looked like the start of one."""
+        if len(self._connections) >= self._settings.max_connections:
+            self.gate.refusals["connections"] += 1
+            return
         quic = QuicConnection(
-            configuration=self._configuration, original_destination_connection_id=first_id
+            configuration=self._configuration,
+            original_destination_connection_id=knock.first_id,
+            retry_source_connection_id=knock.retry_id,
         )
-        connection = Connection(quic, Channel(), now, max_unread_bytes=MAX_UNREAD_BYTES)
-        connection.receive(packet, sender, now)
-        if not connection.heard:
-            return False
-        connection.ids.add(first_id)
-        self._connections[connection] = set()
-        self._pending.add(connection)
-        self._route(connection, connection.ids)
-        return True
+        channel = Channel(address=_ip_of(knock.sender))
+        connection = Connection(quic, channel, now, max_unread_bytes=MAX_UNREAD_BYTES)
+        for packet in knock.packets:
+            connection.receive(packet, knock.sender, now)
+        if connection.heard:
+            connection.ids.add(knock.retry_id or knock.first_id)
+            rate = self._settings.packets_per_second
+            self._connections[connection] = _Line(set(), Allowance(rate, 2 * rate), knock.sender)
+            self.gate.hold(connection, knock.caller)
+            self._route(connection, connection.ids)
 
     def _deliver(self, connection: Connection, packet: bytes, sender: Address, now: float) -> None:
+        line, was_established = self._connections[connection], connection.established
+        if not line.packets.take(now):
+            self.gate.refusals["packet_rate"] += 1
+            self._shelters.alarm(now)
+            return
         connection.receive(packet, sender, now)
-        if connection.ids != self._connections[connection]:
+        if connection.ids != line.ids:
             self._route(connection, connection.ids)
-        if connection in self._pending and connection.established:
-            self._pending.remove(connection)
+        if connection.established and not was_established:
             self._arrivals.append(connection.channel)
 
     def _route(self, connection: Connection, ids: set[bytes]) -> None:
-        for old_id in self._connections[connection]:
+        line = self._connections[connection]
+        for old_id in line.ids:
             self._routes.pop(old_id, None)
         self._routes.update(dict.fromkeys(ids, connection))
-        self._connections[connection] = set(ids)
+        line.ids = set(ids)
 
     def _forget(self, connection: Connection) -> None:
         self._route(connection, set())
         del self._connections[connection]
-        self._pending.discard(connection)
+        self.gate.release(connection)
+
+
+def _ip_of(address: Address) -> str:
+    # A socket on `::` gives IPv4 callers this prefix.
+    return str(address[0]).removeprefix("::ffff:") if "." in address[0] else str(address[0])
 
 
 def _destination_id(packet: bytes) -> bytes:
@@ -154,21 +179,13 @@ def _destination_id(packet: bytes) -> bytes:
     return packet[1 : 1 + CONNECTION_ID_BYTES]
 
 
-def _is_initial(packet: bytes) -> bool:
-    return (
-        len(packet) >= PACKET_BYTES
-        and packet[0] & _TYPE_BITS == _INITIAL
-        and packet[1:5] == _QUIC_VERSION_1
-    )
-
-
 def _bind(host: str, port: int) -> UdpSocket:
     own_address = "Give as the host an address of this machine, or 0.0.0.0 for all of them."
     addresses = resolve(host, port)
     if not addresses:
         raise WingmirrorError(f"Cannot listen on {host}: the name does not resolve. {own_address}")
     try:
-        return UdpSocket(*addresses[0], listen=True)
+        return UdpSocket.listening(*addresses[0])
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             why = "the port is in use. Stop what is using it, or choose another port."

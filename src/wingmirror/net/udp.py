@@ -4,7 +4,9 @@ import contextlib
 import ipaddress
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
 
 from wingmirror.net.connection import Address
 
@@ -12,17 +14,29 @@ _LARGEST_PACKET_BYTES = 2048
 # Room for what arrives during a stall. The system may grant less.
 _BUFFER_BYTES = 4 << 20
 
+Place = tuple[socket.AddressFamily, Address]
+
+
+@dataclass(slots=True)
+class Meter:
+    """Bytes include the IP and UDP headers, as a meter on the line would count them."""
+
+    bytes_sent: int = 0
+    bytes_received: int = 0
+    packets_sent: int = 0
+    packets_received: int = 0
+
 
 class UdpSocket:
-    """Byte counts include the IP and UDP headers, as a meter on the line would."""
+    """Each way of making one raises `OSError` if it cannot."""
 
-    def __init__(self, family: socket.AddressFamily, address: Address, *, listen: bool) -> None:
-        """Binds to `address` if `listen`, or else talks to it alone. Raises `OSError`."""
-        self.bytes_sent = 0
-        self.bytes_received = 0
+    def __init__(
+        self, family: socket.AddressFamily, meter: Meter, attach: Callable[[socket.socket], None]
+    ) -> None:
+        self.meter = meter
         # Whether the system has said that nothing listens at the other end.
         self.refused = False
-        self._header_bytes = 48 if family == socket.AF_INET6 else 28
+        self.header_bytes = 48 if family == socket.AF_INET6 else 28
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         with contextlib.suppress(OSError):
@@ -32,20 +46,37 @@ class UdpSocket:
             with contextlib.suppress(OSError):
                 self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
         try:
-            if listen:
-                self._socket.bind(address)
-            else:
-                self._socket.connect(address)
+            attach(self._socket)
         except OSError:
             self._socket.close()
             raise
+
+    @classmethod
+    def listening(cls, family: socket.AddressFamily, address: Address) -> Self:
+        return cls(family, Meter(), lambda new: new.bind(address))
+
+    @classmethod
+    def talking(cls, family: socket.AddressFamily, peer: Address, meter: Meter) -> Self:
+        return cls(family, meter, lambda new: new.connect(peer))
+
+    def beside(self, peer: Address) -> "UdpSocket":
+        """Another socket on this one's port, which gets the packets of one peer."""
+
+        def attach(new: socket.socket) -> None:
+            # Not set before this one was bound, so a second server still finds the port in use.
+            for each in (self._socket, new):
+                each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            new.bind(self.address)
+            new.connect(peer)
+
+        return UdpSocket(self._socket.family, self.meter, attach)
 
     @property
     def address(self) -> Address:
         return tuple(self._socket.getsockname())
 
     def receive(self, limit: int) -> Iterator[tuple[bytes, Address]]:
-        for _ in range(limit):
+        for _ in range(limit if self._socket.fileno() >= 0 else 0):
             try:
                 packet, sender = self._socket.recvfrom(_LARGEST_PACKET_BYTES)
             except BlockingIOError:
@@ -55,7 +86,8 @@ class UdpSocket:
                 # Good packets may be waiting behind it.
                 self.refused |= isinstance(error, ConnectionError)
                 continue
-            self.bytes_received += len(packet) + self._header_bytes
+            self.meter.packets_received += 1
+            self.meter.bytes_received += len(packet) + self.header_bytes
             yield packet, sender
 
     def send(self, packet: bytes, to: Address | None = None) -> None:
@@ -68,13 +100,14 @@ class UdpSocket:
         except OSError as error:
             self.refused |= isinstance(error, ConnectionError)
         else:
-            self.bytes_sent += len(packet) + self._header_bytes
+            self.meter.packets_sent += 1
+            self.meter.bytes_sent += len(packet) + self.header_bytes
 
     def close(self) -> None:
         self._socket.close()
 
 
-def resolve(host: str, port: int) -> list[tuple[socket.AddressFamily, Address]]:
+def resolve(host: str, port: int) -> list[Place]:
     """One address for each family that `host` has, IPv4 first. Empty if it does not resolve."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
@@ -88,7 +121,7 @@ class Lookup:
     """Resolves without blocking. `found` is None until the answer has come."""
 
     def __init__(self, host: str, port: int) -> None:
-        self.found: list[tuple[socket.AddressFamily, Address]] | None = None
+        self.found: list[Place] | None = None
         try:
             ipaddress.ip_address(host)
         except ValueError:

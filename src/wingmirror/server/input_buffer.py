@@ -1,7 +1,5 @@
 """One player's inputs, waiting for their ticks."""
 
-from typing import Any
-
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire.inputs import InputCodec, Steps
 from wingmirror.wire.messages import InputPacket
@@ -19,10 +17,10 @@ class InputBuffer:
         self._newest_tick = 0
         self._restarts = 0
         self._steps = codec.neutral
-        self._neutral = self._held = codec.to_input(codec.neutral, codec.neutral)
-        self._held_ticks = 0
-        # Ticks whose input had not arrived.
-        self.misses = 0
+        self._held = codec.neutral
+        self._held_ticks = settings.lapse_ticks
+        # Ticks whose input had not arrived, and those of them on which the one before was held.
+        self.misses = self.late = 0
 
     def add(self, packet: InputPacket, next_tick: int) -> None:
         if packet.restarts != self._restarts:
@@ -51,15 +49,19 @@ class InputBuffer:
     def take_view(self, tick: int) -> View | None:
         return self._views.pop(tick, None)
 
-    def take(self, tick: int) -> Any:
+    def take(self, tick: int) -> Steps:
+        """The input for a tick, with each press as 0 or 1."""
         steps = self._waiting.pop(tick, None)
         if steps is None:
             self.misses += 1
             self._held_ticks += 1
-            return self._held if self._held_ticks <= self._settings.lapse_ticks else self._neutral
+            if self._held_ticks > self._settings.lapse_ticks:
+                return self._codec.neutral
+            self.late += 1
+            return self._held
         self._held_ticks = 0
         if steps == self._steps:
             return self._held
         before, self._steps = self._steps, steps
-        self._held = self._codec.to_input(steps, steps)
-        return self._codec.to_input(steps, before)
+        self._held = self._codec.for_one_tick(steps, steps)
+        return self._codec.for_one_tick(steps, before)

@@ -5,6 +5,7 @@ import numpy as np
 from wingmirror.columns import Ints
 from wingmirror.server import budget
 from wingmirror.server.exact import choose_exact
+from wingmirror.server.figures import Tally
 from wingmirror.server.interest import Interest
 from wingmirror.server.session import Sent, Session
 from wingmirror.server.settings import ServerSettings
@@ -20,11 +21,14 @@ from wingmirror.world.world import World
 # The most that a snapshot takes beside its body and exact states, and that each of those takes.
 HEADER_BYTES = 56
 EXACT_BYTES = 13 * 4 + 3
+# However narrow a link, a body has room for the player's own rows and a few more.
+LEAST_BODY_BYTES = 160
 
 
 class Replication:
-    def __init__(self, world: World, settings: ServerSettings) -> None:
+    def __init__(self, world: World, settings: ServerSettings, tally: Tally) -> None:
         self._world = world
+        self._tally = tally
         self._settings = settings
         self.table = Table(Layout(world.game))
         self.interest = Interest(self.table, settings)
@@ -34,33 +38,68 @@ class Replication:
         # A client never stores a snapshot older than its newest, so all up to that are settled.
         while session.unacknowledged and session.unacknowledged[0].tick <= newest:
             sent = session.unacknowledged.popleft()
-            if (bits << 1 | 1) >> (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS & 1:
+            age = (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS
+            arrived = bool((bits << 1 | 1) >> age & 1)
+            if age == 0:
+                session.throttle.acknowledged(self._world.tick - sent.tick)
+            # Of an older one the bits say nothing.
+            if age <= messages.ACK_BITS:
+                session.throttle.settled(sent.size, arrived)
+                self._tally.snapshots_acked += arrived
+                self._tally.snapshots_lost += not arrived
+            if arrived:
                 self.interest.acked[session.slot][sent.ids] = sent.tick
                 for number in sent.exact_ids:
                     self.interest.exact_acked[session.slot, number] = sent.tick
 
-    def send(self, sessions: list[Session]) -> None:
-        """Call once a tick, after the step, with the clients to serve."""
-        table, interest, tick = self.table, self.interest, self._world.tick
-        table.capture(self._world)
-        if not sessions:
+    def send(self, turn: list[Session], *, halved: bool = False) -> None:
+        """Call once a tick, after the step and its capture, with the clients whose turn it is."""
+        table, tick = self.table, self._world.tick
+        if not turn:
             return
-        slots = np.array([session.slot for session in sessions])
-        characters = np.array([session.character for session in sessions])
+        slots = np.array([session.slot for session in turn])
+        characters = np.array([session.character for session in turn])
+        # Those that miss their turn are looked out for too, or what changed in it would be lost.
+        viewers, ids = self.interest.owed(tick, slots, table.places(characters))
+        sizes = np.array([0 if each.is_away else each.throttle.room() for each in turn])
+        if halved:
+            sizes[(slots + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0] = 0
+        if not (served := sizes > 0).all():
+            turn = [each for each, is_served in zip(turn, served, strict=True) if is_served]
+            slots, characters, sizes = slots[served], characters[served], sizes[served]
+            kept = served[viewers]
+            viewers, ids = (np.cumsum(served) - 1)[viewers[kept]], ids[kept]
+        if turn:
+            self._serve(turn, slots, characters, sizes, viewers, ids)
+
+    def _serve(
+        self,
+        sessions: list[Session],
+        slots: Ints,
+        characters: Ints,
+        sizes: Ints,
+        viewers: Ints,
+        ids: Ints,
+    ) -> None:
+        table, interest, tick = self.table, self.interest, self._world.tick
         own = table.anchors(characters)
-        viewers, ids = interest.owed(tick, slots, table.states[own, :2])
         replays = np.minimum([session.replay_ticks for session in sessions], TICK_RATE)
         horizons = (replays + SNAPSHOT_INTERVAL_TICKS) * DT
         exact = choose_exact(
             table, interest, slots, characters, horizons, self._settings.exact_bodies
         )
+        for i in np.flatnonzero(sizes < MAX_DATAGRAM_BYTES).tolist():
+            del exact[i][sizes[i] // (2 * EXACT_BYTES) :]
 
         entries = self._entries(slots, characters, viewers, ids)
         letters = [session.mailbox.outgoing() for session in sessions]
         taken = [
             EXACT_BYTES * len(e) + mail.size_of(m) for e, m in zip(exact, letters, strict=True)
         ]
-        rooms = 2 * (MAX_DATAGRAM_BYTES - HEADER_BYTES - np.array(taken))
+        rooms = 2 * np.minimum(
+            np.maximum(sizes - HEADER_BYTES - taken, LEAST_BODY_BYTES),
+            MAX_DATAGRAM_BYTES - HEADER_BYTES - np.array(taken),
+        )
         listed, sent, complete = self._fit(entries, slots, own, exact, rooms)
         bodies = entries.encode(len(sessions), listed, sent)
 
@@ -71,7 +110,6 @@ class Replication:
         self._baselines.add(tick, carried, table.rows[carried])
         cuts = np.searchsorted(viewers, np.arange(len(sessions) + 1)).tolist()
         for i, session in enumerate(sessions):
-            session.unacknowledged.append(Sent(tick, ids[cuts[i] : cuts[i + 1]], exact[i]))
             snapshot = messages.Snapshot(
                 tick,
                 session.character,
@@ -84,7 +122,11 @@ class Replication:
                 *bodies[i],
             )
             session.mailbox.fill(snapshot, letters[i])
-            session.channel.datagrams_out.append(messages.encode(snapshot))
+            session.channel.datagrams_out.append(data := messages.encode(snapshot))
+            session.throttle.spend(len(data))
+            sent_ids = ids[cuts[i] : cuts[i + 1]]
+            session.unacknowledged.append(Sent(tick, sent_ids, exact[i], len(data)))
+        self._tally.snapshots_sent += len(sessions)
 
     def _entries(self, slots: Ints, characters: Ints, viewers: Ints, ids: Ints) -> Entries:
         interest, tick = self.interest, self._world.tick

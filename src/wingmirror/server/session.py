@@ -2,7 +2,8 @@
 
     greeting --a good hello; the level is sent--> loading --the first input packet--> playing
 
-From any of them, a goodbye or a lost connection ends it.
+From any of them, a goodbye or a hang-up ends it. If the connection only goes silent, a session
+that is past its greeting is *away*: it waits out the grace time for a new connection.
 """
 
 from collections import deque
@@ -11,7 +12,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from wingmirror.columns import Ints
+from wingmirror.server.delivery import Delivery
 from wingmirror.server.input_buffer import InputBuffer
+from wingmirror.server.stage import NOBODY
+from wingmirror.server.throttle import Throttle
 from wingmirror.wire.channel import Channel
 from wingmirror.wire.mail import Mailbox
 from wingmirror.wire.messages import Goodbye, InputPacket, framed
@@ -36,18 +40,30 @@ class Sent(NamedTuple):
     tick: int
     ids: Ints
     exact_ids: list[int]
+    size: int
 
 
 @dataclass(slots=True, eq=False)
 class Session:
     channel: Channel
     inputs: InputBuffer
+    first_tick: int
     deadline_tick: int
     # Where its character is to start, if not where the game chooses.
     at: tuple[float, float] | None = None
     phase: Phase = Phase.GREETING
+    # The tick at which its grace ends, while it is away.
+    away_until: int | None = None
+    number: int = 0
     name: str = ""
-    character: int = -1
+    player_id: str = ""
+    token: bytes = field(default=b"", repr=False)
+    process: bytes = b""
+    # The addresses that it counts against: the one that it joined from, and its latest.
+    callers: tuple[str, ...] = ()
+    delivery: Delivery | None = None
+    throttle: Throttle = field(default_factory=Throttle)
+    character: int = NOBODY
     # Its row in the columns of interest. Odd slots are served on odd ticks.
     slot: int = -1
     sequence: int = 0
@@ -58,19 +74,26 @@ class Session:
     unacknowledged: deque[Sent] = field(default_factory=lambda: deque(maxlen=UNACKNOWLEDGED_LIMIT))
     mailbox: Mailbox = field(default_factory=Mailbox)
     # Requests that have arrived for the next tick, and how many more may.
-    requests: list[object] = field(default_factory=list)
+    requests: deque[bytes] = field(default_factory=deque)
     request_allowance: float = 0.0
 
-    def read(self, packet: InputPacket, next_tick: int) -> bool:
-        """Take in a packet, unless a newer one, which repeats all that matters, came first."""
+    @property
+    def is_away(self) -> bool:
+        return self.away_until is not None
+
+    def read(self, packet: InputPacket, next_tick: int) -> int | None:
+        """Take in a packet, and return how many were lost before it.
+
+        It is ignored if a newer one, which repeats all that matters, came first.
+        """
         if packet.sequence <= self.sequence:
-            return False
+            return None
         missed = min(packet.sequence - self.sequence - 1, LONGEST_COUNTED_GAP)
         self.loss = (1 - (1 - self.loss) * (1 - LOSS_WEIGHT) ** missed) * (1 - LOSS_WEIGHT)
         self.sequence, self.sequence_tick = packet.sequence, next_tick
         self.replay_ticks = max(packet.lead, 0)
         self.inputs.add(packet, next_tick)
-        return True
+        return missed
 
     def say_goodbye(self, reason: str, declaration: dict[str, str] | None = None) -> None:
         self.channel.stream_out += framed(Goodbye(reason, declaration))

@@ -2,10 +2,25 @@
 
 from dataclasses import dataclass
 
+from wingmirror.errors import WingmirrorError
+from wingmirror.ranges import check_numbers
+from wingmirror.wire.messages import MAX_GRACE_SECONDS
+
+# A household or a classroom, but an eighth of the places.
+PUBLIC_PLAYERS_PER_ADDRESS = 16
+
 
 @dataclass(frozen=True, slots=True)
 class ServerSettings:
     max_players: int = 128
+    # By default a private server has no such limit, and a public one none for its own machine.
+    players_per_address: int | None = None
+    # How long the character of a player whose connection has timed out waits for them: a tunnel,
+    # or a router's restart.
+    grace_seconds: float = 60.0
+    # Shares of a tick's 1/60 s. Ambient life is shed above the one, and comes back below the other.
+    shed_above: float = 0.85
+    restore_below: float = 0.6
     # Metres. An entity becomes known within the first and is forgotten past the second, so that
     # one at the edge is not sent whole again and again.
     interest_radius: float = 200.0
@@ -24,6 +39,22 @@ class ServerSettings:
     requests_per_second: int = 60
     # A client that has not acknowledged this many events is not keeping up, and is dismissed.
     most_unacknowledged_events: int = 4096
+    # Events that wait for a player who is away. For later ones there is the game's `resumed`.
+    events_kept_away: int = 1024
+    # Pieces of the level sent in a tick, to all clients together: 4 MB a second.
+    level_pieces_per_tick: int = 64
     # Time to say hello, and then to fetch and build the level.
     greeting_ticks: int = 600
     loading_ticks: int = 7200
+
+    def __post_init__(self) -> None:
+        check_numbers(self, ("grace_seconds", "rescan_distance", "exact_bodies", "lapse_ticks"))
+        if self.grace_seconds > MAX_GRACE_SECONDS:
+            raise WingmirrorError(
+                f"grace_seconds cannot be {self.grace_seconds}: give {MAX_GRACE_SECONDS} at most"
+            )
+        if self.restore_below >= self.shed_above:
+            raise WingmirrorError(
+                f"restore_below cannot be {self.restore_below}: give less than shed_above, "
+                f"which is {self.shed_above}"
+            )

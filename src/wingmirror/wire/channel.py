@@ -4,6 +4,12 @@ from dataclasses import dataclass, field
 
 # The most that fits a 1,200-byte QUIC packet, which every path must carry unfragmented.
 MAX_DATAGRAM_BYTES = 1150
+# What IP, UDP and QUIC add to each packet.
+OVERHEAD_BYTES = 58
+# Seconds of silence after which a connection is over. A process that freezes for 6 s carries on.
+IDLE_TIMEOUT = 10.0
+# Seconds of silence after which a client dials again, keeping the old connection meanwhile.
+REDIAL_AFTER = 2.0
 
 
 @dataclass(slots=True)
@@ -14,11 +20,26 @@ class Channel:
     The server or client does the reverse, so neither of them does any I/O.
     """
 
-    stream_in: bytearray = field(default_factory=bytearray)
-    stream_out: bytearray = field(default_factory=bytearray)
+    stream_in: bytearray = field(default_factory=bytearray, repr=False)
+    stream_out: bytearray = field(default_factory=bytearray, repr=False)
     datagrams_in: list[bytes] = field(default_factory=list)
     datagrams_out: list[bytes] = field(default_factory=list)
+
     # Set by the server or client: deliver what is left of the stream, then hang up.
     closing: bool = False
-    # Set by the carrier once the connection is gone: why, as a line for a person.
+    # Set by the server: this is a player, and no longer counts among the strangers at the door;
+    trusted: bool = False
+    # and its client has moved to another connection, so forget this one without a word.
+    abandoned: bool = False
+    # Set by the client once it has a place to come back to: what to say first on a new
+    # connection, and for how many seconds of silence that is worth trying.
+    hello_again: bytes | None = field(default=None, repr=False)
+    patience: float = 0.0
+
+    # Set by the carrier once the connection is gone: why, as a line for a person; and whether it
+    # only went silent, so that the other end may come back.
     lost: str | None = None
+    went_silent: bool = False
+    # Set by the carrier: seconds since the other end was last heard, and its IP address.
+    silence: float = 0.0
+    address: str = ""

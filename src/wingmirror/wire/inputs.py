@@ -1,6 +1,7 @@
 """A game's input as whole numbers, and runs of those as a packet carries them."""
 
 from collections.abc import Iterable, Iterator
+from operator import contains
 from typing import Any
 
 from wingmirror.errors import ProtocolError
@@ -12,6 +13,10 @@ Steps = tuple[int, ...]
 PRESS_COUNTS = 64
 # The most ticks that one packet repeats: about half a second.
 MAX_INPUTS = 32
+
+
+def _has_risen(count: int, before: int) -> bool:
+    return 0 < (count - before) % PRESS_COUNTS < PRESS_COUNTS // 2
 
 
 class InputCodec:
@@ -36,12 +41,23 @@ class InputCodec:
     def to_input(self, steps: Steps, before: Steps) -> Any:
         """The input for a tick. A press is true if its count has gone up since `before`."""
         values = {
-            name: 0 < (now - then) % PRESS_COUNTS < PRESS_COUNTS // 2
-            if field.is_press
-            else field.type(now * field.step)
+            name: _has_risen(now, then) if field.is_press else field.type(now * field.step)
             for (name, field), now, then in zip(self._fields.items(), steps, before, strict=True)
         }
         return self._cls(**values)
+
+    def for_one_tick(self, steps: Steps, before: Steps) -> Steps:
+        """With each press as 1 or 0, so that it gives that tick's input after the neutral one."""
+        return tuple(
+            int(_has_risen(now, then)) if field.is_press else now
+            for field, now, then in zip(self._fields.values(), steps, before, strict=True)
+        )
+
+    def of_one_tick(self, steps: Steps) -> Any:
+        """The input that `for_one_tick` stands for."""
+        if len(steps) != len(self._ranges) or not all(map(contains, self._ranges, steps)):
+            raise ProtocolError("an input is cut short or out of range")
+        return self.to_input(steps, self.neutral)
 
     def pack(self, newest_first: Iterable[Steps]) -> list[int]:
         """Each input is a mask and the values that differ from the one before it in the list.

@@ -14,9 +14,11 @@ from wingmirror.world.ids import MAX_ENTITIES
 PROTOCOL_VERSION = 2
 MAX_NAME_LENGTH = 32
 MAX_REASON_LENGTH = 300
-# The longest stream message that each end accepts. The server's is the level.
+# The longest stream message that each end accepts. The server's may hold a game's declaration.
 MAX_CLIENT_MESSAGE_BYTES = 4096
-MAX_SERVER_MESSAGE_BYTES = 32 << 20
+MAX_SERVER_MESSAGE_BYTES = 1 << 20
+MAX_LEVEL_BYTES = 32 << 20
+MAX_GRACE_SECONDS = 3600
 # How many earlier snapshots an input packet acknowledges beside the newest.
 ACK_BITS = 16
 # The most views that an input packet repeats.
@@ -36,10 +38,22 @@ class Hello(Struct, tag="hello"):
     # The fingerprint of the game's declaration.
     game: int = 0
     name: str = ""
+    # These are made and checked in credentials.py.
+    secret: str = ""
+    key: bytes = b""
+    proof: bytes = b""
+    token: bytes = b""
+    process: bytes = b""
+    # The client is in a game here already, and this is a new connection for it.
+    resuming: bool = False
+
+    def __repr__(self) -> str:
+        return f"Hello(protocol={self.protocol}, name={self.name!r}, ...)"
 
 
 class Welcome(Struct, tag="welcome"):
-    level: bytes
+    level_bytes: Annotated[int, Meta(ge=0, le=MAX_LEVEL_BYTES)]
+    grace_seconds: Annotated[float, Meta(ge=0, le=MAX_GRACE_SECONDS)] = 0.0
 
 
 class Goodbye(Struct, tag="goodbye"):

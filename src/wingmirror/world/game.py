@@ -26,6 +26,10 @@ class System:
     run: Callable[[World], None]
     predicted: bool = field(kw_only=True)
 
+    @property
+    def name(self) -> str:
+        return getattr(self.run, "__name__", type(self.run).__name__)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Levels:

@@ -59,9 +59,13 @@ class World(Population):
         self.effects: list[Effect] = []
         # Encoded events, each with the character that it is for, until the server takes them.
         self.outbox: list[tuple[Entity | None, bytes]] = []
+        # Of the traffic, the crowd and whatever else is only scenery, what the server can afford.
+        self.ambient_share = 1.0
+        # Called with the name of each part of a tick as it ends, for whoever has a clock.
+        self.lap: Callable[[str], None] = lambda _: None
         self._parts: dict[Callable[[World], Any], Any] = {}
         self._before, self._after = (
-            [system.run for system in systems if authoritative or system.predicted]
+            [(each.run, each.name) for each in systems if authoritative or each.predicted]
             for systems in (game.before_physics, game.after_physics)
         )
         if authoritative:
@@ -96,31 +100,56 @@ class World(Population):
         self.game.populate(self)
 
     def step(
-        self, inputs: Mapping[int, Any] | None = None, views: Mapping[int, View] | None = None
+        self,
+        inputs: Mapping[int, Any] | None = None,
+        views: Mapping[int, View] | None = None,
+        blame: Callable[[int, Exception], None] | None = None,
     ) -> None:
-        """Advance one tick, given the input of each player's character, and any new views."""
+        """Advance one tick, given the input of each player's character, and any new views.
+
+        With `blame`, what one character's input raises goes there, and the tick goes on.
+        """
         self.tick += 1
         self.effects.clear()
         self.refresh_queries()
         for character, view in (views or {}).items():
             self._entities[character]._view = view
-        if inputs:
-            for character in sorted(inputs):
-                self.game.apply_input(self, self._entities[character], inputs[character])
-        for system in self._before:
-            system(self)
+        self._apply_inputs(inputs or {}, blame)
+        self._run(self._before)
         dormancy.wake_for_movers(self)
+        self.lap("dormancy")
         self._step_physics()
-        for system in self._after:
-            system(self)
+        self.lap("physics")
+        self._run(self._after)
         # A snapshot must have what those systems did to velocities.
         for entity in self._awake.values():
             if entity.body.disturbed:
                 entity.state = entity.body.read()
         if self.authoritative:
             dormancy.doze_the_undisturbed(self)
+            self.lap("dormancy")
             if self.game.aimed_presses:
                 self._hindsight.remember()
+                self.lap("hindsight")
+
+    def _apply_inputs(
+        self, inputs: Mapping[int, Any], blame: Callable[[int, Exception], None] | None
+    ) -> None:
+        for number, character in [(n, self._entities[n]) for n in sorted(inputs)]:
+            try:
+                # An earlier player's input may have despawned it.
+                if self._entities.get(number) is character:
+                    self.game.apply_input(self, character, inputs[number])
+            except Exception as fault:
+                if blame is None:
+                    raise
+                blame(number, fault)
+        self.lap("inputs")
+
+    def _run(self, systems: list[tuple[Callable[[World], None], str]]) -> None:
+        for run, name in systems:
+            run(self)
+            self.lap(name)
 
     def _step_physics(self) -> None:
         self.refresh_queries()

@@ -1,0 +1,77 @@
+"""Opens a server: its identity, its port, its world and its invite."""
+
+import ipaddress
+import secrets
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.live.host import Host
+from wingmirror.net import identity
+from wingmirror.net.invite import Invite, checked_host
+from wingmirror.net.listener import Listener
+from wingmirror.net.own_address import LOOPBACK, own_address
+from wingmirror.net.settings import ListenerSettings
+from wingmirror.server.bans import Bans
+from wingmirror.server.door import Door
+from wingmirror.server.server import Server
+from wingmirror.server.settings import ServerSettings
+from wingmirror.world.game import Game
+
+
+def open_server(
+    game: Game,
+    level: Any = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    advertise: str | None = None,
+    max_players: int | None = None,
+    seed: int = 0,
+    keep_identity: bool = False,
+    public: bool = False,
+    settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
+    limits: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
+    bans_file: Path | str | None = None,
+) -> Host:
+    """Builds the world and listens on a UDP port, or with 0 on any free one.
+
+    `advertise` is the address or DNS name for the invite. With `keep_identity`, the certificate
+    is kept on disk, so that an invite outlives a restart, and the bans are kept beside it.
+    """
+    # The quick checks come first, so that a mistake does not wait for the world to be built.
+    host = checked_host(host, "host")
+    advertised = None if advertise is None else checked_host(advertise, "advertise")
+    if not (isinstance(port, int) and 0 <= port <= 65535):
+        raise WingmirrorError(f"port cannot be {port!r}: give 1 to 65535, or 0 for any free one")
+    if max_players is not None:
+        settings = replace(settings, max_players=max_players)
+    if keep_identity:
+        own = identity.keep_identity(identity.identity_path())
+        bans_file = bans_file or identity.identity_path().with_name("bans.json")
+    else:
+        own = identity.make_identity()
+    bans = Bans(None if bans_file is None else Path(bans_file))
+    door = Door(own.fingerprint, None if public else own.secret, bans)
+    listener = Listener(host, port, own, limits)
+    try:
+        server = Server(
+            game,
+            level,
+            seed=seed,
+            secret=secrets.token_bytes(32),
+            settings=settings,
+            door=door,
+            contain_faults=True,
+        )
+    except BaseException:
+        listener.close(time.monotonic())
+        raise
+
+    address, port = listener.socket.address[:2]
+    if ipaddress.ip_address(address).is_unspecified:
+        host, address = own_address(), "::1" if ":" in address else LOOPBACK
+    local = Invite(address, port, own.fingerprint, door.secret or "")
+    return Host(server, listener, str(replace(local, host=advertised or host)), str(local))

@@ -1,0 +1,109 @@
+"""Who gets in: the checks on a hello, in the order that docs/protocol.md lists them."""
+
+from dataclasses import dataclass, field
+from hmac import compare_digest
+from typing import Literal
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.server.bans import Ban, Bans
+from wingmirror.server.session import Session
+from wingmirror.server.settings import PUBLIC_PLAYERS_PER_ADDRESS, ServerSettings
+from wingmirror.wire import messages
+from wingmirror.wire.addresses import is_this_machine, subscriber
+from wingmirror.wire.channel import REDIAL_AFTER
+from wingmirror.wire.credentials import proven_id
+from wingmirror.wire.declarations import fingerprint
+from wingmirror.wire.messages import Hello
+
+Cause = Literal[
+    "version", "secret", "game", "name", "identity", "banned", "gone", "full", "address", "protocol"
+]
+
+
+class Refusal(WingmirrorError):
+    def __init__(
+        self, cause: Cause, reason: str, declaration: dict[str, str] | None = None
+    ) -> None:
+        super().__init__(reason)
+        self.cause, self.declaration = cause, declaration
+
+
+@dataclass(frozen=True, slots=True)
+class Door:
+    # Of the server's certificate. A player's proof must be made out to it.
+    fingerprint: str = ""
+    # What the invite carries, or None if the server is public.
+    secret: str | None = field(default=None, repr=False)
+    bans: Bans = field(default_factory=Bans)
+
+    def check(self, hello: Hello, address: str, declaration: dict[str, str]) -> tuple[str, str]:
+        """The caller's lasting id and name, if they may come in."""
+        if hello.protocol != messages.PROTOCOL_VERSION:
+            raise Refusal(
+                "version",
+                f"the server speaks protocol version {messages.PROTOCOL_VERSION} and this client "
+                f"version {hello.protocol}: install the same Wingmirror release on both",
+            )
+        if self.secret and not compare_digest(hello.secret.encode(), self.secret.encode()):
+            how = "its secret is wrong" if hello.secret else "it has no secret at its end"
+            raise Refusal(
+                "secret",
+                f"the server is private, and this invite will not do ({how}): "
+                "ask the host for the whole line that the server prints now",
+            )
+        if hello.game != fingerprint(declaration):
+            raise Refusal("game", "the server runs another game", declaration)
+        try:
+            name = messages.checked_name(hello.name)
+        except WingmirrorError as error:
+            raise Refusal("name", str(error)) from None
+        player_id = proven_id(hello, self.fingerprint)
+        if player_id is None:
+            raise Refusal("identity", "this client did not prove who its player is: join again")
+        if ban := self.bans.against(player_id, address):
+            raise Refusal("banned", banned(ban))
+        return player_id, name
+
+    def check_room(self, address: str, inside: list[Session], settings: ServerSettings) -> None:
+        if len(inside) >= settings.max_players:
+            raise Refusal(
+                "full", f"the server is full (it takes {settings.max_players}): try again later"
+            )
+        most = settings.players_per_address
+        if most is None and self.secret is None and not is_this_machine(address):
+            most = PUBLIC_PLAYERS_PER_ADDRESS
+        caller = subscriber(address)
+        if most is not None and sum(caller in each.callers for each in inside) >= most:
+            raise Refusal(
+                "address",
+                f"the server takes {most} from one address, and has them from yours: "
+                "close another client, or ask the host to raise players_per_address",
+            )
+
+
+def banned(ban: Ban) -> str:
+    return f"you are banned from this server{f' ({ban.reason})' if ban.reason else ''}"
+
+
+def own_session(hello: Hello, player_id: str, inside: list[Session]) -> Session:
+    """The session that a client on a new connection had."""
+    for session in inside:
+        if session.player_id == player_id and compare_digest(session.token, hello.token):
+            return session
+    raise Refusal(
+        "gone",
+        "the server no longer holds your character, as it has restarted or you were away "
+        "too long: join again",
+    )
+
+
+def orphan(hello: Hello, player_id: str, name: str, inside: list[Session]) -> Session | None:
+    """The session that this player's crashed client left behind, if there is one.
+
+    A silent client in the caller's own process has not crashed: it is waiting for its turn.
+    """
+    for session in inside:
+        silent = session.channel.silence >= REDIAL_AFTER and session.process != hello.process
+        if (session.player_id, session.name) == (player_id, name) and (session.is_away or silent):
+            return session
+    return None

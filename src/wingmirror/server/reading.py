@@ -1,0 +1,79 @@
+"""Reads what each client has sent, and notices those that have gone or broken the rules."""
+
+from wingmirror.errors import ProtocolError
+from wingmirror.server.door import Refusal
+from wingmirror.server.replication import Replication
+from wingmirror.server.roster import Roster
+from wingmirror.server.session import Phase, Session
+from wingmirror.server.settings import ServerSettings
+from wingmirror.wire import messages, pieces
+from wingmirror.world.time import DT
+from wingmirror.world.world import World
+
+
+class Reader:
+    def __init__(
+        self, world: World, roster: Roster, replication: Replication, settings: ServerSettings
+    ) -> None:
+        self._world, self._roster = world, roster
+        self._replication, self._settings = replication, settings
+
+    def serve(self, session: Session) -> None:
+        roster, tick = self._roster, self._world.tick
+        if session.away_until is not None:
+            if tick >= session.away_until:
+                roster.dismiss(session, "the link did not come back in time")
+        elif (lost := session.channel.lost) is None:
+            self._read(session)
+        elif session.channel.went_silent and session.phase is not Phase.GREETING:
+            roster.hold(session)
+        else:
+            roster.dismiss(session, lost)
+        if session.phase is not Phase.PLAYING and tick > session.deadline_tick:
+            roster.dismiss(session, "joining took too long: try again")
+
+    def _read(self, session: Session) -> None:
+        try:
+            self._read_stream(session)
+            self._read_datagrams(session)
+        except ProtocolError as error:
+            why = f"the server could not read this client ({error}): join again"
+            self._roster.refuse(session, Refusal("protocol", why))
+        except Refusal as refusal:
+            self._roster.refuse(session, refusal)
+
+    def _read_stream(self, session: Session) -> None:
+        stream = session.channel.stream_in
+        if message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES):
+            if session.phase is not Phase.GREETING or not isinstance(message, messages.Hello):
+                raise ProtocolError("a message came out of turn")
+            self._roster.greet(session, message)
+
+    def _read_datagrams(self, session: Session) -> None:
+        datagrams = session.channel.datagrams_in[-self._settings.packets_per_tick :]
+        session.channel.datagrams_in.clear()
+        if session.phase is Phase.GREETING:
+            return
+        rate = self._settings.requests_per_second
+        session.request_allowance = min(session.request_allowance + rate * DT, rate)
+        receipt = None
+        for data in datagrams:
+            if pieces.is_about_the_level(data):
+                receipt = data
+            else:
+                self._read_input(session, messages.read_input_packet(data))
+        if receipt is not None and session.delivery is not None:
+            session.delivery.read(pieces.Receipt.read(receipt), self._world.tick)
+
+    def _read_input(self, session: Session, packet: messages.InputPacket) -> None:
+        missed = session.read(packet, self._world.tick + 1)
+        if missed is None:
+            return
+        self._roster.tally.inputs_read += 1
+        self._roster.tally.inputs_lost += missed
+        self._replication.acknowledge(session, packet.ack, packet.ack_bits)
+        for request in session.mailbox.read(packet, int(session.request_allowance)):
+            # So that a malformed one is the client's fault, and never becomes an act.
+            self._world.game.request_catalogue.decode(request)
+            session.requests.append(request)
+            session.request_allowance -= 1

@@ -1,0 +1,81 @@
+"""The level on its way to a client: pieces down, and receipts up.
+
+They are datagrams because QUIC takes every loss on its stream for congestion, and crawls on a
+radio link that is only noisy.
+"""
+
+import struct
+from typing import NamedTuple
+
+from wingmirror.errors import ProtocolError
+
+PIECE_BYTES = 1100
+# A receipt speaks of this many pieces from the first that is missing.
+SPAN = 2048
+# No MessagePack starts with this byte, so it tells both from snapshots and input packets.
+_MARK = b"\xc1"
+# The mark, a piece's number, and the stamp that the server put on a piece when it sent it.
+_HEADER = struct.Struct(">cII")
+
+
+def is_about_the_level(datagram: bytes) -> bool:
+    return datagram[:1] == _MARK and len(datagram) >= _HEADER.size
+
+
+def count_of(size: int) -> int:
+    return -(-size // PIECE_BYTES)
+
+
+def piece(level: bytes, number: int, stamp: int) -> bytes:
+    start = number * PIECE_BYTES
+    return _HEADER.pack(_MARK, number, stamp) + level[start : start + PIECE_BYTES]
+
+
+class Receipt(NamedTuple):
+    first_missing: int
+    newest_stamp: int
+    # Bit n stands for the piece n after the first missing.
+    bits: int
+
+    @classmethod
+    def read(cls, datagram: bytes) -> "Receipt":
+        _, first_missing, stamp = _HEADER.unpack_from(datagram)
+        return cls(first_missing, stamp, int.from_bytes(datagram[_HEADER.size :], "little"))
+
+    def has(self, number: int) -> bool:
+        return number < self.first_missing or bool(self.bits >> number - self.first_missing & 1)
+
+
+class Download:
+    """The client's side."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._count = size, count_of(size)
+        self._pieces: dict[int, bytes] = {}
+        self._first_missing = self._bits = self._newest_stamp = 0
+
+    @property
+    def progress(self) -> float:
+        return len(self._pieces) / self._count if self._count else 1.0
+
+    @property
+    def level(self) -> bytes | None:
+        if self._first_missing < self._count:
+            return None
+        return b"".join(self._pieces[number] for number in range(self._count))
+
+    def add(self, datagram: bytes) -> None:
+        _, number, stamp = _HEADER.unpack_from(datagram)
+        data = datagram[_HEADER.size :]
+        if not data or len(data) != min(PIECE_BYTES, self._size - number * PIECE_BYTES):
+            raise ProtocolError("a piece does not fit the level")
+        self._newest_stamp = max(self._newest_stamp, stamp)
+        if 0 <= number - self._first_missing < SPAN:
+            self._pieces[number] = data
+            self._bits |= 1 << number - self._first_missing
+            while self._bits & 1:
+                self._first_missing, self._bits = self._first_missing + 1, self._bits >> 1
+
+    def receipt(self) -> bytes:
+        bits = self._bits.to_bytes((self._bits.bit_length() + 7) // 8, "little")
+        return _HEADER.pack(_MARK, self._first_missing, self._newest_stamp) + bits
