@@ -192,6 +192,7 @@ class Client:
             if snapshot is not None:
                 self.character, self.ready = snapshot.character, True
                 twins.reconcile(snapshot.character, self._clock, self.remotes)
+                self.stats.sample(self._clock.round_trip, snapshot.loss_per_mille / 1000)
             twins.advance(self._clock, seconds, self._steps, self._ticked)
         # With no new input, a packet still acknowledges and still keeps the clock set.
         if twins.world.tick != tick or now - self._sent_at > 1.5 * DT:
@@ -213,6 +214,7 @@ class Client:
                 if twins.replica.store(snapshot):
                     newest = snapshot
                     self.stats.snapshots += 1
+                    self.stats.count(datagram, self._now)
                     for data in self._mailbox.read(snapshot, MAIL_KEPT):
                         self._events.append(self._game.event_catalogue.decode(data))
                         self._game.told(twins.world, self._events[-1])
@@ -240,3 +242,4 @@ class Client:
         )
         self._mailbox.fill(packet, self._mailbox.outgoing())
         self._channel.datagrams_out.append(messages.encode(packet))
+        self.stats.count(self._channel.datagrams_out[-1], self._now)

@@ -11,7 +11,7 @@ from math import log
 
 from wingmirror.client.settings import ClockSettings
 from wingmirror.wire.messages import Snapshot
-from wingmirror.world.time import TICK_RATE
+from wingmirror.world.time import DT, TICK_RATE
 
 # Send times kept for their echo: about eight seconds of packets.
 SEND_TIMES = 512
@@ -67,6 +67,7 @@ class Clock:
         self._received = Follower(settings, (0.4, 0.6))
         self._sent_at: dict[int, float] = {}
         self._loss = 0.0
+        self.round_trip = 0.0
         self.present = 0.0
         self.past = 0.0
 
@@ -88,6 +89,7 @@ class Clock:
         self._loss = snapshot.loss_per_mille / 1000
         sent_at = self._sent_at.pop(snapshot.echo, None)
         if sent_at is not None:
+            self.round_trip = max(now - sent_at - snapshot.echo_age * DT, 0.0)
             self._arrival.sample(snapshot.tick - snapshot.echo_age - sent_at * TICK_RATE)
 
     def advance(self, now: float, seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from math import dist
+from typing import NamedTuple
 
 from wingmirror.client.replica import Replica
 from wingmirror.wire.rows import CARRIER, GENERATION, TELEPORTS
@@ -9,6 +10,25 @@ from wingmirror.world.entity import Entity
 
 # Ten minutes of snapshots.
 ERRORS_KEPT = 18_000
+# Ten seconds of them.
+SAMPLES_KEPT = 300
+# What IP, UDP and QUIC add to each packet.
+OVERHEAD_BYTES = 58
+
+
+class Sample(NamedTuple):
+    """How things stood when a snapshot had been replayed from."""
+
+    at: float
+    # Seconds, which include the wait for a tick at the server and for a frame here.
+    round_trip: float
+    # The share of this client's packets that the server has missed lately.
+    loss: float
+    # Both ways, since the last sample.
+    bytes: int
+    replay_ticks: int
+    # Metres by which the replay moved the player's own body.
+    correction: float
 
 
 class Stats:
@@ -22,7 +42,21 @@ class Stats:
         self.lead_ticks = 0.0
         # For each snapshot: metres from where the controlled body was first put to where it was.
         self.errors: deque[float] = deque(maxlen=ERRORS_KEPT)
+        self.samples: deque[Sample] = deque(maxlen=SAMPLES_KEPT)
+        # When a packet last went either way, on the clock that the client is given.
+        self.now = 0.0
+        self.correction = 0.0
+        self._bytes = 0
         self._guesses: dict[int, tuple[Entity, int, tuple[float, ...]]] = {}
+
+    def count(self, packet: bytes, now: float) -> None:
+        self._bytes += len(packet) + OVERHEAD_BYTES
+        self.now = now
+
+    def sample(self, round_trip: float, loss: float) -> None:
+        figures = self._bytes, self.replay_ticks, self.correction
+        self.samples.append(Sample(self.now, round_trip, loss, *figures))
+        self._bytes, self.correction = 0, 0.0
 
     def guess(self, tick: int, twin: Entity) -> None:
         self._guesses.setdefault(tick, (twin, twin.teleports, twin.position))

@@ -54,8 +54,8 @@ class Twins:
         self.predictor.replay(min(tick, target))
         stats.replay_ticks = world.tick - self.replica.tick
         if before and before[0] is self.controlled and world.tick == tick:
-            moved = dist(before[1], before[0].position)
-            stats.corrections += moved > self._settings.correction_distance
+            stats.correction = dist(before[1], before[0].position)
+            stats.corrections += stats.correction > self._settings.correction_distance
         wanted = choice.present | self._woken()
         self.timelines.reconciled(own, wanted if remotes == "predicted" else None)
 
