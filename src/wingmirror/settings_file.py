@@ -71,10 +71,10 @@ def _check_version(table: dict[str, Any], schema: type[msgspec.Struct]) -> None:
 
 
 def _struct(table: dict[str, Any], schema: type[S], keys: tuple[str, ...]) -> S:
-    fields = {_plain(field.encode_name): field for field in msgspec.structs.fields(schema)}
+    fields = {plain_key(field.encode_name): field for field in msgspec.structs.fields(schema)}
     values = {}
     for key, value in table.items():
-        if (field := fields.get(_plain(key))) is None:
+        if (field := fields.get(plain_key(key))) is None:
             raise _Mistake((*keys, key), _unknown(key, schema, keys))
         if field.name in values:
             raise _Mistake((*keys, key), f"`{field.encode_name}` is set twice: remove one.")
@@ -86,20 +86,22 @@ def _struct(table: dict[str, Any], schema: type[S], keys: tuple[str, ...]) -> S:
     try:
         return schema(**values)
     except (ValueError, WingmirrorError) as error:
-        raise _Mistake(keys, str(error)) from None
+        named = [key for key in table if f"`{plain_key(key)}`" in str(error)]
+        raise _Mistake((*keys, *named[-1:]), str(error)) from None
 
 
-def _plain(key: str) -> str:
+def plain_key(key: str) -> str:
+    """What a key counts as, whatever its case and whether it has hyphens or underscores."""
     return re.sub(r"[-\s]+", "_", key.strip().lower())
 
 
 def _unknown(key: str, schema: type[msgspec.Struct], keys: tuple[str, ...]) -> str:
     fields = msgspec.structs.fields(schema)
     names = [field.encode_name for field in fields]
-    mend = suggestion(_plain(key), names, f"remove it, or use one of {', '.join(names)}.")
+    mend = suggestion(plain_key(key), names, f"remove it, or use one of {', '.join(names)}.")
     for field in fields:
         inner = _table_type(field.type)
-        if inner is not None and _plain(key) in inner.__struct_encode_fields__:
+        if inner is not None and plain_key(key) in inner.__struct_encode_fields__:
             mend = f"move it under [{'.'.join((*keys, field.encode_name))}]."
     where = f" in [{'.'.join(keys)}]" if keys else ""
     return f"there is no setting {_quote(key)}{where}: {mend}"

@@ -88,11 +88,11 @@ def _repair(line: str) -> str:
     if (plain := line.translate(_TYPOGRAPHY)) != line:
         return plain
     if line.lstrip().startswith((";", "//")):
-        return ""
+        return f"# {line.lstrip(' ;/')}"
     # Text without its quotes, True for true, or a Windows path. The schema judges the result.
     if len(line) < 1000 and (found := _BARE_VALUE.fullmatch(line) or _BACKSLASHES.fullmatch(line)):
         quoted = (
             f"'{found[2]}'" if "'" not in found[2] else json.dumps(found[2], ensure_ascii=False)
         )
-        return found[1] + quoted
+        return f"{found[1]}{quoted} {found[3] or ''}".rstrip()
     return line

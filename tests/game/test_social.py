@@ -6,7 +6,7 @@ from stories import new_match, until
 from wingmirror.game.people import Stance
 from wingmirror.game.social import Company, GoTo, Say
 from wingmirror.lab import Link
-from wingmirror.level.format import Wall
+from wingmirror.level.format import Building, Wall
 
 
 def company(player):
@@ -117,6 +117,18 @@ def test_a_traveller_arrives_beside_a_friends_vehicle(two):
     match.world.seat(bob.character, truck)
     assert travel(match, ann, bob) < 5
     assert not match.world.bodies_within(ann.character, 0.5)
+
+
+SHED = Building(((-4, -1), (4, -1), (4, 4), (-4, 4)), height=4, hollow=True)
+
+
+@pytest.mark.parametrize("two", [{"buildings": (SHED,)}], indirect=True)
+def test_a_traveller_arrives_indoors_and_not_on_the_roof_or_past_the_wall(two):
+    match, ann, bob = two
+    match.world.teleport(bob.character, (0, 0, 1))
+    match.run(0.3)
+    assert travel(match, ann, bob) < 2
+    assert match.world[ann.character].position[1] > 0
 
 
 PEN = Wall(((-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9), (-0.9, -0.9)), 3, 0.1)

@@ -34,6 +34,8 @@ class Desktop:
         self.env = os.environ | {"GALLIUM_NOOP": "1"}
         self.env |= {"DISPLAY": display, "WINGMIRROR_HOME": str(folder)}
         self.started = []
+        self.settings = folder / "settings.toml"
+        self.settings.write_text("[window]\nhelp_at_start = false\n")
 
     def start(self, *arguments):
         command = [sys.executable, "-m", "wingmirror", *map(str, arguments)]

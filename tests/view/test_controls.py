@@ -3,13 +3,12 @@ import math
 import pytest
 
 from wingmirror import Input
-from wingmirror.engine import Entity
-from wingmirror.parts import Vehicle
-from wingmirror.view.controls import Controls, hint_for
+from wingmirror.view.controls import Controls
+from wingmirror.view.preferences import Preferences
 
 
 def holding(*keys):
-    controls = Controls()
+    controls = Controls(Preferences())
     for key in keys:
         controls.press(key)
     return controls
@@ -42,24 +41,7 @@ def test_space_both_jumps_and_pulls_the_handbrake():
     assert holding("space").input(0) == Input(jump=True, handbrake=True)
 
 
-def test_a_repeating_key_is_one_press():
-    controls = holding("escape")
-    assert not controls.press("escape")
-    controls.release("escape")
-    assert controls.press("escape")
-
-
 def test_releasing_everything_leaves_the_input_neutral():
-    controls = holding("w", "lshift", "e")
+    controls = holding("w", "shift", "e")
     controls.release_all()
     assert controls.input(0) == Input()
-
-
-def test_the_hint_lists_walking_keys_in_the_city_only():
-    assert "E  use" in hint_for(Entity(), is_city=True, mouse_captured=True)
-    assert hint_for(Vehicle(), is_city=False, mouse_captured=True) == [
-        "WASD  drive",
-        "Mouse  look",
-        "Space  handbrake",
-        "Esc  free the mouse",
-    ]

@@ -1,7 +1,6 @@
 """Draws real clients offscreen, and looks at the pixels."""
 
-import dataclasses
-import math
+import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -48,6 +47,7 @@ def see():
     # Coarse shadows are quicker, and are what a window gets from a software renderer.
     surface.fine = False
     picture = Picture(surface)
+    picture.screens.visible = False
 
     def see(player):
         picture.camera.cut()
@@ -71,8 +71,9 @@ def disguised(player, entity, kind):
     client = player.client
     frame, world = client.frame(), client.world
     frame.kinds = np.where(frame.ids == entity, world.game.kind_numbers[kind], frame.kinds)
-    parts = {"ready": True, "character": client.character, "frame": lambda: frame}
-    return SimpleNamespace(client=SimpleNamespace(world=world, **parts))
+    twin = copy.copy(client)
+    twin.frame = lambda: frame
+    return SimpleNamespace(client=twin)
 
 
 def red(pixels):
@@ -154,19 +155,6 @@ def test_another_games_kinds_are_drawn_as_their_solids_in_their_colours(see):
     assert blue(pixels[100:, 290:]).sum() > 300
 
 
-@pytest.mark.parametrize(("kind", "has_speed"), [("coupe", True), ("post", False)])
-def test_a_character_that_is_itself_a_vehicle_has_a_speed_and_no_prompt(see, kind, has_speed):
-    pixels = see(playing_as(kind)[1])
-    assert (pixels[210:, 350:].min(axis=-1) > 240).any() == has_speed
-    assert not yellow(pixels[230:]).any()
-
-
-def test_a_games_caption_is_shown_at_the_top(see):
-    game = dataclasses.replace(OTHER_GAME, caption=lambda world, own: f"I am a {own.kind}")
-    difference = changed(see(playing_as("coupe")[1]), see(playing_as("coupe", game)[1]))
-    assert difference[:90].sum() > 1000 > 20 > difference[90:].sum()
-
-
 def test_a_building_out_of_sight_darkens_the_ground_with_its_shadow(see):
     tower = Building(((-60, -60), (-8, -60), (-8, 10), (-60, 10)), height=40)
     sunny, shaded = (
@@ -232,47 +220,17 @@ def test_a_planted_piece_is_hidden_while_an_entity_stands_for_it(see):
     assert red(see(ann)[:, :220]).sum() > 50
 
 
-def test_the_prompt_appears_beside_a_car(see):
+def test_a_driver_sees_their_brake_lights(see):
     match, ann = stand_in()
-    assert not yellow(see(ann)[230:]).any()
-    match.world.spawn("car", at=(0, -1.8), paint=BLUE_PAINT)
-    match.run(0.5)
-    assert yellow(see(ann)[230:]).sum() > 50
-
-
-def test_a_driver_sees_their_speed_and_their_brake_lights(see):
-    match, ann = stand_in()
-    corner = np.s_[235:260, 400:470]
-    assert not (see(ann)[corner].min(axis=-1) > 220).any()
     match.world.seat(ann.character, match.world.spawn("car", at=(0, 5), paint=BLUE_PAINT))
     ann.input = Input(throttle=1)
     match.run(3)
     driving = see(ann)
-    assert (driving[corner].min(axis=-1) > 220).sum() > 20
     ann.input = Input(brake=1)
     match.run(0.3)
     braking = see(ann)
     assert (red(braking) & (braking[..., 0] > 240)).sum() > 20
     assert not (red(driving) & (driving[..., 0] > 240)).any()
-
-
-@pytest.mark.parametrize("size", [(240, 480), (900, 200)])
-def test_the_hud_fits_a_window_of_any_shape(size):
-    match, ann = stand_in()
-    match.world.seat(ann.character, match.world.spawn("car", at=(0, 5), heading=math.pi))
-    match.run(0.5)
-    surface = opened(size)
-    picture = Picture(surface)
-    picture.draw(SimpleNamespace(ready=False), 0.0)
-    assert (decode(surface.png()).min(axis=-1) > 150).any(), "there is no notice while joining"
-    picture.draw(ann.client, 0.0)
-    pixels = decode(surface.png())
-    surface.close()
-
-    # The hint is the widest part. Its plate is far darker than the sky.
-    hint = np.flatnonzero((pixels[: size[1] // 10, :, 2] < 150).any(axis=0))
-    assert 0 < hint[0] < hint[-1] < size[0] - 1
-    assert yellow(pixels[-50:-1]).any()
 
 
 def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):

@@ -84,7 +84,7 @@ def test_keys_walk_to_a_car_get_in_drive_and_get_out(desktop, game):
     desktop.xdotool("keyup", "space", "key", "--delay", 0, "e")
     watcher.until("the player out", lambda: player.carrier is None)
 
-    desktop.xdotool("key", "Escape")
+    desktop.xdotool("key", "Escape", "Up", "Return")
     assert process.communicate(timeout=PATIENCE) == ("", "")
     assert process.returncode == 0
 
@@ -100,12 +100,10 @@ def test_the_mouse_turns_the_walk_and_losing_focus_stops_it(desktop, game):
         return player.velocity[1] > 2
 
     watcher.until("the walk turn north", turned_right)
-    desktop.xdotool("key", "Escape")
-    root = desktop.xdotool("search", "--maxdepth", 0, "--name", ".*")
-    # Off the window too, because the root passes keys on to whatever is under the pointer.
-    desktop.xdotool("windowfocus", root, "mousemove", 0, 0)
+    desktop.xdotool("windowfocus", 0)
     watcher.until("the walk stop", lambda: player.speed < 0.1)
-    assert process.poll() is None, "the first Esc should only free the mouse"
+    assert desktop.xdotool("mousemove", 0, 0, "getmouselocation").startswith("x:0 y:0")
+    assert process.poll() is None
     assert desktop.window_of(process) == window
 
 

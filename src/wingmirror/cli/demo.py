@@ -1,6 +1,5 @@
 """`wingmirror demo`: bots play through a poor link, with no display, and the result is shown."""
 
-import random
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.squad import Squad, SquadFigures
     from wingmirror.engine import Game
-    from wingmirror.net.dialer import Lanes
 
 RTT_MS = 150
 JITTER_MS = 20
@@ -82,10 +80,11 @@ def _play(
     game: "Game", hosting: "Hosting", bots: int, seconds: float, *, quietly: bool
 ) -> "tuple[Squad, SquadFigures, ServerSummary]":
     from wingmirror.cli.figures import summarise
+    from wingmirror.cli.poor_link import poor_link
     from wingmirror.cli.server_process import ServerProcess
     from wingmirror.cli.squad import Squad
 
-    lanes = [_poor_link(seed) for seed in range(bots)]
+    lanes = [poor_link(RTT_MS, JITTER_MS, LOSS, seed) for seed in range(bots)]
     with (
         ServerProcess(hosting) as server,
         closing(Squad(game, server.invites.for_this_machine, lanes)) as squad,
@@ -99,12 +98,3 @@ def _play(
         server.take_figures()
         figures = squad.play(seconds)
         return squad, figures, summarise(server.take_figures())
-
-
-def _poor_link(seed: int) -> "Lanes":
-    from wingmirror.lab.link import Lane
-    from wingmirror.net.dialer import Lanes
-
-    rng = random.Random(seed)
-    delay, jitter = RTT_MS / 2000, JITTER_MS / 1000
-    return Lanes(up=Lane(delay, jitter, LOSS, 0, rng), down=Lane(delay, jitter, LOSS, 0, rng))

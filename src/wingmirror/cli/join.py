@@ -19,5 +19,8 @@ def join(
     require_drawable(loaded)
     require_display()
     from wingmirror.cli.playing import choose_name, play_in_window
+    from wingmirror.view.preferences import Preferences, settings_path
 
-    play_in_window(loaded, invite, choose_name(name), remotes)
+    preferences = Preferences(settings_path())
+    name = choose_name(name, preferences)
+    play_in_window(loaded, invite, name, remotes, preferences, for_friends=invite)

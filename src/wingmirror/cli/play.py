@@ -16,6 +16,21 @@ from wingmirror.cli.options import (
 from wingmirror.cli.terminal import say
 from wingmirror.errors import WingmirrorError
 
+# Past these, a client cannot join or keep its place.
+_MOST_DELAY_MS, _MOST_LOSS = 1000, 0.5
+
+
+def _check_delay(milliseconds: float) -> float:
+    if not 0 <= milliseconds <= _MOST_DELAY_MS:
+        raise typer.BadParameter(f"give milliseconds, from 0 to {_MOST_DELAY_MS}.")
+    return milliseconds
+
+
+def _check_loss(share: float) -> float:
+    if not 0 <= share <= _MOST_LOSS:
+        raise typer.BadParameter(f"give a share from 0 to {_MOST_LOSS}, such as 0.05 for 5 %.")
+    return share
+
 
 def play(
     name: NameOption = None,
@@ -33,6 +48,18 @@ def play(
     ] = None,
     advertise: AdvertiseOption = None,
     remotes: RemotesOption = Remotes.PREDICTED,
+    rtt: Annotated[
+        float,
+        typer.Option(metavar="MS", callback=_check_delay, help="Feel a bad link: its round trip."),
+    ] = 0,
+    jitter: Annotated[
+        float,
+        typer.Option(metavar="MS", callback=_check_delay, help="The spread of its delay each way."),
+    ] = 0,
+    loss: Annotated[
+        float,
+        typer.Option(metavar="SHARE", callback=_check_loss, help="Its loss each way, as 0.05."),
+    ] = 0,
 ) -> None:
     """Start a server of your own and play in a window."""
     if host is None and (port is not None or advertise is not None):
@@ -45,9 +72,13 @@ def play(
     require_display()
     from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.playing import choose_name, play_in_window
+    from wingmirror.cli.poor_link import poor_link
     from wingmirror.cli.server_process import ServerProcess
+    from wingmirror.view.preferences import Preferences, settings_path
 
-    name = choose_name(name)
+    preferences = Preferences(settings_path())
+    name = choose_name(name, preferences)
+    lanes = poor_link(rtt, jitter, loss) if rtt or jitter or loss else None
     if host is None:
         hosting = Hosting(game, level, private=True)
     else:
@@ -57,4 +88,5 @@ def play(
             print(server.invites.for_others, flush=True)
             option = "" if game is None else f" --game {game}"
             say(f"Friends join with `wingmirror join INVITE{option}`.")
-        play_in_window(loaded, server.invites.for_this_machine, name, remotes)
+        own, others = server.invites.for_this_machine, host and server.invites.for_others
+        play_in_window(loaded, own, name, remotes, preferences, for_friends=others, lanes=lanes)

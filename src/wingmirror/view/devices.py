@@ -1,6 +1,7 @@
 """Reads a window's keyboard and mouse."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from panda3d.core import (
     ButtonThrower,
@@ -14,11 +15,18 @@ from panda3d.core import (
 )
 
 _RADIANS_PER_PIXEL = 0.003
-CLICK = "mouse1"
+_SIDED = {f"{side}{key}": key for side in "lr" for key in ("shift", "control", "alt")}
+
+
+class Change(NamedTuple):
+    button: str
+    down: bool
+    # Whether this is only a held button repeating.
+    repeated: bool = False
 
 
 class Buttons:
-    """Presses and releases in the order that they came, however short the tap."""
+    """Presses, releases and typing in the order that they came, however short the tap."""
 
     def __init__(self, window: GraphicsWindow) -> None:
         thrower = ButtonThrower("buttons")
@@ -28,22 +36,48 @@ class Buttons:
         thrower.set_raw_button_down_event("key-down")
         thrower.set_raw_button_up_event("key-up")
         thrower.set_button_down_event("button-down")
+        thrower.set_button_up_event("button-up")
+        thrower.set_keystroke_event("typed")
         self._source = MouseAndKeyboard(window, 0, "devices")
         self._source.add_child(thrower)
         self._traverser = DataGraphTraverser()
         self._root = PandaNode("data")
         self._root.add_child(self._source)
+        self._down: set[str] = set()
 
-    def changes(self) -> Iterator[tuple[str, bool]]:
-        """Each button's name and whether it went down. A click is reported as `CLICK`."""
+    def changes(self) -> Iterator[Change | str]:
+        """A string is a character that was typed."""
         self._traverser.traverse(self._root)
         queue = EventQueue.get_global_event_queue()
         while not queue.is_queue_empty():
             event = queue.dequeue_event()
-            if event.name in ("key-down", "key-up"):
-                yield event.get_parameter(0).get_string_value(), event.name == "key-down"
-            elif event.name == "button-down" and event.get_parameter(0).get_string_value() == CLICK:
-                yield CLICK, True
+            source, _, way = event.name.partition("-")
+            if source == "typed":
+                yield event.get_parameter(0).get_wstring_value()
+            elif source in ("key", "button"):
+                name = event.get_parameter(0).get_string_value()
+                if source == "key" or name.startswith(("mouse", "wheel")):
+                    yield self._change(_SIDED.get(name, name), way == "down")
+
+    def forget(self) -> None:
+        """For when the releases will go to some other window."""
+        self._down.clear()
+
+    def _change(self, button: str, down: bool) -> Change:
+        repeated = down and button in self._down
+        (self._down.add if down else self._down.discard)(button)
+        return Change(button, down, repeated)
+
+
+def key_labels(window: GraphicsWindow) -> dict[str, str]:
+    """What is printed on each key that types something, on this keyboard."""
+    layout, labels = window.get_keyboard_map(), {}
+    for index in range(layout.get_num_buttons()):
+        name = layout.get_raw_button(index).name
+        label = layout.get_mapped_button_label(index) or layout.get_mapped_button(index).name
+        if len(name) == len(label) == 1 and not name.isdigit():
+            labels[name] = label.upper()
+    return labels
 
 
 class Mouse:
@@ -64,6 +98,19 @@ class Mouse:
         if self.captured:
             self.captured = False
             self._ask(WindowProperties.M_absolute)
+
+    def moved_to(self) -> tuple[float, float] | None:
+        """Where the free pointer is in pixels, if it has moved since the last call."""
+        pointer = self._window.get_pointer(0)
+        if self.captured or not pointer.get_in_window():
+            return None
+        last, self._last = self._last, (pointer.get_x(), pointer.get_y())
+        return None if last in (None, self._last) else self._last
+
+    @property
+    def place(self) -> tuple[float, float]:
+        pointer = self._window.get_pointer(0)
+        return pointer.get_x(), pointer.get_y()
 
     def turn(self) -> tuple[float, float]:
         """How far left and down the player has looked since the last call, in radians."""

@@ -1,70 +1,84 @@
-"""What one player sees: the scene through the chase camera, under the HUD."""
+"""What one player sees: the scene through the chase camera, under the screens."""
 
-import math
+from collections.abc import Callable
+
+from panda3d.core import GraphicsWindow
 
 from wingmirror.client.client import Client
-from wingmirror.game import players
-from wingmirror.game.interaction import prompt_for
-from wingmirror.level import Level
+from wingmirror.engine import Effect
 from wingmirror.view.camera import ChaseCamera
-from wingmirror.view.controls import hint_for
 from wingmirror.view.graphics import Surface
-from wingmirror.view.hud import Hud
+from wingmirror.view.preferences import Preferences
 from wingmirror.view.scene import Scene
+from wingmirror.view.screens.hud import Sight, is_city
+from wingmirror.view.screens.screens import Screens
+from wingmirror.view.screens.style import BACKDROP
 from wingmirror.view.subject import subject_of
 
-_BACKDROP = (0.11, 0.15, 0.2, 1.0)
-# Faster than this (m/s), the offer to get out would only be in the way.
-_PROMPT_SPEED = 3.0
+# The share of the loading bar that is for fetching the level. The rest is for building it.
+_FETCHING = 0.4
 
 
 class Picture:
-    def __init__(self, surface: Surface) -> None:
+    def __init__(self, surface: Surface, preferences: Preferences | None = None) -> None:
         self.camera = ChaseCamera()
+        self.screens = Screens(surface.output, preferences or Preferences())
+        self.scene: Scene | None = None
+        # What was last drawn.
+        self.sight: Sight | None = None
+        # Each is given that, the frame's length, and the effects and events that came in it.
+        self.on_frame: list[Callable[[Sight, float, list[Effect], list[object]], None]] = []
         self._surface = surface
-        surface.output.set_clear_color(_BACKDROP)
+        surface.output.set_clear_color(BACKDROP)
         surface.output.set_clear_color_active(True)
         surface.output.set_clear_depth_active(True)
-        self._hud = Hud(surface.output)
-        self._level: Level | None = None
-        self._scene: Scene | None = None
         self._seconds = 0.0
 
-    def draw(self, client: Client, dt: float, mouse_captured: bool = False) -> None:
+    def draw(self, client: Client, dt: float) -> None:
+        """It takes the client's effects and events."""
+        if client.ended is not None:
+            self.screens.menus.end(client.ended)
+        if client.ready:
+            self.update(client, dt)
+            self._surface.render()
+        else:
+            progress = getattr(client, "progress", 0.0)
+            stage = "Fetching the level" if progress < 1 else "Joining"
+            self.draw_loading(stage, progress * _FETCHING)
+
+    def draw_loading(self, stage: str, share: float) -> None:
+        self.screens.show_loading(stage, share)
+        self._surface.render()
+
+    def update(self, client: Client, dt: float) -> None:
+        """All of a frame but the rendering."""
         self._seconds += dt
-        if not client.ready:
-            self.draw_joining()
-            return
-        self._update(client, dt, mouse_captured)
-        self._surface.render()
-
-    def draw_joining(self) -> None:
-        self._hud.show_joining()
-        self._surface.render()
-
-    def _update(self, client: Client, dt: float, mouse_captured: bool) -> None:
         scene, frame = self._scene_of(client), client.frame()
+        effects, events = client.take_effects(), client.take_events()
+        scene.notice(effects, events)
+        scene.netcode = client if self.screens.netcode else None
         # While the character is being replaced, the last picture stands.
-        if (subject := subject_of(client.world, frame, client.character)) is None:
-            return
-        view = self.camera.follow(subject, dt, scene.clearance)
-        scene.update(frame, view, subject.position, self._seconds)
-
-        speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else None
-        busy = speed is not None and speed > _PROMPT_SPEED
-        # Only the city's rules act on what the prompt offers.
-        is_city = client.world.game.apply_input is players.apply_input
-        prompt = prompt_for(client.world, client.character) if is_city and not busy else None
-        game, character = client.world.game, client.world[client.character]
-        caption = game.caption(client.world, character) if game.caption else ""
-        hint = hint_for(character, is_city, mouse_captured)
-        self._hud.show(speed, prompt.verb if prompt else None, hint, caption)
+        self.sight = None
+        if (subject := subject_of(client.world, frame, client.character)) is not None:
+            self.camera.feel(effects, events, (client.character, subject.id))
+            view = self.camera.follow(subject, dt, scene.clearance)
+            scene.update(frame, view, subject.position, self._seconds)
+            self.sight = Sight(client, frame, scene, view, subject)
+            for call in self.on_frame:
+                call(self.sight, dt, effects, events)
+        self.screens.show(client, self.sight, dt)
 
     def _scene_of(self, client: Client) -> Scene:
         world = client.world
-        if self._scene is None or world.level is not self._level:
-            if self._scene is not None:
-                self._scene.remove()
-            self._level = world.level
-            self._scene = Scene(self._surface, world)
-        return self._scene
+        if self.scene is None or world.level is not self.scene.level:
+            if self.scene is not None:
+                self.scene.remove()
+            self._show_building(0.0)
+            if is_city(client):
+                self.screens.hud.minimap.chart(world.level)
+            self.scene = Scene(self._surface, world, self._show_building)
+        return self.scene
+
+    def _show_building(self, share: float) -> None:
+        if isinstance(self._surface.output, GraphicsWindow):
+            self.draw_loading("Building the level", _FETCHING + (1 - _FETCHING) * share)

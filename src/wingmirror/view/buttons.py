@@ -1,0 +1,78 @@
+"""The names of buttons, and the actions that they can be bound to.
+
+Keys are named for their place on a US keyboard, and a gamepad's buttons as on an Xbox pad.
+"""
+
+from string import ascii_lowercase, digits
+from typing import NamedTuple
+
+CLICK = "mouse1"
+# These always open the menu, so that no binding can lock a player out of it.
+MENU = ("escape", "pad_start")
+
+_LABELS = {
+    "arrow_up": "↑",
+    "arrow_down": "↓",
+    "arrow_left": "←",
+    "arrow_right": "→",
+    "escape": "Esc",
+    "control": "Ctrl",
+    "mouse1": "Left click",
+    "mouse2": "Middle click",
+    "mouse3": "Right click",
+    "mouse4": "Mouse 4",
+    "mouse5": "Mouse 5",
+    "pad_start": "Start",
+    "pad_back": "Back",
+    "pad_up": "Pad ↑",
+    "pad_down": "Pad ↓",
+    "pad_left": "Pad ←",
+    "pad_right": "Pad →",
+}
+_NAMED = "space enter tab backspace shift alt caps_lock insert delete home end page_up page_down"
+BINDABLE = (
+    *ascii_lowercase,
+    *digits,
+    *"`-=[]\\;',./",
+    *(f"f{number}" for number in range(1, 13)),
+    *_NAMED.split(),
+    *("wheel_up", "wheel_down"),
+    *(f"pad_{name}" for name in ("a", "b", "x", "y", "lb", "rb", "lt", "rt", "ls", "rs")),
+    *(name for name in _LABELS if name not in MENU),
+)
+
+
+class Action(NamedTuple):
+    label: str
+    buttons: tuple[str, ...]
+
+
+ACTIONS = {
+    "forward": Action("Forward", ("w", "arrow_up")),
+    "back": Action("Back, brake", ("s", "arrow_down")),
+    "left": Action("Left", ("a", "arrow_left")),
+    "right": Action("Right", ("d", "arrow_right")),
+    "sprint": Action("Sprint", ("shift", "pad_b")),
+    "jump": Action("Jump, handbrake", ("space", "pad_a")),
+    "use": Action("Use, get in or out", ("e", "pad_x")),
+    "aim": Action("Aim", ("mouse3", "pad_lt")),
+    "fire": Action("Fire", ("mouse1", "pad_rt")),
+    "weapon": Action("Change weapon", ("q", "pad_rb")),
+    "inventory": Action("Inventory", ("i", "pad_y")),
+    "chat": Action("Chat", ("t", "enter")),
+    "players": Action("Players", ("tab", "pad_back")),
+    "help": Action("Help", ("f1",)),
+    "netcode": Action("Netcode overlay", ("f3", "pad_up")),
+    "remotes": Action("Predict other players", ("f4", "pad_down")),
+}
+MOVES = ("forward", "left", "back", "right")
+
+
+def is_pad(button: str) -> bool:
+    return button.startswith("pad_")
+
+
+def label_of(button: str) -> str:
+    if button in _LABELS:
+        return _LABELS[button]
+    return button[4:].upper() if is_pad(button) else button.replace("_", " ").capitalize()

@@ -1,0 +1,99 @@
+"""Gives what the player does to the screens or to the game, whichever it is meant for."""
+
+import math
+
+from panda3d.core import GraphicsWindow
+
+from wingmirror import Input
+from wingmirror.client.client import Client
+from wingmirror.view.buttons import CLICK
+from wingmirror.view.controls import Controls
+from wingmirror.view.devices import Buttons, Change, Mouse, key_labels
+from wingmirror.view.gamepad import Gamepad
+from wingmirror.view.picture import Picture
+from wingmirror.view.preferences import Preferences
+
+# Radians a second, with the right stick pushed right over.
+_STICK_TURN = 3.2
+# Looking is this much slower over the shoulder.
+_AIMING_PACE = 0.55
+_LONGEST_FRAME = 0.1
+
+
+class Hands:
+    def __init__(self, window: GraphicsWindow, picture: Picture, preferences: Preferences) -> None:
+        self._window, self._picture, self._preferences = window, picture, preferences
+        self._screens = picture.screens
+        self._screens.keys.printed = key_labels(window)
+        self._buttons, self._mouse = Buttons(window), Mouse(window)
+        self.gamepad = Gamepad()
+        self._controls = Controls(preferences)
+        self._focused = False
+        # The mouse is taken only once the player has pressed something in this window.
+        self._engaged = False
+
+    def read(self, client: Client, now: float, dt: float) -> None:
+        """Call once a frame. It sets the client's input."""
+        screens = self._screens
+        if (place := self._mouse.moved_to()) is not None:
+            screens.point(*place)
+        for change in self._buttons.changes():
+            if isinstance(change, str):
+                screens.type(change)
+            else:
+                self._on_button(client, change)
+
+        focused = self._window.get_properties().get_foreground()
+        if self._focused and not focused:
+            # The releases will go to some other window.
+            self._buttons.forget()
+            self._controls.release_all()
+            screens.release()
+            self._engaged = False
+        self._focused = focused
+        # A gamepad knows nothing of focus.
+        changes = list(self.gamepad.changes(now, self._preferences.settings.gamepad.dead_zone))
+        screens.keys.has_pad = self.gamepad.connected
+        if focused:
+            self._controls.sticks = self.gamepad.sticks
+            for change in changes:
+                self._on_button(client, change)
+
+        self._look(min(dt, _LONGEST_FRAME))
+        if self._engaged and screens.menu is None and screens.client is not None:
+            self._mouse.capture()
+        else:
+            self._mouse.release()
+        self._give_input(client)
+
+    def _on_button(self, client: Client, change: Change) -> None:
+        button, screens = change.button, self._screens
+        if not change.down:
+            self._controls.release(button)
+            screens.release(button)
+        else:
+            # The click that takes the mouse must not also fire.
+            is_taking = button == CLICK and not self._engaged
+            self._engaged = True
+            if button == CLICK:
+                screens.point(*self._mouse.place)
+            if not screens.press(button, change.repeated) and not is_taking:
+                self._controls.press(button)
+        # After each change and not just the last, so that the client latches a brief tap.
+        self._give_input(client)
+
+    def _look(self, dt: float) -> None:
+        settings, camera = self._preferences.settings, self._picture.camera
+        sticks, turn = self._controls.sticks, self._mouse.turn()
+        if self._screens.menu is not None:
+            return
+        # Squared, so that a small push is fine enough to aim with.
+        push = math.hypot(sticks.look_left, sticks.look_down) * _STICK_TURN * dt
+        pushed = sticks.look_left * push, sticks.look_down * push
+        for (left, down), device in ((turn, settings.mouse), (pushed, settings.gamepad)):
+            pace = device.sensitivity * (_AIMING_PACE if camera.aiming else 1)
+            camera.look(left * pace, down * pace * (-1 if device.invert else 1))
+
+    def _give_input(self, client: Client) -> None:
+        busy = self._screens.busy
+        client.input = Input() if busy else self._controls.input(self._picture.camera.yaw)

@@ -1,0 +1,1 @@
+"""The flat layer over the picture: the HUD, the menus and the panels."""

@@ -1,0 +1,115 @@
+"""The round map in the corner, which turns with the camera."""
+
+import math
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+
+from panda3d.core import PTA_LVecBase4f, SamplerState, Texture
+
+from wingmirror.level import Level
+from wingmirror.view.screens import style
+from wingmirror.view.screens.canvas import MIDDLE, Canvas
+from wingmirror.view.screens.layers import Glass, program
+from wingmirror.view.screens.plan import plan_of
+
+# Metres from the middle to the edge, at rest, and more for each m/s.
+_RANGE, _RANGE_AT_SPEED = 85.0, 2.5
+_ZOOM_RATE = 1.5
+_GROUND = (0.1, 0.125, 0.165, 0.94)
+# Under the map is the health bar.
+_BELOW = 18
+
+
+class Mark(Enum):
+    FRIEND = auto()
+    CONTACT = auto()
+    GOAL = auto()
+
+
+def circle(width: float, height: float) -> tuple[float, float, float]:
+    """The map's middle and radius, on a canvas of this size."""
+    radius = 88 if width >= 800 and height >= 560 else 62
+    return style.MARGIN + radius, round(height - style.MARGIN - _BELOW - radius), radius
+
+
+class Minimap:
+    def __init__(self, glass: Glass) -> None:
+        self._glass = glass
+        self._ground = glass.layer()
+        self._marks, self._north = glass.layer(), glass.layer()
+        self._ground.shapes.set_shader(program("map"))
+        self._outlook = PTA_LVecBase4f.empty_array(1)
+        self._texture = Texture("plan")
+        self._texture.set_wrap_u(SamplerState.WM_clamp)
+        self._texture.set_wrap_v(SamplerState.WM_clamp)
+        self._texture.set_minfilter(SamplerState.FT_linear_mipmap_linear)
+        self._ground.shapes.set_shader_inputs(plan=self._texture, outlook=self._outlook)
+        self._square = (0.0, 0.0, 1.0)
+        self._range = _RANGE
+
+    def chart(self, level: Level) -> None:
+        plan = plan_of(level)
+        count = len(plan.pixels)
+        self._texture.setup_2d_texture(count, count, Texture.T_unsigned_byte, Texture.F_rgba8)
+        self._texture.set_ram_image(plan.pixels[..., (2, 1, 0, 3)].tobytes())
+        self._square = plan.west, plan.south, plan.side
+
+    def zoom(self, speed: float, dt: float) -> None:
+        wanted = _RANGE + _RANGE_AT_SPEED * speed
+        self._range += (wanted - self._range) * (1 - math.exp(-_ZOOM_RATE * dt))
+
+    def show(
+        self,
+        at: tuple[float, float],
+        yaw: float,
+        heading: float,
+        marks: Iterable[tuple[Mark, Sequence[float]]],
+    ) -> None:
+        """`yaw` is the camera's, which is up on the map, and `heading` is the player's."""
+        x, y, radius = circle(self._glass.width, self._glass.height)
+        west, south, side = self._square
+        cos, sin, reach = math.cos(yaw), math.sin(yaw), self._range / side
+        middle = (at[0] - west) / side, (at[1] - south) / side
+        self._outlook.set_element(0, (*middle, sin * reach, -cos * reach))
+        self._ground.show(Canvas.disc, x, y, radius, _GROUND)
+
+        placed = []
+        for mark, place in marks:
+            east, north = place[0] - at[0], place[1] - at[1]
+            # What is off the map stays on its rim, to show the way.
+            scale = radius / max(math.hypot(east, north), self._range)
+            right, up = (east * sin - north * cos) * scale, (east * cos + north * sin) * scale
+            placed.append((mark, round(2 * (x + right)) / 2, round(2 * (y - up)) / 2))
+        self._marks.show(_draw_marks, round(heading - yaw, 2), placed)
+        self._north.show(_draw_north)
+        self._north.move(x - cos * radius, y - sin * radius)
+
+    def clear(self) -> None:
+        for layer in (self._ground, self._marks, self._north):
+            layer.clear()
+
+
+def _draw_marks(canvas: Canvas, turn: float, marks: list[tuple[Mark, float, float]]) -> None:
+    x, y, radius = circle(canvas.width, canvas.height)
+    canvas.disc(x, y, radius + 3, style.PLATE, stroke=3.5)
+    for mark, mark_x, mark_y in marks:
+        size = 7 if mark is Mark.GOAL else 4.5
+        canvas.disc(mark_x, mark_y, size + 1.5, style.DARK)
+        canvas.disc(mark_x, mark_y, size, style.FRIEND if mark is Mark.FRIEND else style.ACCENT)
+        if mark is Mark.GOAL:
+            canvas.disc(mark_x, mark_y, 2.5, style.DARK)
+
+    def spoke(angle: float, length: float) -> tuple[float, float]:
+        return x - math.sin(turn + angle) * length, y - math.cos(turn + angle) * length
+
+    tip, tail, wings = spoke(0, 7), spoke(math.pi, 2), (spoke(2.45, 7), spoke(-2.45, 7))
+    for thick, colour in ((6, style.DARK), (3, style.INK)):
+        for wing in wings:
+            canvas.line(tip, wing, thick, colour)
+            canvas.line(tail, wing, thick, colour)
+    canvas.line(tip, tail, 3, style.INK)
+
+
+def _draw_north(canvas: Canvas) -> None:
+    canvas.disc(0, 0, 9, style.DARK)
+    canvas.text(0, 0, "N", 12, bold=True, align=MIDDLE)

@@ -1,0 +1,76 @@
+"""Draws a level from above into an image, once, for the minimap."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from wingmirror.level import Level
+from wingmirror.level.format import Area
+
+# Metres to the pixel, unless the level is too large for that.
+_FINEST = 1.0
+_MOST_PIXELS = 2048
+_LOT_SHADE = 0.35
+
+
+class Plan(NamedTuple):
+    """A square image, south row first. Its channels are water, grass, tarmac and buildings."""
+
+    pixels: np.ndarray
+    west: float
+    south: float
+    side: float
+
+
+def plan_of(level: Level) -> Plan:
+    roads = [
+        shapely.LineString(road.points).buffer(
+            (road.lanes_forward + road.lanes_backward) * road.lane_width / 2, quad_segs=2
+        )
+        for road in level.roads
+    ]
+    parts = (level.waters, level.parks, level.lots, level.buildings)
+    waters, parks, lots, buildings = ([_polygon(area) for area in areas] for areas in parts)
+    west, south, east, north = level.terrain.bounds
+    side = max(east - west, north - south)
+    is_bare = not (roads or any(parts))
+    count = 4 if is_bare else int(np.clip(side / _FINEST // 4 * 4, 4, _MOST_PIXELS))
+
+    def cover(polygons: list[shapely.Polygon]) -> np.ndarray:
+        return _fill(polygons, np.array((west, south)), count / side, count)
+
+    tarmac = np.maximum(cover(roads), cover(lots) * _LOT_SHADE)
+    channels = (cover(waters), cover(parks), tarmac, cover(buildings))
+    pixels = np.stack([(each * 255).astype(np.uint8) for each in channels], axis=-1)
+    return Plan(pixels, west, south, side)
+
+
+def _polygon(area: Area) -> shapely.Polygon:
+    return shapely.Polygon(area.outline, area.holes)
+
+
+def _fill(
+    polygons: list[shapely.Polygon], corner: np.ndarray, scale: float, count: int
+) -> np.ndarray:
+    """The share of each pixel that is covered: edges mark where they cross two lines in each row,
+    by their direction, and a running sum along the row is then the number of polygons there."""
+    crossings = np.zeros((count, count + 2), np.float32)
+    if polygons:
+        rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(polygons)))
+        points, ring = shapely.get_coordinates(rings, return_index=True)
+        points = (points - corner) * (scale, 2 * scale)
+        start, end = points[:-1][ring[:-1] == ring[1:]], points[1:][ring[:-1] == ring[1:]]
+        first, last = (
+            np.clip(np.ceil(pick(start[:, 1], end[:, 1]) - 0.5), 0, 2 * count).astype(int)
+            for pick in (np.minimum, np.maximum)
+        )
+        spans = last - first
+        edge = np.repeat(np.arange(len(start)), spans)
+        line = first[edge] + np.arange(len(edge)) - (np.cumsum(spans) - spans)[edge]
+        start, way = start[edge], (end - start)[edge]
+        x = np.clip(start[:, 0] + (line + 0.5 - start[:, 1]) * way[:, 0] / way[:, 1], 0, count)
+        column, weight = x.astype(int), -np.sign(way[:, 1]) / 2
+        np.add.at(crossings, (line // 2, column), weight * (1 - x % 1))
+        np.add.at(crossings, (line // 2, column + 1), weight * (x % 1))
+    return np.clip(np.cumsum(crossings, axis=1)[:, :count], 0, 1)
