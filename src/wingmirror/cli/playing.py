@@ -34,7 +34,7 @@ def play_in_window(
     """Returns when the player quits, and raises if the game had ended in any other way."""
     with Guest(game, Invite.parse(invite), name, remotes=remotes.value, lanes=lanes) as guest:
         # Waiting to be let in means that a bad invite never flashes up a window.
-        while not (getattr(guest.client, "progress", 0) or guest.client.ready):
+        while not (guest.client.progress or guest.client.ready):
             guest.poll()
             guest.raise_if_ended()
             time.sleep(FRAME)

@@ -42,7 +42,7 @@ class Picture:
             self.update(client, dt)
             self._surface.render()
         else:
-            progress = getattr(client, "progress", 0.0)
+            progress = client.progress
             stage = "Fetching the level" if progress < 1 else "Joining"
             self.draw_loading(stage, progress * _FETCHING)
 

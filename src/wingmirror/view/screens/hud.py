@@ -98,7 +98,7 @@ class Hud:
         )
 
         banners = []
-        if getattr(client, "reconnecting", False):
+        if client.reconnecting:
             banners.append(("The server is not answering. Reconnecting…", style.ALERT))
         if isinstance(character, Person) and character.stance == Stance.DEAD:
             banners.append(("You died. You will be back in a moment.", style.ALERT))
