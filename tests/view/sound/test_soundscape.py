@@ -7,6 +7,10 @@ import pytest
 from stories import driven, new_match, steps, tap
 
 from wingmirror import Input
+from wingmirror.game.city_vehicles import Condition
+from wingmirror.game.items import AMMUNITION, Item, Stack
+from wingmirror.game.messages import UseItem
+from wingmirror.game.spectacle import Spectacle
 from wingmirror.view.sound.clips import make_clips
 from wingmirror.view.sound.mix import CARRIES, Mix
 from wingmirror.view.sound.motors import MOTORS
@@ -19,7 +23,7 @@ class Ear:
     def __init__(self, at=(0, 6)):
         self.match = new_match()
         self.world, self.player = self.match.world, self.match.join("ann", at=at)
-        self.soundscape = Soundscape(self.world.game.kinds)
+        self.soundscape, self.spectacle = Soundscape(self.world.game.kinds), Spectacle()
 
     def drive(self, kind="car", speed=0.0):
         car = self.world.spawn(kind, (0, 0), speed=speed)
@@ -27,12 +31,20 @@ class Ear:
         self.hear(0.4)
         return car
 
+    def arm(self, weapon):
+        for item in (weapon, AMMUNITION[weapon]):
+            self.world[self.player.character].bag.add(Stack(item))
+        self.player.client.request(UseItem(Stack(weapon)))
+        self.hear(0.5)
+
     def hear(self, seconds):
         client, mixes = self.player.client, []
         for _ in steps(self.match, seconds):
             frame = client.frame()
             mixes.append(Mix(frame[client.character].position))
-            self.soundscape.notice(mixes[-1], frame, client.take_effects(), client.take_events())
+            effects = client.take_effects()
+            sights = self.spectacle.update(client, frame, effects)
+            self.soundscape.notice(mixes[-1], frame, effects, client.take_events() + sights)
             self.soundscape.listen(mixes[-1], frame, 1 / 60)
         return mixes
 
@@ -120,3 +132,52 @@ def test_getting_into_a_car_opens_and_slams_its_door():
     ear.hear(0.5)
     tap(ear.player, "use")
     assert cues(ear.hear(1.2)) == ["latch", "slam"]
+
+
+def test_a_shot_is_heard_at_the_gun_and_where_it_strikes():
+    ear = Ear((0, 0))
+    ear.world.spawn("van", (12, 0))
+    ear.arm(Item.GUN)
+    tap(ear.player, "fire")
+    heard = [(cue.clip, round(cue.position[0])) for mix in ear.hear(0.5) for cue in mix.cues]
+    assert heard == [("shot", 1), ("impact", 9)]
+
+
+def test_a_rocket_is_launched_roars_and_explodes_once():
+    ear = Ear((0, 0))
+    ear.world.spawn("van", (25, 0))
+    ear.arm(Item.LAUNCHER)
+    tap(ear.player, "fire")
+    mixes = ear.hear(1.2)
+    assert [cue for cue in cues(mixes) if cue in ("launch", "blast")] == ["launch", "blast"]
+    assert "rocket" in loops(mixes)
+    assert "rocket" not in loops(mixes[-1:])
+
+
+def test_a_tyre_pops_once_and_then_flaps():
+    ear = Ear()
+    ear.world.spawn("nail_strip", (15, 0))
+    ear.drive(speed=15)
+    ear.player.input = Input(throttle=0.5)
+    mixes = ear.hear(2)
+    assert 1 <= cues(mixes).count("pop") <= 2
+    assert "flap" in loops(mixes[-1:])
+
+
+def test_a_burning_car_crackles_and_its_engine_has_stopped():
+    ear = Ear()
+    driven(ear.world, (6, 0)).condition = Condition.BURNING
+    assert loops(ear.hear(0.5)[-5:]) == {"fire"}
+
+
+def test_a_door_is_heard_to_open_and_shut_and_an_alarm_for_as_long_as_it_is_raised():
+    ear = Ear()
+    door = ear.world[ear.world.spawn("door", (3, 0), is_open=True)]
+    camera = ear.world[ear.world.spawn("camera", (20, 0, 3))]
+    assert cues(ear.hear(0.4)) == []
+    door.is_open, camera.alarm = False, True
+    mixes = ear.hear(0.4)
+    assert (cues(mixes), loops(mixes)) == (["slam"], {"alarm"})
+    door.is_open, camera.alarm = True, False
+    mixes = ear.hear(0.4)
+    assert (cues(mixes), loops(mixes[-1:])) == (["latch"], set())

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wingmirror.client.frame import Frame
 from wingmirror.columns import Floats
 from wingmirror.engine import Kind
 from wingmirror.game.builds import BUILDS, Build
+from wingmirror.game.city_vehicles import Condition
 from wingmirror.game.handling import HANDLING
-from wingmirror.game.people import Stance
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.vectors import ZERO, relative, rotate
 from wingmirror.view.sound.clips import FLAP_RATE
-from wingmirror.view.sound.mix import CARRIES, MIXING, Mix
+from wingmirror.view.sound.mix import MIXING, Mix
 from wingmirror.view.sound.motors import MOTORS, Motor
 
 
@@ -52,7 +51,6 @@ class _Heard:
 
     place: Sequence[float]
     speed: float
-    flats: int
     velocity: Sequence[float] = ZERO
     gear: int = 0
     shifting: float = 0.0
@@ -91,7 +89,7 @@ class Driving:
         since = self._seconds - SOUNDS.crash_seconds
         self._crashes = {key: crash for key, crash in self._crashes.items() if crash[0] > since}
 
-        driven = _driven(frame, self._is_vehicle[frame.kinds], distances)
+        driven = set(frame.carriers[(frame.seats == 0) & (frame.carriers >= 0)].tolist())
         sounding = self._is_vehicle[frame.kinds] & (frame.speeds > 0)
         # One that has only now stopped may have hit something.
         also = np.array([*driven, *(key[0] for key, h in self._heard.items() if h.speed)], np.intp)
@@ -103,16 +101,17 @@ class Driving:
         before, self._heard = self._heard, {}
         if not len(rows):
             return
-        fields = (frame.field(name)[rows] for name in ("throttle", "brake", "handbrake", "flats"))
+        names = ("throttle", "brake", "handbrake", "flat_tyres", "condition")
+        fields = (frame.field(name)[rows] for name in names)
         columns = (frame.ids, frame.generations, frame.kinds, frame.poses, frame.speeds)
-        for number, generation, kind, pose, speed, throttle, brake, handbrake, flats in zip(
+        for number, generation, kind, pose, speed, throttle, brake, handbrake, flats, harm in zip(
             *(column[rows].tolist() for column in columns),
             *(field.tolist() for field in fields),
             strict=True,
         ):
-            build, popped = self._builds[kind], int(flats).bit_count()
+            build = self._builds[kind]
             assert build is not None
-            heard = before.get((number, generation)) or _Heard(pose[:3], speed, popped)
+            heard = before.get((number, generation)) or _Heard(pose[:3], speed)
             self._heard[number, generation] = heard
             if (lost := heard.speed - speed) > SOUNDS.crash_loss + HANDLING.brakes * dt:
                 self.crash(mix, number, pose[:3], min(lost / HANDLING.crash_full, 1))
@@ -123,22 +122,11 @@ class Driving:
             squeal = max(squeal, handbrake * SOUNDS.handbrake_squeal)
             squeal = max(squeal, (10 * brake - 9) * SOUNDS.brake_squeal) * min(speed / 6, 1)
             heard.squeal = _follow(heard.squeal, min(squeal, 1), SOUNDS.squeal_rate, dt)
-            _tyres(mix, number, heard, build, popped)
-            if number in driven and build.name in MOTORS:
+            _tyres(mix, number, heard, build, int(flats).bit_count())
+            if number in driven and harm == Condition.SOUND and build.name in MOTORS:
                 pedal = 0.0 if braking else abs(throttle)
                 _rev(heard, MOTORS[build.name], build, ahead, pedal, dt)
                 _engine(mix, number, heard, build.name)
-
-
-def _driven(frame: Frame, vehicles: NDArray[np.bool_], distances: Floats) -> set[int]:
-    """The vehicles in earshot that have someone seated in them."""
-    near = distances < CARRIES["note"].far
-    seated = frame.poses[near & (frame.field("stance") == Stance.SEATED), :2]
-    rows = np.flatnonzero(vehicles & near)
-    if not len(rows):
-        return set()
-    gaps = np.abs(seated[:, None] - frame.poses[rows, :2]).sum(axis=2)
-    return set(frame.ids[rows[gaps.argmin(axis=1)]].tolist())
 
 
 def _move(heard: _Heard, pose: Sequence[float], speed: float) -> tuple[float, float]:
@@ -159,9 +147,6 @@ def _tyres(mix: Mix, number: int, heard: _Heard, build: Build, flats: int) -> No
         turns = heard.speed / (math.tau * build.wheel_radius)
         pitch = min(max(turns / FLAP_RATE, 0.25), 2.5)
         mix.loop(number, "flap", place, min(heard.speed / 6, 1) * (2 + flats) / 6, pitch, velocity)
-    if flats > heard.flats:
-        mix.cue("pop", place)
-    heard.flats = flats
 
 
 def _rev(heard: _Heard, motor: Motor, build: Build, ahead: float, pedal: float, dt: float) -> None:

@@ -12,6 +12,8 @@ from wingmirror.vectors import ZERO
 class Mixing:
     # Seconds between changes to the loops. OpenAL mixes in blocks of about this length.
     interval: float = 0.022
+    # And between looks for doors, fires and the like, which are many and seldom change.
+    looking_interval: float = 0.06
     # Voices for loops, and for sounds that play once.
     loops: int = 20
     cues: int = 12
@@ -24,6 +26,7 @@ class Mixing:
     # The nearest of each that are listened to. The rest are lost behind them.
     vehicles: int = 5
     walkers: int = 3
+    fires: int = 4
 
 
 MIXING = Mixing()

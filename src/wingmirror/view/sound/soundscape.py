@@ -6,8 +6,10 @@ import numpy as np
 
 from wingmirror.client.frame import Frame
 from wingmirror.engine import Effect, Kind
+from wingmirror.game.spectacle import Sight
 from wingmirror.view.sound.driving import Driving
 from wingmirror.view.sound.mix import Mix
+from wingmirror.view.sound.surroundings import Surroundings
 from wingmirror.view.sound.walking import Walking
 
 # For each effect: its clip, the level at a strength of zero, and the pitch.
@@ -16,12 +18,14 @@ _EFFECTS = {
     "clatter": ("clatter", 0.3, 1.0),
     "land": ("thud", 0.1, 1.3),
     "jump": ("step", 0.0, 0.8),
+    "click": ("latch", 0.0, 1.8),
 }
 
 
 class Soundscape:
     def __init__(self, kinds: Sequence[Kind]) -> None:
         self._driving, self._walking = Driving(kinds), Walking(kinds)
+        self._surroundings = Surroundings(kinds)
 
     def listen(self, mix: Mix, frame: Frame, dt: float) -> None:
         """Adds all that follows from the entities' motion and fields over `dt`."""
@@ -30,10 +34,17 @@ class Soundscape:
             distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
             self._driving.listen(mix, frame, distances, dt)
             self._walking.listen(mix, frame, distances, dt)
+            self._surroundings.listen(mix, frame, distances, dt)
 
     def notice(
         self, mix: Mix, frame: Frame, effects: Iterable[Effect], events: Iterable[object]
     ) -> None:
+        """Shots and blasts are the `Sight`s among the events."""
+        for event in events:
+            if isinstance(event, Sight):
+                mix.cue(event.name, event.start)
+                if event.name == "shot":
+                    mix.cue("impact", event.end)
         for name, entity, strength in effects:
             if entity not in frame:
                 continue
