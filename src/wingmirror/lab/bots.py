@@ -1,24 +1,32 @@
-"""Headless players. Through a real client, each walks to a car, gets in and drives the streets."""
+"""Headless players. Through a real client, each walks to a car, gets in and drives the streets.
 
+Now and then it stops for errands on foot, which may include a mission.
+"""
+
+from contextlib import suppress
 from math import cos, dist, hypot, sin, tau
 from random import Random
 
 import numpy as np
 
 from wingmirror.client.client import Client
+from wingmirror.game.city_vehicles import CityVehicle
 from wingmirror.game.input import Input
 from wingmirror.game.interaction import Verb, prompt_for
+from wingmirror.game.items import Item
+from wingmirror.game.known import known
 from wingmirror.game.layers import VEHICLES
 from wingmirror.game.people import Person
 from wingmirror.game.route import Route, aim_distance, bearing, lanes_of, pursue, stopping_speed
 from wingmirror.game.sight import in_sight
 from wingmirror.game.vehicles import Vehicle
+from wingmirror.lab.scripted import deeds
+from wingmirror.lab.scripted.errands import errands, is_abandoned, is_tempted
+from wingmirror.lab.scripted.script import THINK_TICKS, Script, SetbackError
 from wingmirror.vectors import heading_of, rotate
 from wingmirror.world.time import TICK_RATE
 
-# A bot decides this often, about as a person's hands do.
-THINK_TICKS = 4
-# It backs off when it has not moved for so long, and for so long; and gives up the car after
+# A bot backs off when it has not moved for so long, and for so long; and gives up the car after
 # so many tries.
 STUCK_TICKS = 3 * TICK_RATE
 REVERSE_TICKS = 80
@@ -30,6 +38,11 @@ OFF_ROAD = 3.0
 OFF_ROAD_SPEED = 5.0
 # Its speed on a level that has no roads.
 ROAMING_SPEED = 15.0
+# Between so many ticks after its errands, it starts to look out for more. It stops for what it
+# sees, and after as long again it stops anyway.
+RESTLESS_TICKS = (45 * TICK_RATE, 150 * TICK_RATE)
+# One bot in so many starts with errands, which at the first spawns arms it.
+ONE_IN = 3
 
 
 class Bot:
@@ -45,6 +58,9 @@ class Bot:
         self._route: Route | None = None
         self._last: tuple[float, ...] | None = None
         self._busy_until = self._moved_at = self._tries = 0
+        self._script = self._run_errands() if seed % ONE_IN == ONE_IN - 1 else None
+        self._restless_after = self._rng.randint(*RESTLESS_TICKS)
+        self._ticks_driven = 0
 
     @property
     def driving(self) -> bool:
@@ -58,10 +74,45 @@ class Bot:
         self._thought_at = client.tick
         body = None if client.controlled is None else client.world[client.controlled]
         if isinstance(body, Vehicle):
-            client.input = self._drive(body)
+            if self._last is None:
+                self._moved_at, self._busy_until, self._tries = client.tick, 0, 0
+            self.distance += dist(self._last or body.position, body.position)
+            self._last = body.position
         else:
             self._route = self._last = None
+        if self._script is not None and (wish := next(self._script, None)) is not None:
+            client.input = wish
+            return
+        self._script = None
+        if isinstance(body, Vehicle):
+            client.input = self._drive(body)
+        else:
             client.input = self._walk(body) if isinstance(body, Person) else self._wait()
+
+    def _attempt(self, script: Script[None]) -> Script[None]:
+        with suppress(SetbackError):
+            yield from script
+
+    def _run_errands(self) -> Script[None]:
+        for errand in errands(self.client, self._rng):
+            yield from self._attempt(errand)
+        self._ticks_driven, self._restless_after = 0, self._rng.randint(*RESTLESS_TICKS)
+        self._route = self._last = None
+        self._busy_until = 0
+
+    def _wants_to_stop(self, car: Vehicle) -> bool:
+        if isinstance(car, CityVehicle) and car.condition:
+            return True
+        self._ticks_driven += THINK_TICKS
+        overdue = self._ticks_driven - self._restless_after
+        looks = overdue > 0 and self._ticks_driven % TICK_RATE < THINK_TICKS
+        return looks and (overdue > self._restless_after or is_tempted(self.client))
+
+    def _can_take(self, car: Vehicle) -> bool:
+        is_locked = isinstance(car, CityVehicle) and car.locked
+        return is_abandoned(self.client, car) and (
+            not is_locked or deeds.carried(self.client, Item.LOCKPICK) > 0
+        )
 
     def _wait(self) -> Input:
         """While getting in or out. One that lost the race for the wheel gets out again."""
@@ -75,7 +126,25 @@ class Bot:
     def _walk(self, person: Person) -> Input:
         world, tick = self.client.world, self.client.tick
         prompt = prompt_for(world, person.id)
-        if prompt and prompt.verb is Verb.ENTER and prompt.target not in self._shunned:
+        thing = None if prompt is None else world.get(prompt.target)
+        is_wanted = (
+            isinstance(thing, Vehicle) and thing.id not in self._shunned and self._can_take(thing)
+        )
+        if known(world).panel.kind:
+            self._script = self._attempt(deeds.close_panel(self.client))
+            return Input()
+        if (
+            prompt
+            and is_wanted
+            and prompt.verb is not Verb.ENTER
+            and isinstance(thing, CityVehicle)
+        ):
+            # It has come to a locked car, or to one end of a car.
+            self._shunned.add(thing.id)
+            self._target, self._busy_until = None, 0
+            self._script = self._attempt(deeds.take_the_wheel(self.client, thing))
+            return Input()
+        if is_wanted:
             # One press, and time for the server's answer: a second would be to get out again.
             press = self._target is not None or tick > self._busy_until
             if press:
@@ -94,17 +163,15 @@ class Bot:
         world = self.client.world
         if self._target is not None:
             self._shunned.add(self._target)
-        free = (
-            car
-            for car in map(world.get, world)
-            if isinstance(car, Vehicle) and car.spec.seats and not car.riders
-        )
-        nearest = sorted(free, key=lambda car: dist(car.position, person.position))
+        cars = (car for car in map(world.get, world) if isinstance(car, Vehicle))
+        nearest = sorted(cars, key=lambda car: dist(car.position, person.position))
         self._target = next(
             (
                 car.id
                 for car in nearest
-                if car.id not in self._shunned and in_sight(world, person.position, car.position)
+                if car.id not in self._shunned
+                and self._can_take(car)
+                and in_sight(world, person.position, car.position)
             ),
             None,
         )
@@ -115,11 +182,8 @@ class Bot:
 
     def _drive(self, car: Vehicle) -> Input:
         tick = self.client.tick
-        if self._last is None:
-            self._moved_at, self._busy_until, self._tries = tick, 0, 0
-        else:
-            self.distance += dist(self._last, car.position)
-        self._last = car.position
+        if self._wants_to_stop(car):
+            self._script = self._run_errands()
         target, speed = self._aim(car)
         if tick < self._busy_until:
             self._moved_at = tick

@@ -4,7 +4,7 @@ from random import Random
 from typing import Any
 
 from wingmirror.client.client import Client
-from wingmirror.lab.bots import THINK_TICKS
+from wingmirror.lab.scripted.script import THINK_TICKS
 from wingmirror.world.fields import Field, input_fields
 from wingmirror.world.game import Game
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wingmirror.lab.bench import city, contact, dormancy, encounters, prediction, tick
+from wingmirror.lab.bench import city, contact, dormancy, encounters, missions, prediction, tick
 from wingmirror.lab.bench.report import Report
 
 BENCHMARKS: dict[str, Callable[[], Report]] = {
@@ -11,7 +11,8 @@ BENCHMARKS: dict[str, Callable[[], Report]] = {
     "contact": contact.run,
     "dormancy": dormancy.run,
     "tick": tick.run,
+    "missions": missions.run,
     "city": city.run,
 }
-# These take most of an hour, so they run only when they are named.
-LONG = {"city"}
+# These take from ten minutes to an hour, so they run only when they are named.
+LONG = {"missions", "city"}

@@ -10,8 +10,8 @@ import shapely
 
 from wingmirror.game.citizens import Citizen, Role
 from wingmirror.game.fittings import Container, Terminal
-from wingmirror.game.vehicles import Vehicle
 from wingmirror.game.piece_sizes import PIECE_SIZES
+from wingmirror.game.vehicles import Vehicle
 from wingmirror.level.format import Point
 from wingmirror.level.prisms import prisms_of
 from wingmirror.level.sites.plane import boxes, places, places_of
@@ -36,7 +36,9 @@ def fixtures_of(world: World) -> shapely.STRtree:
     sizes = np.array([PIECE_SIZES[piece.kind][:2] for piece in level.pieces]).reshape(-1, 2)
     facing = np.exp(1j * np.array([piece.heading for piece in level.pieces]))
     at = places(piece.at for piece in level.pieces)
-    return shapely.STRtree([*shapes, *boxes(at, facing, -sizes[:, 0] / 2, sizes[:, 0] / 2, sizes[:, 1])])
+    return shapely.STRtree(
+        [*shapes, *boxes(at, facing, -sizes[:, 0] / 2, sizes[:, 0] / 2, sizes[:, 1])]
+    )
 
 
 def standing_things(world: World) -> list[Entity]:
@@ -123,7 +125,9 @@ class Chart:
         for end in loose_ends:
             # Someone who is already too near a thing may leave by any line that gets no nearer.
             if end in (a, b) and len(hit):
-                hit = hit[shapely.distance(hit, line) < shapely.distance(hit, shapely.Point(end)) - 0.01]
+                hit = hit[
+                    shapely.distance(hit, line) < shapely.distance(hit, shapely.Point(end)) - 0.01
+                ]
         if not len(hit):
             return None
         first: shapely.Geometry = hit[shapely.distance(hit, shapely.Point(a)).argmin()]
@@ -131,6 +135,6 @@ class Chart:
 
     def _corners_of(self, shape: shapely.Geometry) -> list[Point]:
         if id(shape) not in self._corners:
-            berth = shape.buffer(self._radius + 0.3, join_style="mitre", mitre_limit=2)
+            berth = shapely.buffer(shape, self._radius + 0.3, join_style="mitre", mitre_limit=2)
             self._corners[id(shape)] = [(z.real, z.imag) for z in places_of(berth).tolist()]
         return self._corners[id(shape)]

@@ -53,7 +53,7 @@ class Course:
 def plan(
     world: World, chart: Chart, car: Vehicle, goal: Point, overrun: float
 ) -> Generator[None, None, Course]:
-    """The course ends `overrun` metres past the goal. Where no lane helps, it goes across country."""
+    """It ends `overrun` metres past the goal. Where no lane helps, it goes across country."""
     graph, here = world.part(lanes_of), beside(car, 0)
     road: list[tuple[Point, float]] = []
     way = [(here, OFF_ROAD_SPEED)]

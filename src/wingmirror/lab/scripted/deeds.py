@@ -60,7 +60,9 @@ def use(client: Client, thing: Entity, *verbs: Verb) -> Script[Verb]:
         if client.world.get(thing.id) is not thing:
             raise SetbackError(f"lost sight of the {thing.kind}")
         prompt = prompt_for(client.world, client.character)
-        return prompt.verb if prompt and prompt.target == thing.id and prompt.verb in verbs else None
+        return (
+            prompt.verb if prompt and prompt.target == thing.id and prompt.verb in verbs else None
+        )
 
     yield from close_panel(client)
     for stand in _stands(thing, verbs):
@@ -83,7 +85,9 @@ def open_panel(client: Client, thing: Entity, verb: Verb) -> Script[Panel]:
 def close_panel(client: Client) -> Script[None]:
     if known(client.world).panel.kind != PanelKind.NONE:
         client.request(ClosePanel())
-        yield from expect(client, "for a panel to close", lambda: not known(client.world).panel.kind)
+        yield from expect(
+            client, "for a panel to close", lambda: not known(client.world).panel.kind
+        )
 
 
 def choose(client: Client, thing: Entity, verb: Verb, *wanted: str) -> Script[None]:

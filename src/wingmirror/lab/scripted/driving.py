@@ -1,8 +1,6 @@
 """Driving to a goal through the traffic, with or without a trailer."""
 
-from collections.abc import Generator
 from math import dist, inf
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +14,6 @@ from wingmirror.lab.scripted.course import OFF_ROAD_SPEED, SPACING, Course, plan
 from wingmirror.lab.scripted.script import Script, SetbackError, Timer, hold, meanwhile
 from wingmirror.level.format import Point
 from wingmirror.level.sites.plane import Places, places
-
 
 _STOP = Input(brake=1.0)
 # Metres of the course that a driver watches, and that are left before whatever is on it.
@@ -130,7 +127,9 @@ def _detour(client: Client, course: Course, index: int, room: int) -> Script[Cou
     chart = _chart(client, car, parked_only=False)
     line = [(z.real, z.imag) for z in course.points.tolist()]
     stops = range(index + room + 10, min(index + room + 50, len(line) - 1), 4)
-    rejoin = next((i for i in stops if chart.is_clear(line[i - 3], line[min(i + 6, len(line) - 1)])), None)
+    rejoin = next(
+        (i for i in stops if chart.is_clear(line[i - 3], line[min(i + 6, len(line) - 1)])), None
+    )
     if rejoin is None:
         return None
     yield from hold(client, Input(throttle=-0.35), 1.6)

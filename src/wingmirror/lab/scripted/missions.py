@@ -93,7 +93,9 @@ def _take_the_job(attempt: Attempt) -> Script[None]:
         yield from hold(client, Input(), 5)
         raise SetbackError("found nobody to talk to")
     yield from deeds.choose(client, contact, Verb.TALK, TAKE, JOIN)
-    yield from deeds.expect(client, "for the job", lambda: attempt.objective.outcome == Outcome.RUNNING)
+    yield from deeds.expect(
+        client, "for the job", lambda: attempt.objective.outcome == Outcome.RUNNING
+    )
 
 
 def _target(attempt: Attempt) -> Script[Entity]:
@@ -120,11 +122,11 @@ def _drive_there(attempt: Attempt, overrun: float) -> Script[None]:
 
 def _lift(attempt: Attempt) -> CityVehicle | None:
     """A friend's vehicle that is waiting where the mission starts."""
-    world = attempt.client.world
+    world, start = attempt.client.world, attempt.mission.start.at
     for car in map(world.get, world):
-        if isinstance(car, CityVehicle) and car.keeper and car.riders and car.speed < 1:
-            if dist(car.state[:2], attempt.mission.start.at) < 8:
-                return car
+        is_waiting = isinstance(car, CityVehicle) and car.keeper and car.riders and car.speed < 1
+        if is_waiting and isinstance(car, CityVehicle) and dist(car.state[:2], start) < 8:
+            return car
     return None
 
 

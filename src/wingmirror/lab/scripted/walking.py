@@ -44,7 +44,9 @@ def walk_to(client: Client, goal: Point, until: Callable[[], object] = bool) -> 
         person = walker(client)
         start = (person.state[0], person.state[1])
         things = [e for e in standing_things(client.world) if e is not person]
-        way = yield from meanwhile(Input(), Chart(client.world, things, _RADIUS).search(start, goal))
+        way = yield from meanwhile(
+            Input(), Chart(client.world, things, _RADIUS).search(start, goal)
+        )
         if way is None:
             raise SetbackError("found no way there on foot")
         if (yield from _follow(client, way, until)):
