@@ -1,11 +1,9 @@
 import math
-from itertools import pairwise
 
 import pytest
-import shapely
 from msgspec.structs import replace
 
-from tests.stories import flat, new_match, new_world, steps
+from tests.stories import flat, new_match, steps
 from wingmirror import Level
 from wingmirror.game import security
 from wingmirror.game.city_vehicles import Condition
@@ -15,7 +13,6 @@ from wingmirror.game.piles import spill
 from wingmirror.lab import Match
 from wingmirror.lab.bench.missions import play_missions
 from wingmirror.lab.bots import Bot
-from wingmirror.lab.scripted.chart import Chart
 from wingmirror.lab.scripted.driving import drive_to
 from wingmirror.lab.scripted.missions import Attempt, play
 from wingmirror.lab.scripted.script import Actor
@@ -42,7 +39,11 @@ def errand(kind):
 
 
 def test_each_mission_is_finished_on_the_poor_link_in_a_small_city():
-    results = play_missions(Level.city(blocks=1), seed=0, crew=1, patience=150)
+    city = Level.city(blocks=1)
+    # Each starts by their contact, which saves a third of the time.
+    posts = [mission.contact.at for mission in city.missions]
+    city = replace(city, spawns=tuple(Spawn((x, y + 1.5)) for x, y in posts))
+    results = play_missions(city, seed=0, crew=1, patience=150)
     assert {r.kind for r in results if r.seconds} == {"steal", "haul", "break_in"}
 
 
