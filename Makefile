@@ -39,7 +39,7 @@ $(BIN)/pip:
 
 .venv/.game-installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the game into .venv..." >&2
-	@$(INSTALL) -e '.[view]' >&2
+	@$(INSTALL) -e '.[view,plots]' >&2
 	@touch $@
 
 .venv/.dev-installed: .venv/.game-installed

@@ -103,7 +103,7 @@ def _placed(local: list[complex], start: complex, leaving: complex, end: complex
     return np.concatenate([[start], kept[1:], [end]])
 
 
-def _arc(centre: complex, start: complex, angle: float) -> list[complex]:
+def arc(centre: complex, start: complex, angle: float) -> list[complex]:
     steps = max(3, math.ceil(abs(angle) / _ARC_STEP))
     return [centre + (start - centre) * cmath.rect(1, angle * i / steps) for i in range(steps + 1)]
 
@@ -120,7 +120,7 @@ def _corner(target: complex, turn: float) -> list[complex]:
     radius = _LEFT_RADIUS if turn > 0 else _RIGHT_RADIUS
     tangent = min(before, after, half * (radius if abs(turn) > STRAIGHT else _BEND_RADIUS))
     centre = complex(before - tangent, math.copysign(tangent / half, turn))
-    return [0, *_arc(centre, before - tangent, turn), target]
+    return [0, *arc(centre, before - tangent, turn), target]
 
 
 def _swerve(target: complex, turn: float) -> list[complex]:
@@ -140,8 +140,8 @@ def _u_turn(target: complex) -> list[complex]:
     radius = max(_U_TURN_RADIUS, target.imag / 2)
     flare = math.acos((radius + target.imag / 2) / (2 * radius))
     x = max(target.real, 0)
-    outward = _arc(complex(x, -radius), x, -flare)
+    outward = arc(complex(x, -radius), x, -flare)
     centre = complex(x + 2 * radius * math.sin(flare), target.imag / 2)
-    around = _arc(centre, outward[-1], math.pi + 2 * flare)
-    inward = _arc(complex(x, target.imag + radius), around[-1], -flare)
+    around = arc(centre, outward[-1], math.pi + 2 * flare)
+    inward = arc(complex(x, target.imag + radius), around[-1], -flare)
     return [0, *outward, *around, *inward, target]

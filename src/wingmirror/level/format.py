@@ -11,6 +11,7 @@ FORMAT_VERSION = 2
 # Rapier works in float32, whose steps are half a millimetre this far from the origin.
 MAX_COORDINATE = 8000.0
 MAX_TERRAIN_SIDE = 513
+MAX_LINE_POINTS = 5000
 
 # These bounds are checked whenever a level is decoded. NaN and infinity fail them too.
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
@@ -18,10 +19,10 @@ Size = Annotated[float, Meta(ge=0.05, le=1000)]
 Heading = Annotated[float, Meta(ge=-7, le=7)]
 LaneCount = Annotated[int, Meta(ge=0, le=8)]
 Point = tuple[Coordinate, Coordinate]
-Line = Annotated[tuple[Point, ...], Meta(min_length=2, max_length=5000)]
+Line = Annotated[tuple[Point, ...], Meta(min_length=2, max_length=MAX_LINE_POINTS)]
 Row = Annotated[tuple[Coordinate, ...], Meta(min_length=2, max_length=MAX_TERRAIN_SIDE)]
 # The corners of a polygon, in either direction, without the first one repeated.
-Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=5000)]
+Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=MAX_LINE_POINTS)]
 # Doors, cameras, terminals, containers and a mission belong together if they name one site.
 Site = Annotated[str, Meta(max_length=50)]
 

@@ -4,7 +4,8 @@ import msgspec
 import zstandard
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.checks import MAX_BYTES, check_room, checked_level
+from wingmirror.level.checks import MAX_BYTES, check_room
+from wingmirror.level.decoding import checked_level
 from wingmirror.level.level import Level
 
 _SOURCE = "the packed level"

@@ -30,6 +30,8 @@ def _building(terrain: Terrain, building: Building) -> list[Floats]:
     outline = np.array(building.outline, dtype=np.float64)
     footprint = shapely.Polygon(outline, building.holes)
     bottom, roof = extent(terrain, building)
+    if building.clearance:
+        bottom = roof - building.height + building.clearance
     if footprint.convex_hull.area - footprint.area < 1e-3:
         return [prism(outline, bottom, roof)]
     return [prism(np.array(part), bottom, roof) for part in convex_parts(footprint)]

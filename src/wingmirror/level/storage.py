@@ -2,27 +2,54 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import msgspec
 
 from wingmirror.errors import WingmirrorError
 from wingmirror.files import write_atomically
-from wingmirror.level.checks import MAX_BYTES, check_room, checked_level
+from wingmirror.level.checks import MAX_BYTES, check_room
+from wingmirror.level.decoding import MAKE_ONE, LevelError, checked_level
 from wingmirror.level.level import Level
 
-_MAKE_ONE = "make one in Python with `Level.city().save(path)`"
+# How the maps begin that `level import` reads: XML, gzip, bzip2 and PBF.
+_MAPS = re.compile(rb"(?s).{0,200}<osm\s|\x1f\x8b|BZh|.{0,16}OSMHeader")
 
 
-def read_level(path: Path) -> Level:
+def read_level(path: Path, *, thorough: bool = False) -> Level:
+    """If thorough, a LevelError lists all the faults that it finds, and not only the first."""
+    return _parse(_read(path), str(path), thorough)
+
+
+def repeated_keys(path: Path) -> list[str]:
+    """A warning for each key that a valid file gives twice in one object."""
+    warnings = []
+
+    def visit(pairs: list[tuple[str, object]]) -> None:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                warnings.append(
+                    f"`{key}` is given {count} times and only the last counts; join them"
+                )
+
+    if path.is_file():
+        json.loads(_read(path), object_pairs_hook=visit)
+    return warnings
+
+
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise WingmirrorError(
-            f"{path}: cannot read the level ({error.strerror}); check the path, or {_MAKE_ONE}"
+        raise _refusal(
+            str(path), f"cannot read the level ({error.strerror}); check the path, or {MAKE_ONE}"
         ) from None
-    return _parse(data, str(path))
+
+
+def _refusal(source: str, fault: str) -> LevelError:
+    return LevelError(source, [fault])
 
 
 def write_level(level: Level, path: Path) -> None:
@@ -37,27 +64,31 @@ def write_level(level: Level, path: Path) -> None:
         ) from None
 
 
-def _parse(data: bytes, source: str) -> Level:
+def _parse(data: bytes, source: str, thorough: bool = False) -> Level:
+    if _MAPS.match(data) and not data.lstrip().startswith(b"{"):
+        raise _refusal(
+            source, "this is not a level; if it is a map, make one with `wingmirror level import`"
+        )
     if len(data) > MAX_BYTES:
-        raise WingmirrorError(
-            f"{source}: the file is over the limit of {MAX_BYTES // 10**6} MB; simplify the level"
+        raise _refusal(
+            source, f"the file is over the limit of {MAX_BYTES // 10**6} MB; simplify the level"
         )
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        raise WingmirrorError(
-            f"{source}: byte {error.start} is not Unicode text; a level is JSON, saved as UTF-8"
+        raise _refusal(
+            source, f"byte {error.start} is not Unicode text; a level is JSON, saved as UTF-8"
         ) from None
     if not text.strip():
-        raise WingmirrorError(f"{source}: the file is empty; {_MAKE_ONE}")
+        raise _refusal(source, f"the file is empty; {MAKE_ONE}")
     if not text.lstrip().startswith(("{", "[")):
-        raise WingmirrorError(f"{source}: this is not a level, which is JSON; {_MAKE_ONE}")
+        raise _refusal(source, f"this is not a level, which is JSON; {MAKE_ONE}")
     data = text.encode()
     check_room(data, (b"[",), source)
     try:
-        return checked_level(data, msgspec.json.decode, source)
+        return checked_level(data, msgspec.json.decode, source, thorough=thorough)
     except msgspec.DecodeError as error:
-        raise WingmirrorError(f"{source}: {_syntax_fault(data, str(error))}") from None
+        raise _refusal(source, _syntax_fault(data, str(error))) from None
 
 
 def _syntax_fault(data: bytes, message: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import shapely
 
+from wingmirror.level.curves import stations
 from wingmirror.level.lanes.settings import LANES
 from wingmirror.level.lanes.tracks import Carriageway, Track, index_of
 
@@ -49,14 +50,16 @@ def _towards_the_largest(lanes: list[Track]) -> list[Track]:
 
     Random routes would otherwise drain the town into any loop that has a way in and none out.
     """
-    largest: dict[Track, int] = {}
+    largest: dict[Track, float] = {}
     for component in _components(lanes):
         beyond = [connector.next[0] for lane in component for connector in lane.next]
-        size = max((largest.get(lane, len(component)) for lane in beyond), default=0)
+        own = sum(float(stations(lane.path)[-1]) for lane in component)
+        size = max((largest.get(lane, own) for lane in beyond), default=0)
         largest.update(dict.fromkeys(component, size))
     for lane in lanes:
         lane.next = [c for c in lane.next if largest[c.next[0]] == largest[lane]]
-    return [lane for lane in lanes if largest[lane]]
+    least = min(LANES.least_circuit, max(largest.values(), default=0))
+    return [lane for lane in lanes if largest[lane] and largest[lane] >= least]
 
 
 def _components(lanes: list[Track]) -> Iterator[list[Track]]:

@@ -37,6 +37,8 @@ class LaneSettings:
     turning_room: float = 2.0
     # Metres between the cut ends of a dual carriageway, at most, for a U-turn to join them.
     widest_median: float = 35.0
+    # Metres of lane. Cars would only go round and round a smaller scrap of road.
+    least_circuit: float = 100.0
 
 
 LANES = LaneSettings()

@@ -74,7 +74,12 @@ def entrance_to(survey: Survey, index: int, floor: tuple[float, float, float]) -
 def _can_be_hollow(survey: Survey, index: int) -> bool:
     building, footprint = survey.level.buildings[index], survey.buildings[index]
     corners = sum(map(len, (building.outline, *building.holes)))
-    if building.hollow or building.height < _LOWEST or corners > _MOST_CORNERS:
+    if (
+        building.hollow
+        or building.clearance
+        or building.height < _LOWEST
+        or corners > _MOST_CORNERS
+    ):
         return False
     inside = np.array([footprint.buffer(-SHELL, join_style="mitre")])
     layers = (survey.claims, survey.things, survey.footways, survey.roads, survey.kerbs)

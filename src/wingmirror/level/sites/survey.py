@@ -70,8 +70,9 @@ class Survey:
             shapely.linestrings(wall.points).buffer(wall.thickness / 2, quad_segs=1)
             for wall in level.walls
         ]
+        standing = self.buildings[[not building.clearance for building in level.buildings]]
         self.solids = Layer(
-            self.buildings, walls, _polygons(level.waters), boxes(*ramps, 0, length, width)
+            standing, walls, _polygons(level.waters), boxes(*ramps, 0, length, width)
         )
 
         bays = [bay for lot in level.lots for bay in lot.bays]

@@ -1,0 +1,59 @@
+"""The terrain and the spawn of a level file that leaves them out."""
+
+import cmath
+from itertools import islice
+
+import numpy as np
+import shapely
+
+from wingmirror.level.checks import parts_of, positions
+from wingmirror.level.format import MAX_COORDINATE, Spawn, Terrain
+from wingmirror.level.level import Level
+
+# Metres of ground round everything, which is room to brake in.
+_MARGIN = 100.0
+# Metres to a cell: of flat ground, and of ground with water to dig, up to so many cells a side.
+_COARSE, _FINE, _MOST_CELLS = 32, 4, 200
+_WATER_DEPTH = 3.0
+# Metres that a player has free all round.
+_ELBOW_ROOM = 1.5
+# So that a level of nothing but water costs little to examine.
+_MOST_DUG = 200
+
+
+def terrain_under(level: Level) -> Terrain:
+    """Flat at the height of zero, round the origin and all parts, and dug under the waters."""
+    points = np.array([(0, 0), *(point for _, some in positions(level) for point in some)])
+    low, high = points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN
+    wanted = max(_FINE if level.waters else _COARSE, (high - low).max() / _MOST_CELLS)
+    # Each of these divides the limit of coordinates, so that whole cells never reach beyond it.
+    cell = next(size for size in (4.0, 8.0, 16.0, 32.0, 64.0, 100.0) if size >= wanted)
+    first = np.floor(low.clip(-MAX_COORDINATE) / cell)
+    last = np.ceil(high.clip(None, MAX_COORDINATE) / cell)
+    x, y = np.meshgrid(*(np.arange(a, b + 1) * cell for a, b in zip(first, last, strict=True)))
+    heights = np.zeros_like(x)
+    for _, water in islice(parts_of(level, "waters"), _MOST_DUG):
+        wet = shapely.contains_xy(shapely.Polygon(water.outline, water.holes), x, y)
+        heights[wet] = max(min(water.surface, 0) - _WATER_DEPTH, -MAX_COORDINATE)
+    return Terrain((float(x[0, 0]), float(y[0, 0])), cell, tuple(map(tuple, heights.tolist())))
+
+
+def spawns_for(level: Level) -> tuple[Spawn, ...]:
+    """None, which means the origin, if that is free. Otherwise a free place near it."""
+    areas = [
+        area for area in (*level.buildings, *level.waters) if not getattr(area, "clearance", 0)
+    ]
+    obstacles = shapely.STRtree(
+        [shapely.Polygon(area.outline, area.holes) for area in areas]
+        + [shapely.LineString(wall.points) for wall in level.walls]
+    )
+    west, south, east, north = level.terrain.bounds
+    centre = complex(np.clip(0, west, east), np.clip(0, south, north))
+    # An ever wider spiral.
+    for step in range(600):
+        at = centre + (step + step**2 / 40) * cmath.rect(0.5, step * 2.4)
+        x, y = round(at.real, 1), round(at.imag, 1)
+        inside = min(x - west, east - x, y - south, north - y) > _ELBOW_ROOM
+        if inside and not len(obstacles.query(shapely.Point(x, y), "dwithin", _ELBOW_ROOM)):
+            return (Spawn((x, y)),) if at else ()
+    return ()

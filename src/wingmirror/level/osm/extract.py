@@ -1,0 +1,88 @@
+"""The objects of a map that matter to a level, held by id in whatever order they arrive."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+import osmium
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.level.osm.bounds import Bounds
+from wingmirror.level.osm.settings import LIMITS
+from wingmirror.level.osm.values import Tags
+
+# An object with none of these keys is of no use, but as a part of another.
+KEYS = frozenset(
+    (
+        *("highway", "building", "amenity", "shop", "barrier", "emergency"),
+        *("natural", "waterway", "landuse", "leisure", "man_made"),
+    )
+)
+_NO_TAGS: Tags = {}
+
+
+class Node(NamedTuple):
+    version: int
+    tags: Tags
+    lon: float
+    lat: float
+
+
+class Way(NamedTuple):
+    version: int
+    tags: Tags
+    refs: tuple[int, ...]
+
+
+class Multipolygon(NamedTuple):
+    version: int
+    tags: Tags
+    # Each member way's id and role.
+    members: tuple[tuple[int, str], ...]
+
+
+@dataclass(slots=True)
+class Extract:
+    # What the file says that it covers.
+    declared: Bounds | None = None
+    nodes: dict[int, Node] = field(default_factory=dict)
+    ways: dict[int, Way] = field(default_factory=dict)
+    multipolygons: dict[int, Multipolygon] = field(default_factory=dict)
+    # The version at which each was deleted, by its kind's letter and its id.
+    deleted: dict[tuple[str, int], int] = field(default_factory=dict)
+
+    def add(self, item: osmium.osm.Node | osmium.osm.Way | osmium.osm.Relation) -> None:
+        """Of two copies the newer is kept, or else the one with tags: Overpass writes both."""
+        tags = dict(item.tags) if len(item.tags) else _NO_TAGS
+        version = item.version
+        if item.deleted:
+            self.deleted[item.type_str(), item.id] = version
+        elif isinstance(item, osmium.osm.Node):
+            if (place := item.location).valid():
+                tags = _NO_TAGS if KEYS.isdisjoint(tags) else tags
+                _keep(self.nodes, item.id, Node(version, tags, place.lon, place.lat))
+        elif isinstance(item, osmium.osm.Way):
+            _keep(self.ways, item.id, Way(version, tags, tuple(node.ref for node in item.nodes)))
+        elif isinstance(item, osmium.osm.Relation) and tags.get("type") == "multipolygon":
+            members = tuple((m.ref, m.role) for m in item.members if m.type == "w")
+            _keep(self.multipolygons, item.id, Multipolygon(version, tags, members))
+        others = len(self.ways) + len(self.multipolygons)
+        if len(self.nodes) + len(self.deleted) > LIMITS.nodes or others > LIMITS.ways:
+            raise WingmirrorError(
+                f"the map has over {LIMITS.nodes:,} nodes or {LIMITS.ways:,} ways; "
+                "choose a smaller part with --bbox WEST,SOUTH,EAST,NORTH"
+            )
+
+    def remove_deleted(self) -> None:
+        for (kind, number), version in self.deleted.items():
+            table = self.nodes if kind == "n" else self.ways if kind == "w" else self.multipolygons
+            if number in table and table[number].version <= version:
+                del table[number]
+
+
+_T = TypeVar("_T", Node, Way, Multipolygon)
+
+
+def _keep(table: dict[int, _T], number: int, new: _T) -> None:
+    old = table.setdefault(number, new)
+    if (new.version, len(new.tags)) > (old.version, len(old.tags)):
+        table[number] = new

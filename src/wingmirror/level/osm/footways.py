@@ -1,0 +1,98 @@
+"""Where the crowd walks: round every block, across at the junctions, and along the mapped paths."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+import shapely
+from shapely import LineString
+
+from wingmirror.level.format import MAX_LINE_POINTS, Footway
+from wingmirror.level.ground import half_width
+from wingmirror.level.lanes.settings import LANES
+from wingmirror.level.lanes.spans import Span
+from wingmirror.level.osm.highways import Highway
+from wingmirror.level.osm.shapes import (
+    GRID,
+    Index,
+    Shape,
+    grown,
+    lines,
+    points_of,
+    polygons,
+    pose_on,
+    spot,
+    union,
+)
+
+# Metres from a footway to the kerb, and to a wall: people walk up to 0.85 m to either side of it.
+_FROM_KERB, _FROM_WALL = 1.4, 1.15
+# Metres beyond its road that a crossing may go to reach the pavement.
+_CROSSING_REACH = 8.0
+# Metres. A shorter dead end is not worth walking into, nor a shorter line that meets no other.
+_STUB, _ISLAND = 8.0, 40.0
+# Metres by which a line overshoots the one that it must meet, whatever the rounding.
+_OVERSHOOT = 0.3
+
+
+def footways_of(
+    tarmac: Shape, spans: list[Span], paths: list[Highway], obstacles: list[Shape]
+) -> Iterator[Footway]:
+    kerbs = grown(tarmac, _FROM_KERB).simplify(0.1)
+    own = [way.shape for way in paths if _is_its_own_way(way)]
+    off_road = shapely.MultiLineString(own).difference(grown(kerbs, -_OVERSHOOT))
+    walls = Index(grown(obstacle, _FROM_WALL) for obstacle in obstacles)
+    loops = [ring for part in polygons(kerbs) for ring in lines(part.boundary)]
+    every = shapely.MultiLineString([*loops, *lines(off_road), *_crossings(spans, loops, walls)])
+    # Parts of one line are noded against each other, too.
+    network = lines(shapely.union_all([every.difference(union(walls.shapes))], grid_size=GRID))
+    for _ in range(3):
+        network = _without_stubs(lines(shapely.line_merge(shapely.MultiLineString(network))))
+    for line in network:
+        points = points_of(line)
+        for first in range(0, len(points) - 1, MAX_LINE_POINTS - 1):
+            yield Footway(points[first : first + MAX_LINE_POINTS])
+
+
+def _is_its_own_way(way: Highway) -> bool:
+    """Sidewalks and crossings are mapped only here and there, so all of those are made afresh."""
+    part_of_street = way.tags.get("footway") in ("sidewalk", "crossing", "traffic_island", "link")
+    return way.tags["highway"] != "cycleway" and not part_of_street
+
+
+def _crossings(spans: list[Span], loops: list[LineString], walls: Index) -> Iterator[LineString]:
+    """One just beyond each stop line, if it crosses no other road."""
+    arms = Counter(point for span in spans for point in span.ends)
+    centres = Index(LineString(span.road.points) for span in spans)
+    legs = Index(LineString(leg) for loop in loops for leg in pairwise(loop.coords))
+    for span, line in zip(spans, centres.shapes, strict=True):
+        assert isinstance(line, LineString)
+        for end, point in enumerate(span.ends):
+            back = span.trims[end] - LANES.short_of_crossing - _OVERSHOOT
+            if span.inner or arms[point] < 3 or not 0 < back < span.length / 2 - 1:
+                continue
+            at, facing = pose_on(line, span.length - back if end else back)
+            ends = []
+            for side in (1j * facing, -1j * facing):
+                ray = _line(at, at + side * (half_width(span.road) + _CROSSING_REACH))
+                if met := [spot(at).distance(ray.intersection(leg)) for leg in legs.touching(ray)]:
+                    ends.append(at + side * (min(met) + _OVERSHOOT))
+            if len(ends) == 2:
+                crossing = _line(*ends)
+                if len(centres.touching(crossing)) == 1 and not walls.touching(crossing):
+                    yield crossing
+
+
+def _line(start: complex, end: complex) -> LineString:
+    return LineString([(start.real, start.imag), (end.real, end.imag)])
+
+
+def _without_stubs(network: list[LineString]) -> list[LineString]:
+    ends = [(line.coords[0], line.coords[-1]) for line in network]
+    meeting = Counter(point for pair in ends for point in pair)
+    kept = []
+    for line, (first, last) in zip(network, ends, strict=True):
+        loose = sum(meeting[point] == 1 + (first == last) for point in (first, last))
+        if line.length >= (0, _STUB, _ISLAND)[loose]:
+            kept.append(line)
+    return kept

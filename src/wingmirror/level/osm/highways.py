@@ -1,0 +1,99 @@
+"""Sorts a map's highways into streets, service ways and paths, all on the one ground."""
+
+from dataclasses import dataclass, field
+
+import shapely
+from shapely import LineString
+
+from wingmirror.level.osm import values
+from wingmirror.level.osm.features import Feature, Features
+from wingmirror.level.osm.settings import TOWN
+from wingmirror.level.osm.shapes import lines
+from wingmirror.level.osm.summary import Summary
+from wingmirror.level.osm.values import Tags, is_set
+
+Highway = Feature[LineString]
+
+# The streets, each with the km/h that is assumed where it has no limit.
+STREETS = {
+    "motorway": 110,
+    "trunk": 80,
+    "primary": 50,
+    "secondary": 50,
+    "tertiary": 50,
+    "unclassified": 40,
+    "road": 40,
+    "busway": 40,
+    "residential": 30,
+    "living_street": 15,
+}
+_SERVICES = ("service", "track")
+_PATHS = ("footway", "path", "pedestrian", "cycleway", "steps", "bridleway")
+
+
+@dataclass(slots=True)
+class Highways:
+    streets: list[Highway] = field(default_factory=list)
+    services: list[Highway] = field(default_factory=list)
+    paths: list[Highway] = field(default_factory=list)
+
+
+def class_of(tags: Tags) -> str:
+    return tags["highway"].removesuffix("_link")
+
+
+def is_drivable(tags: Tags) -> bool:
+    return "highway" in tags and class_of(tags) in (*STREETS, *_SERVICES)
+
+
+def is_passage(tags: Tags) -> bool:
+    return is_set(tags, "tunnel") or is_set(tags, "covered")
+
+
+def is_underground(tags: Tags) -> bool:
+    bored = tags.get("tunnel", "no") not in ("no", "building_passage", "avalanche_protector")
+    hidden = tags.get("location") == "underground" or is_set(tags, "indoor")
+    return bored or hidden or (is_passage(tags) and values.layer(tags) < -1)
+
+
+def highways_of(features: Features, summary: Summary) -> Highways:
+    found = Highways()
+    ways = [line for line in features.lines if "highway" in line.tags]
+    drivable = [way for way in ways if is_drivable(way.tags)]
+    for way in _on_the_surface(drivable, summary):
+        (found.streets if class_of(way.tags) in STREETS else found.services).append(way)
+        if is_set(way.tags, "bridge"):
+            summary.adjusted["bridges: laid on the ground"] += 1
+    if not found.streets:
+        # A campus or a works has no other roads.
+        found.streets, found.services = found.services, []
+    for way in ways:
+        if class_of(way.tags) in _PATHS:
+            if is_underground(way.tags):
+                summary.skipped["paths: underground or indoors"] += 1
+            else:
+                found.paths.append(way)
+        elif not is_drivable(way.tags):
+            summary.skipped["other highways, such as platforms and planned roads: not roads"] += 1
+    return found
+
+
+def _on_the_surface(ways: list[Highway], summary: Summary) -> list[Highway]:
+    """Without the tunnels, but for short and shallow ones that join the surface at both ends."""
+    surface = [way for way in ways if not is_underground(way.tags)]
+    tunnels = [way for way in ways if is_underground(way.tags)]
+    shallow = [way for way in tunnels if values.layer(way.tags) >= -1]
+    portals = {point for way in surface for point in way.shape.coords}
+    chains = lines(shapely.line_merge(shapely.MultiLineString([way.shape for way in shallow])))
+    underpasses = shapely.STRtree(
+        [
+            chain
+            for chain in chains
+            if chain.length <= TOWN.longest_underpass
+            and portals.issuperset((chain.coords[0], chain.coords[-1]))
+        ]
+    )
+    raised = [way for way in shallow if len(underpasses.query(way.shape, "covered_by"))]
+    summary.adjusted["short tunnels: brought to the surface"] += len(raised)
+    summary.skipped["tunnels: there is only one ground"] += len(tunnels) - len(raised)
+    return surface + raised

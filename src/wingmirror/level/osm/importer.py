@@ -1,0 +1,116 @@
+"""From a map file to a level."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from wingmirror.columns import Floats
+from wingmirror.errors import WingmirrorError
+from wingmirror.level.format import RoadSide, Terrain
+from wingmirror.level.level import Level
+from wingmirror.level.osm.bounds import Bounds
+from wingmirror.level.osm.extract import Extract, Way
+from wingmirror.level.osm.features import features_of
+from wingmirror.level.osm.highways import highways_of, is_drivable
+from wingmirror.level.osm.reading import Progress, check_size, read_map
+from wingmirror.level.osm.summary import Summary
+from wingmirror.level.osm.town import Town
+from wingmirror.level.osm.values import Tags
+from wingmirror.level.sites import furnish
+
+CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
+# Metres beyond a map's bounds that are kept, so that the buildings on its edge stay whole.
+_FRINGE = 40.0
+
+
+def import_map(
+    path: str | PathLike[str],
+    *,
+    bbox: Bounds | None = None,
+    drive_on: RoadSide = "right",
+    name: str | None = None,
+    seed: int = 0,
+    progress: Progress = lambda doing, share: None,
+) -> tuple[Level, Summary]:
+    """The same map and seed always give the same level. Raises WingmirrorError for a bad map."""
+    path, summary = Path(path), Summary()
+    if drive_on not in ("left", "right"):
+        raise WingmirrorError(f"drive_on is {drive_on!r}; give 'left' or 'right'")
+    if bbox is not None:
+        bbox = Bounds.parse(",".join(map(str, bbox)))
+        check_size(bbox, "the box")
+    extract = read_map(path, bbox, progress)
+    summary.skipped["objects: deleted"] += len(extract.deleted)
+    progress("Sorting the map's objects", 0)
+    bounds = bbox or _bounds_of(extract)
+    if bounds is None:
+        raise _roadless(path, extract.declared, bbox)
+    check_size(bounds, f"{path}: the map")
+    features = features_of(extract, bounds, summary)
+    ways = highways_of(features, summary)
+    if not ways.streets:
+        raise _roadless(path, extract.declared, bbox)
+    del extract
+    blank = Terrain((0, 0), 1, ((0, 0), (0, 0)))
+    start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
+    level = Town(start, features, ways, summary).build(seed, progress)
+    progress("Placing the missions", 0)
+    level = furnish(level, seed)
+    summary.taken.update(
+        {
+            "streets": len(ways.streets),
+            "service ways": len(ways.services),
+            "paths": len(ways.paths),
+            "bodies of water": len(level.waters),
+            "parked vehicles": sum(len(lot.bays) for lot in level.lots),
+            "spawn points": len(level.spawns),
+            "missions": len(level.missions),
+        }
+    )
+    return level, Summary(+summary.taken, +summary.skipped, +summary.adjusted)
+
+
+def _bounds_of(extract: Extract) -> Bounds | None:
+    """Those that the file states, if a road is in them, or else those of its town."""
+
+    def places(ways: Iterable[Way]) -> Floats:
+        nodes = (extract.nodes.get(ref) for way in ways for ref in way.refs)
+        return np.array([node[2:] for node in nodes if node is not None]).reshape(-1, 2)
+
+    roads = places(way for way in extract.ways.values() if is_drivable(way.tags))
+    if not len(roads):
+        return None
+    if extract.declared is not None:
+        stated = extract.declared.grown(_FRINGE)
+        if (np.abs(stated.project(roads)) < np.divide(stated.size, 2)).all(axis=1).any():
+            return stated
+    # Rivers, forests and railways may run on for miles, and so do not count.
+    relations = [each for each in extract.multipolygons.values() if _is_of_a_town(each.tags)]
+    members = {ref for relation in relations for ref, _ in relation.members}
+    built = places(w for n, w in extract.ways.items() if n in members or _is_of_a_town(w.tags))
+    spots = [node[2:] for node in extract.nodes.values() if _is_of_a_town(node.tags)]
+    return Bounds.around(np.concatenate([roads, built, np.reshape(spots, (-1, 2))])).grown(_FRINGE)
+
+
+def _is_of_a_town(tags: Tags) -> bool:
+    return "building" in tags or "amenity" in tags or "shop" in tags
+
+
+def _roadless(path: Path, declared: Bounds | None, bbox: Bounds | None) -> WingmirrorError:
+    if bbox is None:
+        return WingmirrorError(
+            f"{path}: the map has no roads to drive on; "
+            "export an area with streets, and their nodes too"
+        )
+    covered = "" if declared is None else f", within the map's {declared}"
+    return WingmirrorError(
+        f"{path}: there are no roads in the box {bbox}; "
+        f"give WEST,SOUTH,EAST,NORTH with longitude first{covered}"
+    )
+
+
+def _name_of(path: Path) -> str:
+    words = path.name.partition(".")[0].replace("-", " ").replace("_", " ").title()
+    return "".join(filter(str.isprintable, words))[:100].strip() or "Town"

@@ -1,0 +1,130 @@
+"""Parking along the streets, from their own tags and from strips that are mapped beside them."""
+
+import cmath
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import LineString
+
+from wingmirror.level.format import RoadSide
+from wingmirror.level.ground import half_width
+from wingmirror.level.lanes.spans import Span
+from wingmirror.level.osm.bays import Room, Slot, Yard
+from wingmirror.level.osm.features import Feature
+from wingmirror.level.osm.highways import class_of, is_passage
+from wingmirror.level.osm.network import Streets
+from wingmirror.level.osm.shapes import Index, Shape, closed, pose_on, union
+from wingmirror.level.osm.values import Tags, is_set
+from wingmirror.level.overlaps import rectangle
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    # Metres along the kerb for each car and out from the road, and radians from the road's line.
+    pitch: float
+    depth: float
+    angle: float
+
+
+_PARALLEL = _Layout(5.9, 2.5, 0.0)
+_LAYOUTS = {
+    "parallel": _PARALLEL,
+    "diagonal": _Layout(3.7, 5.3, math.pi / 4),
+    "perpendicular": _Layout(2.7, 5.2, math.pi / 2),
+}
+_ALLOWED = ("lane", "street_side", "on_kerb", "half_on_kerb", "shoulder", "yes", "marked", "inline")
+_BANNED = ("no_parking", "no_stopping", "no_standing")
+_ROADSIDE = ("street_side", "lane", "on_kerb", "half_on_kerb", "shoulder", "layby", "inline")
+# Metres from a junction's stop line to the first car.
+_SETBACK = 1.0
+# Metres from the edge of a road to a strip that belongs to it, and across a strip of parallel cars.
+_STRIP_REACH, _STRIP_DEPTH = 3.0, 3.5
+
+# The layout at a point on the edge of a road, given the road's direction and 1 for its left side.
+Rule = Callable[[complex, complex, int], _Layout | None]
+
+
+def is_strip(area: Feature[Shape]) -> bool:
+    return area.tags.get("amenity") == "parking" and area.tags.get("parking") in _ROADSIDE
+
+
+def _tagged(tags: Tags, side: str) -> _Layout | None:
+    """In either scheme: `parking:right=lane` with an orientation, or `parking:lane:right`."""
+
+    def value(pattern: str) -> str:
+        return tags.get(pattern.format(side), tags.get(pattern.format("both"), ""))
+
+    if value("parking:{}:restriction") in _BANNED:
+        return None
+    position = value("parking:{}") or value("parking:lane:{}")
+    if position in _ALLOWED:
+        return _LAYOUTS.get(value("parking:{}:orientation"), _PARALLEL)
+    return _LAYOUTS.get(position)
+
+
+def as_mapped(streets: Streets, strips: list[Feature[Shape]]) -> Rule:
+    tree = shapely.STRtree([strip.shape for strip in strips])
+
+    def rule(edge: complex, facing: complex, left: int) -> _Layout | None:
+        way, along = streets.at(edge, facing)
+        if layout := _tagged(way.tags, "left" if (left > 0) == along else "right"):
+            return layout
+        reach = edge + 1j * left * facing * np.array([-1.5, _STRIP_REACH])
+        for number in sorted(tree.query(shapely.linestrings(reach.real, reach.imag), "intersects")):
+            strip = strips[number]
+            deep = 2 * strip.shape.area / strip.shape.length > _STRIP_DEPTH
+            usual = _LAYOUTS["perpendicular"] if deep else _PARALLEL
+            return _LAYOUTS.get(strip.tags.get("orientation", ""), usual)
+        return None
+
+    return rule
+
+
+def wherever_possible(streets: Streets) -> Rule:
+    def rule(edge: complex, facing: complex, left: int) -> _Layout | None:
+        tags = streets.at(edge, facing)[0].tags
+        silent = not any(key.startswith("parking") for key in tags)
+        plain = not (is_set(tags, "bridge") or is_set(tags, "junction") or is_passage(tags))
+        return _PARALLEL if silent and plain and class_of(tags) != "motorway" else None
+
+    return rule
+
+
+def park_along(
+    span: Span, rule: Rule, drive_on: RoadSide, room: Room, obstacles: Index
+) -> Iterator[Yard]:
+    road, line = span.road, LineString(span.road.points)
+    for left in (-1, 1):
+        # Cars face the way that the lane beside them runs.
+        forwards = (left > 0) == (drive_on == "left")
+        forwards = not road.lanes_backward or (forwards and road.lanes_forward > 0)
+        found: dict[_Layout, list[tuple[Slot, Shape]]] = {}
+        along, end = span.trims[0] + _SETBACK, span.length - span.trims[1] - _SETBACK
+        while along + _PARALLEL.pitch / 2 < end:
+            at, facing = pose_on(line, along + _PARALLEL.pitch / 2)
+            layout = rule(at + 1j * left * facing * half_width(road), facing, left)
+            if layout is None or along + layout.pitch > end:
+                along += _PARALLEL.pitch / 2
+                continue
+            at, facing = pose_on(line, along + layout.pitch / 2)
+            at += 1j * left * facing * (half_width(road) + layout.depth / 2 + 0.1)
+            # Backed in, so that they can be driven straight out.
+            nose = facing * (
+                cmath.rect(1, -left * layout.angle)
+                if forwards
+                else -cmath.rect(1, left * layout.angle)
+            )
+            if slot := next(room.claim([Slot(at, nose)], obstacles), None):
+                length = layout.pitch + 0.5 + 2 * math.sin(2 * layout.angle)
+                tarmac = rectangle(at - 0.4j * left * facing, facing, length, layout.depth + 0.8)
+                found.setdefault(layout, []).append((slot, tarmac))
+                along += layout.pitch
+            else:
+                along += 1.5
+        for layout, row in found.items():
+            shape = closed(union(tarmac for _, tarmac in row), 0.5).simplify(0.1)
+            # Only parallel bays are painted as a street's are.
+            yield Yard("car_park" if layout.angle else "street", shape, [slot for slot, _ in row])

@@ -1,0 +1,159 @@
+"""Turns streets, which mappers split as suits them, into roads from junction to junction."""
+
+import cmath
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from shapely import LineString
+
+from wingmirror.level.curves import arc
+from wingmirror.level.format import MAX_LINE_POINTS, Point, Road
+from wingmirror.level.osm.highways import Highway
+from wingmirror.level.osm.settings import TOWN
+from wingmirror.level.osm.shapes import GRID, Index, Shape, lines, path_of, points_of, spot
+from wingmirror.level.osm.styles import Style, style_of
+from wingmirror.level.osm.summary import Summary
+
+# Metres by which a road may stray from its way, and radians of a bend that is left unrounded.
+_TOLERANCE, _GENTLE = 0.25, 0.3
+# Metres from a junction within which other roads are expected to be near, and between the places
+# at which a road's room is measured.
+_JUNCTION, _PITCH = 12.0, 6.0
+
+
+class Streets:
+    """The map's streets, to look up by place once they have been cut up and joined."""
+
+    def __init__(self, streets: list[Highway]) -> None:
+        self.all = streets
+        self._legs = [(way, a, b) for way in streets for a, b in pairwise(way.shape.coords)]
+        self._tree = shapely.STRtree([LineString(leg[1:]) for leg in self._legs])
+
+    def at(self, point: complex, facing: complex) -> tuple[Highway, bool]:
+        """The nearest, and whether it runs along the direction rather than against it."""
+        way, a, b = self._legs[int(self._tree.query_nearest(spot(point)).min())]
+        return way, ((complex(*b) - complex(*a)) / facing).real > 0
+
+
+@dataclass(slots=True, eq=False)
+class _Stretch:
+    points: tuple[Point, ...]
+    style: Style
+    length: float
+
+    def reversed(self) -> "_Stretch":
+        return _Stretch(self.points[::-1], self.style.reversed(), self.length)
+
+
+def roads_of(streets: Streets, buildings: Index, summary: Summary) -> list[Road]:
+    stretches = [part for chain in _chains(_noded(streets, summary)) for part in _evened(chain)]
+    centres = [_rounded(LineString(stretch.points)) for stretch in stretches]
+    others, roads = shapely.STRtree(centres), []
+    for number, (stretch, line) in enumerate(zip(stretches, centres, strict=True)):
+        style = _fitted(stretch.style, _room(line, number, others, buildings))
+        if style[:2] != stretch.style[:2]:
+            summary.adjusted["roads too wide for their place: given fewer lanes"] += 1
+        points = points_of(line)
+        for first in range(0, len(points) - 1, MAX_LINE_POINTS - 1):
+            roads.append(Road(points[first : first + MAX_LINE_POINTS], *style))
+    return roads
+
+
+def _noded(streets: Streets, summary: Summary) -> list[_Stretch]:
+    """Cut wherever two meet or cross, since all are on one level now."""
+    styles = {way: style_of(way.tags, summary) for way in streets.all}
+    stretches = []
+    for line in lines(shapely.union_all([way.shape for way in streets.all], grid_size=GRID)):
+        a, b = max(pairwise(path_of(line).tolist()), key=lambda leg: abs(leg[1] - leg[0]))
+        way, along = streets.at((a + b) / 2, b - a)
+        stretch = _Stretch(points_of(line)[:: 1 if along else -1], styles[way], line.length)
+        stretches.append(stretch)
+    return sorted(stretches, key=lambda stretch: stretch.points)
+
+
+def _chains(stretches: list[_Stretch]) -> Iterator[list[_Stretch]]:
+    """Those that lead into one another with no junction between, and with the same flow."""
+    ending: dict[Point, list[_Stretch]] = defaultdict(list)
+    for stretch in stretches:
+        ending[stretch.points[0]].append(stretch)
+        ending[stretch.points[-1]].append(stretch)
+    unused = set(stretches)
+    for first in (stretch for stretch in stretches if stretch in unused):
+        unused.remove(first)
+        chain = [first]
+        for _ in range(2):
+            while len(there := ending[end := chain[-1].points[-1]]) == 2:
+                if (other := next((each for each in there if each in unused), None)) is None:
+                    break
+                onward = other if other.points[0] == end else other.reversed()
+                if onward.style.flow != chain[-1].style.flow:
+                    break
+                unused.remove(other)
+                chain.append(onward)
+            chain = [stretch.reversed() for stretch in reversed(chain)]
+        yield chain
+
+
+def _evened(chain: list[_Stretch]) -> list[_Stretch]:
+    """Joins neighbours of one style, and then gives a short one its longer neighbour's style."""
+    for shortest in (0, TOWN.shortest_stretch):
+        evened = chain[:1]
+        for stretch in chain[1:]:
+            last = evened[-1]
+            if last.style == stretch.style or min(last.length, stretch.length) < shortest:
+                style = max(last, stretch, key=lambda each: each.length).style
+                points = last.points + stretch.points[1:]
+                evened[-1] = _Stretch(points, style, last.length + stretch.length)
+            else:
+                evened.append(stretch)
+        chain = evened
+    return chain
+
+
+def _rounded(line: LineString) -> LineString:
+    path = path_of(line.simplify(_TOLERANCE)).tolist()
+    points = path[:1]
+    for before, corner, after in zip(path, path[1:], path[2:], strict=False):
+        turn = cmath.phase((after - corner) / (corner - before))
+        half = math.tan(min(abs(turn), 3) / 2)
+        reach = min(
+            TOWN.bend_radius * half, 0.45 * abs(corner - before), 0.45 * abs(after - corner)
+        )
+        if abs(turn) < _GENTLE or reach < 1:
+            points.append(corner)
+        else:
+            facing = (corner - before) / abs(corner - before)
+            start = corner - facing * reach
+            points += arc(start + 1j * facing * math.copysign(reach / half, turn), start, turn)
+    return LineString([(at.real, at.imag) for at in (*points, path[-1])])
+
+
+def _room(line: LineString, number: int, others: shapely.STRtree, buildings: Index) -> float:
+    """Metres from its line that a road may take, along most of its length."""
+    stops = np.arange(_JUNCTION, line.length - _JUNCTION, _PITCH)
+    if not len(stops):
+        return math.inf
+    points = np.asarray(shapely.line_interpolate_point(line, stops))[:, None]
+    near = [n for n in others.query(line, "dwithin", 3 * _JUNCTION).tolist() if n != number]
+    beside = np.asarray(shapely.distance(points, others.geometries[near]))
+    walls: list[Shape] = [buildings.shapes[n] for n in buildings.tree.query(line, "dwithin", 15)]
+    to_walls = np.asarray(shapely.distance(points, [w for w in walls if not w.intersects(line)]))
+    room = np.minimum(beside.min(axis=1, initial=99) / 2 + 0.3, to_walls.min(axis=1, initial=99))
+    return float(np.percentile(room, 40))
+
+
+def _fitted(style: Style, room: float) -> Style:
+    """Narrower lanes, and then fewer, until it fits or has one each way."""
+    if style.half_width > room:
+        style = style._replace(lane_width=TOWN.narrow_lane)
+    while style.half_width > room and max(style[:2]) > 1:
+        if style.forward > style.backward:
+            style = style._replace(forward=style.forward - 1)
+        else:
+            style = style._replace(backward=style.backward - 1)
+    return style

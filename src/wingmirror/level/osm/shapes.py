@@ -1,0 +1,131 @@
+"""Shapely's geometry, tidied into the rings and lines of a level."""
+
+import cmath
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+from shapely.geometry.base import BaseGeometry
+
+from wingmirror.level.curves import Path
+from wingmirror.level.format import MAX_LINE_POINTS, Point, Ring
+
+Shape = BaseGeometry
+# Metres. Every coordinate is a whole number of these.
+GRID = 0.01
+# Square metres. Smaller offcuts are dropped, and smaller holes are filled.
+SCRAP = 1.0
+
+
+def _members(shape: Shape) -> Iterator[Shape]:
+    for part in getattr(shape, "geoms", ()):
+        yield from _members(part)
+    if not hasattr(shape, "geoms") and not shape.is_empty:
+        yield shape
+
+
+def polygons(shape: Shape) -> list[Polygon]:
+    return [part for part in _members(shape) if isinstance(part, Polygon)]
+
+
+def lines(shape: Shape) -> list[LineString]:
+    return [part for part in _members(shape) if isinstance(part, LineString)]
+
+
+def union(shapes: Iterable[Shape]) -> Shape:
+    """Of their polygons. It is an empty polygon, rather than a collection, if there are none."""
+    parts = [part for shape in shapes for part in polygons(shape)]
+    return shapely.union_all(parts) if parts else Polygon()
+
+
+def grown(shape: Shape, metres: float) -> Shape:
+    return shape.buffer(metres, quad_segs=3)
+
+
+def closed(shape: Shape, radius: float) -> Shape:
+    """With the gaps filled that a disc of this radius does not fit in."""
+    return grown(grown(shape, radius), -radius)
+
+
+def opened(shape: Shape, radius: float) -> Shape:
+    """Without the slivers that a disc of this radius does not fit in."""
+    return shape.buffer(-radius, join_style="mitre").buffer(radius, join_style="mitre")
+
+
+class Index:
+    """Many shapes, of which only the nearby ones cost anything."""
+
+    def __init__(self, shapes: Iterable[Shape]) -> None:
+        self.shapes = list(shapes)
+        self.tree = shapely.STRtree(self.shapes)
+        shapely.prepare(self.shapes)
+
+    def touching(self, shape: Shape) -> list[Shape]:
+        near = (self.shapes[n] for n in sorted(self.tree.query(shape)))
+        return [other for other in near if other.intersects(shape)]
+
+    def cut_from(self, shape: Shape) -> Shape:
+        near = self.touching(shape)
+        return shape.difference(union(near)) if near else shape
+
+
+def rings(shape: Shape, tolerance: float = 0.04) -> Iterator[tuple[Ring, tuple[Ring, ...]]]:
+    """The outline and the holes of each part, simplified and on the grid."""
+    for rough in polygons(shape):
+        holes = [hole for hole in rough.interiors if Polygon(hole).area >= SCRAP]
+        simple = Polygon(rough.exterior, holes).simplify(tolerance)
+        valid = shapely.make_valid(simple, method="structure", keep_collapsed=False)
+        for part in polygons(shapely.set_precision(valid, GRID)):
+            outline, *inner = (points_of(ring)[:-1] for ring in (part.exterior, *part.interiors))
+            if max(map(len, (outline, *inner))) > MAX_LINE_POINTS:
+                for half in _halves(part):
+                    yield from rings(half, 0)
+            elif part.area >= SCRAP:
+                yield outline, tuple(inner)
+
+
+def _halves(shape: Shape) -> list[Shape]:
+    west, south, east, north = shape.bounds
+    if east - west > north - south:
+        half = shapely.box(west, south, round((west + east) / 2, 2), north)
+    else:
+        half = shapely.box(west, south, east, round((south + north) / 2, 2))
+    return [shape.intersection(half), shape.difference(half)]
+
+
+def points_of(line: Shape) -> tuple[Point, ...]:
+    """On the grid, with no point repeating the one before it."""
+    points = shapely.get_coordinates(line).round(2) + 0.0
+    moved = np.append(True, np.diff(points, axis=0).any(axis=1))
+    return tuple((x, y) for x, y in points[moved].tolist())
+
+
+def path_of(line: Shape) -> Path:
+    x, y = shapely.get_coordinates(line).T
+    path: Path = x + 1j * y
+    return path
+
+
+def place(at: complex) -> Point:
+    return round(float(at.real), 2) + 0.0, round(float(at.imag), 2) + 0.0
+
+
+def heading(facing: complex) -> float:
+    return round(cmath.phase(facing), 3) + 0.0
+
+
+def spot(at: complex) -> shapely.Point:
+    return shapely.Point(at.real, at.imag)
+
+
+def middle(shape: Shape) -> complex:
+    return complex(*shape.centroid.coords[0])
+
+
+def pose_on(line: LineString, along: float) -> tuple[complex, complex]:
+    """The point so far along a line, and its direction over the few metres around there."""
+    stops = np.clip([along - 2, along, along + 2], 0, line.length)
+    x, y = shapely.get_coordinates(shapely.line_interpolate_point(line, stops)).T
+    behind, at, ahead = (x + 1j * y).tolist()
+    return at, cmath.rect(1, cmath.phase(ahead - behind))

@@ -1,0 +1,56 @@
+"""Where players start: together, on the pavement, beside cars that can be driven off."""
+
+import cmath
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+
+from wingmirror.level.format import Bay, Spawn
+from wingmirror.level.lanes import Lane
+from wingmirror.level.level import Level
+from wingmirror.level.osm.settings import TOWN
+from wingmirror.level.osm.shapes import Index, heading, place, spot
+
+# Metres ahead of the middle of a car and to its left, at which a player may stand.
+_BESIDE = (-1 + 2.2j, -1 - 2.2j, -3.6, 3.6)
+_ELBOW_ROOM = 0.7
+# Metres from a lane within which a car is at the kerb, and within which cars are one group.
+_KERBSIDE, _GROUP = 6.0, 80.0
+
+
+def spawns_of(level: Level, lanes: list[Lane], obstacles: Index) -> tuple[Spawn, ...]:
+    spawns: list[Spawn] = []
+    for choices in _candidates(level, lanes):
+        for at, facing in choices:
+            apart = all(abs(at - complex(*other.at)) > 2 * _ELBOW_ROOM for other in spawns)
+            if apart and not obstacles.touching(spot(at).buffer(_ELBOW_ROOM, quad_segs=2)):
+                spawns.append(Spawn(place(at), heading(facing)))
+                break
+        if len(spawns) == TOWN.spawns:
+            break
+    return tuple(spawns)
+
+
+def _candidates(level: Level, lanes: list[Lane]) -> Iterator[list[tuple[complex, complex]]]:
+    """For each spawn, the places that it could have, each with the way to face."""
+    for bay in _best_first([bay for lot in level.lots for bay in lot.bays], lanes):
+        steps = [offset * cmath.rect(1, bay.heading) for offset in _BESIDE]
+        yield [(complex(*bay.at) + step, -step) for step in steps]
+    for way in sorted(level.footways, key=lambda way: np.hypot(*way.points[0])):
+        yield [(complex(*point), 1) for point in way.points]
+
+
+def _best_first(bays: list[Bay], lanes: list[Lane]) -> list[Bay]:
+    """Those at the kerb, outwards from a large group of them near the middle of the map."""
+    if not bays:
+        return []
+    points = np.asarray(shapely.points([bay.at for bay in bays]))
+    streets = shapely.STRtree([shapely.LineString(lane.points) for lane in lanes])
+    remote = np.ones(len(bays), bool)
+    remote[streets.query(points, "dwithin", _KERBSIDE)[0]] = False
+    places = np.array([complex(*bay.at) for bay in bays])
+    pairs = shapely.STRtree(points[~remote]).query(points, "dwithin", _GROUP)
+    company = np.minimum(np.bincount(pairs[0], minlength=len(bays)), TOWN.spawns / 2)
+    first = np.lexsort((np.abs(places), -company, remote))[0]
+    return [bays[n] for n in np.lexsort((np.abs(places - places[first]), remote))]

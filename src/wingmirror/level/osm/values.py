@@ -1,0 +1,102 @@
+"""Tag values, as mappers write them."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from wingmirror.level.osm.summary import Summary
+
+Tags = Mapping[str, str]
+
+_NUMBER = r"\d+(?:[.,]\d*)?|[.,]\d+"
+_FOOT, _INCH = 0.3048, 0.0254
+_METRES = {"": 1.0, "cm": 0.01, "km": 1000.0}
+_METRES |= dict.fromkeys(("m", "meter", "meters", "metre", "metres", "м"), 1.0)
+_KMH = 1 / 3.6
+_SPEEDS = {"mph": 0.44704, "knots": 0.51444} | dict.fromkeys(("", "km/h", "kmh", "kph"), _KMH)
+# km/h. What a limit that is given by name most often means.
+_NAMED_SPEEDS = {
+    "walk": 7,
+    "living_street": 10,
+    "bicycle_road": 30,
+    "urban": 50,
+    "rural": 90,
+    "nsl_restricted": 48,
+    "nsl_single": 97,
+    "nsl_dual": 113,
+    "trunk": 100,
+    "motorway": 120,
+    "none": 130,
+}
+_DIRECTIONS = {"yes": 1, "true": 1, "1": 1, "-1": -1, "reverse": -1, "no": 0, "false": 0, "0": 0}
+
+
+def _first(text: str) -> str:
+    """Of several values, such as `2;3` or `50|30`, or of a range."""
+    return re.split(r"[;|]|(?<=\d)\s*-\s*(?=\d)", text)[0].strip().lstrip("~").lower()
+
+
+def _decimal(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _with_unit(text: str, units: Mapping[str, float]) -> float | None:
+    found = re.fullmatch(rf"({_NUMBER})\s*(\S*?)\.?", text)
+    return _decimal(found[1]) * units[found[2]] if found and found[2] in units else None
+
+
+def number(text: str) -> float | None:
+    text = _first(text)
+    return _decimal(text) if re.fullmatch(rf"[-+]?(?:{_NUMBER})", text) else None
+
+
+def whole(text: str) -> float | None:
+    value = number(text)
+    return None if value is None or value % 1 else value
+
+
+def metres(text: str) -> float | None:
+    text = _first(text).replace("\u2019", "'").replace("\u2032", "'").replace("\u2033", '"')
+    imperial = rf"""({_NUMBER})\s*(?:'|ft\.?|feet|foot)\s*(?:({_NUMBER})\s*(?:"|''|in)?)?"""
+    if found := re.fullmatch(imperial, text):
+        return _decimal(found[1]) * _FOOT + _decimal(found[2] or "0") * _INCH
+    return _with_unit(text, _METRES)
+
+
+def speed(text: str) -> float | None:
+    """In m/s."""
+    text = _first(text)
+    if zone := re.fullmatch(r"(\w\w):zone:?(\d+)", text):
+        return int(zone[2]) * _SPEEDS["mph" if zone[1] in ("gb", "uk", "us") else ""]
+    if (name := text.rpartition(":")[2]) in _NAMED_SPEEDS:
+        return _NAMED_SPEEDS[name] * _KMH
+    return _with_unit(text, _SPEEDS)
+
+
+def direction(text: str) -> float | None:
+    """Of a one-way road: 1 along its way, -1 against it, and 0 for both."""
+    return _DIRECTIONS.get(text.strip().lower())
+
+
+def read(
+    tags: Tags,
+    key: str,
+    parse: Callable[[str], float | None],
+    within: tuple[float, float],
+    summary: Summary,
+) -> float | None:
+    """Nothing if the tag is absent, and also, with a count, if it is unreadable or absurd."""
+    if key not in tags:
+        return None
+    value = parse(tags[key])
+    if value is not None and within[0] <= value <= within[1]:
+        return value
+    summary.adjusted[f"{key} values not understood: a default is used"] += 1
+    return None
+
+
+def layer(tags: Tags) -> float:
+    return number(tags.get("layer", "")) or 0
+
+
+def is_set(tags: Tags, key: str) -> bool:
+    return tags.get(key, "no") != "no"

@@ -1,0 +1,212 @@
+"""Parking off the street: car parks, driveways, loading docks and dealers."""
+
+import cmath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise, product
+
+import numpy as np
+import shapely
+from shapely import LineString
+
+from wingmirror.level.format import LotUse, VehicleKind
+from wingmirror.level.osm import values
+from wingmirror.level.osm.bays import Room, Slot, Yard
+from wingmirror.level.osm.features import Feature, Features
+from wingmirror.level.osm.highways import Highway, is_underground
+from wingmirror.level.osm.kerbside import is_strip
+from wingmirror.level.osm.settings import TOWN
+from wingmirror.level.osm.shapes import (
+    Index,
+    Shape,
+    closed,
+    grown,
+    lines,
+    middle,
+    path_of,
+    polygons,
+    pose_on,
+    spot,
+    union,
+)
+from wingmirror.level.osm.summary import Summary
+from wingmirror.level.osm.values import Tags, is_set
+
+# Metres across a bay and along it.
+_PITCH, _DEPTH = 2.6, 5.0
+# Metres by which a car may overhang its car park, whose outline is seldom exact.
+_OVERHANG = 0.6
+# Metres from a place that is mapped only as a point, within which its vehicles may stand.
+_SEARCH = 30.0
+# Vehicles at a car park that is only a point, at a dealer, and at most at one with a forecourt.
+_AT_A_POINT, _AT_A_DEALER, _ON_A_FORECOURT = 6, 8, 60
+_INDOORS = ("underground", "multi-storey", "rooftop", "garage_boxes", "sheds", "garage")
+
+
+def service_width(tags: Tags) -> float:
+    return TOWN.aisle_width if tags.get("service") == "parking_aisle" else TOWN.service_width
+
+
+@dataclass(slots=True)
+class OffStreet:
+    room: Room
+    # What no vehicle may stand on, and the same with the service ways.
+    solid: Index
+    busy: Index
+    buildings: Index
+    # The centre lines of the service ways, and of the streets.
+    aisles: Index
+    streets: Index
+    summary: Summary
+
+    def yards(self, features: Features, services: list[Highway]) -> Iterator[Yard]:
+        places: list[Feature[Shape]] = [*features.points, *features.lines, *features.areas]
+        spaces = Index(a.shape for a in features.areas if a.tags.get("amenity") == "parking_space")
+        # The rarest first, as each takes room from the next.
+        for dock in (each for each in places if each.tags.get("amenity") == "loading_dock"):
+            yield from self._kept("loading docks", self._dock(dock))
+        for dealer in (each for each in places if each.tags.get("shop") == "car"):
+            yield from self._kept("car dealers", self._dealer(dealer, spaces))
+        for park in reversed(places):
+            if park.tags.get("amenity") != "parking" or (park.shape.area and is_strip(park)):
+                continue
+            if park.tags.get("parking") in _INDOORS or not self._is_outdoors(park):
+                self.summary.skipped["car parks: underground or in a building"] += 1
+            elif park.shape.area:
+                yield from self._kept("car parks", self._car_park(park.shape, "car_park", spaces))
+            else:
+                capacity = values.read(park.tags, "capacity", values.whole, (1, 1e5), self.summary)
+                count = min(int(capacity or _AT_A_POINT), 2 * _AT_A_POINT)
+                yield from self._kept("car parks", self._around(park.shape, "car_park", count))
+        for way in (each for each in services if each.tags.get("service") == "driveway"):
+            yield from self._kept("driveways", self._driveway(way.shape))
+
+    def _is_outdoors(self, park: Feature[Shape]) -> bool:
+        if is_underground(park.tags) or values.layer(park.tags) < 0:
+            return False
+        return not self.buildings.cut_from(park.shape).is_empty
+
+    def _kept(self, what: str, yard: Yard) -> Iterator[Yard]:
+        if yard.slots:
+            self.summary.taken[what] += 1
+        else:
+            self.summary.skipped[f"{what}: no vehicle fits clear of everything"] += 1
+        yield yard
+
+    def _car_park(self, shape: Shape, use: LotUse, spaces: Index, most: int | None = None) -> Yard:
+        """Its mapped spaces, or else rows along its mapped aisles, or else rows of our own."""
+        roomy = shape.buffer(_OVERHANG, join_style="mitre")
+        shapely.prepare(roomy)
+        for plan in (_in_spaces(shape, spaces), _along_aisles(roomy, self.aisles), _in_rows(shape)):
+            inside = (slot for slot in plan if roomy.contains(slot.outline(0)))
+            if slots := list(islice(self.room.claim(inside, self.busy), most)):
+                return Yard(use, union([shape, _apron(slots)]), slots)
+        return Yard(use, shape)
+
+    def _dealer(self, dealer: Feature[Shape], spaces: Index) -> Yard:
+        if dealer.shape.area and not is_set(dealer.tags, "building"):
+            yard = self._car_park(dealer.shape, "dealer", spaces, _ON_A_FORECOURT)
+            if yard.slots:
+                return yard
+        return self._around(dealer.shape, "dealer", _AT_A_DEALER)
+
+    def _dock(self, dock: Feature[Shape]) -> Yard:
+        """A truck, or else a van, backed up to the nearest wall."""
+        at, vehicles = middle(dock.shape), tuple[VehicleKind, ...](("truck", "van"))
+        for number in self.buildings.tree.query_nearest(spot(at), max_distance=_DEPTH)[:1]:
+            walls = lines(self.buildings.shapes[number].boundary)
+            wall = min(walls, key=spot(at).distance)
+            door, along = pose_on(wall, wall.project(spot(at)))
+            tries = product(vehicles, (3.0, 4.0, 5.5), (1j * along, -1j * along))
+            slots = (Slot(door + out * gap, out, vehicle) for vehicle, gap, out in tries)
+            if slot := next(self.room.claim(slots, self.solid), None):
+                return Yard("loading_dock", _apron([slot]), [slot])
+        for vehicle in vehicles:
+            if (yard := self._around(dock.shape, "loading_dock", 1, vehicle)).slots:
+                break
+        return yard
+
+    def _around(self, shape: Shape, use: LotUse, count: int, vehicle: VehicleKind = "car") -> Yard:
+        """The free places nearest to something, square to its street and facing it."""
+        at = middle(shape)
+        street = self.streets.shapes[int(self.streets.tree.query_nearest(spot(at)).min())]
+        assert isinstance(street, LineString)
+        nearest, along = pose_on(street, street.project(spot(at)))
+        facing = 1j * along if ((nearest - at) / along).imag > 0 else -1j * along
+        reach = _SEARCH + min(shape.length / 8, 2 * _SEARCH)
+        offsets = np.add.outer(np.arange(-reach, reach, _PITCH) * 1j, np.arange(-reach, reach, 2.0))
+        # Side by side sooner than one behind another, and towards the street sooner than away.
+        cost = np.abs(offsets - _DEPTH) + np.abs(offsets.real - _DEPTH) / 2
+        places = at + facing * offsets.ravel()[cost.argsort(axis=None, kind="stable")]
+        plan = (Slot(place, facing, vehicle) for place in places.tolist())
+        slots = list(islice(self.room.claim(plan, self.busy), count))
+        return Yard(use, _apron(slots), slots)
+
+    def _driveway(self, line: LineString) -> Yard:
+        """One car, as far from the street as fits, facing it and in no other way's way."""
+        ends = shapely.get_point(line, [0, -1])
+        _, gaps = self.streets.tree.query_nearest(ends, return_distance=True, all_matches=False)
+        inward = line.reverse() if gaps[1] > gaps[0] else line
+        others = Index(o for o in self.aisles.touching(grown(line, _DEPTH)) if o is not line)
+        poses = [pose_on(inward, along) for along in np.arange(_DEPTH / 2, line.length, 1.5)]
+        is_dead_end = not others.touching(shapely.Point(inward.coords[0]))
+        on_it = (Slot(at, facing) for at, facing in poses if is_dead_end and min(gaps) < max(gaps))
+        clear = (s for s in on_it if not others.touching(s.outline(TOWN.service_width / 2)))
+        aside = TOWN.service_width / 2 + _PITCH / 2
+        beside = (Slot(at + side * aside * to, to) for at, to in poses for side in (1j, -1j))
+        slots = list(islice(self.room.claim(clear, self.solid), 1))
+        slots = slots or list(islice(self.room.claim(beside, self.busy), 1))
+        return Yard("driveway", _apron(slots), slots)
+
+
+def _apron(slots: list[Slot]) -> Shape:
+    return closed(union(slot.outline(0.6) for slot in slots), 1.0).simplify(0.1)
+
+
+def _frame(shape: Shape) -> tuple[complex, complex, float, float]:
+    """The least rectangle round a shape: its middle, long direction, length and breadth."""
+    a, b, c = path_of(shapely.oriented_envelope(shape))[:3].tolist()
+    long, short = sorted((b - a, c - b), key=abs, reverse=True)
+    return (a + c) / 2, cmath.rect(1, cmath.phase(long)), abs(long), abs(short)
+
+
+def _in_spaces(shape: Shape, spaces: Index) -> Iterator[Slot]:
+    for space in spaces.touching(shape):
+        at, along, length, _ = _frame(space)
+        if length < 1.5 * _DEPTH:
+            yield Slot(at, along)
+        else:
+            yield from _in_rows(space)
+
+
+def _along_aisles(shape: Shape, aisles: Index) -> Iterator[Slot]:
+    out = TOWN.aisle_width / 2 + _DEPTH / 2
+    # Each side is tried ever nearer, for an aisle that is narrower than most.
+    for aside, aisle in product((out, out - 0.95), aisles.touching(shape)):
+        for a, b in pairwise(path_of(aisle.simplify(0.5)).tolist()):
+            along = cmath.rect(1, cmath.phase(b - a))
+            for side, step in product(
+                (1j, -1j), np.arange(_PITCH / 2, abs(b - a), _PITCH).tolist()
+            ):
+                yield Slot(a + along * (step + side * aside), -side * along)
+
+
+def _in_rows(shape: Shape) -> Iterator[Slot]:
+    for part in polygons(shape):
+        at, along, length, breadth = _frame(part)
+        if breadth < _DEPTH - 2 * _OVERHANG:
+            yield from (Slot(at + along * x, along) for x in _spread(length, _DEPTH + 0.9))
+            continue
+        # A row, an aisle and a row, over and over. A lone row opens onto what is beside it.
+        first = (_DEPTH - breadth) / 2 if breadth > 1.5 * _DEPTH else 0.0
+        for y in np.arange(first, breadth / 2, 2 * _DEPTH + TOWN.aisle_width).tolist():
+            for row, facing in ((y, 1j), (y + _DEPTH + TOWN.aisle_width, -1j)):
+                # One end is left open, for the aisles to meet.
+                ends = _spread(length, _PITCH)[2 if breadth > 4 * _DEPTH else 0 :]
+                yield from (Slot(at + along * complex(x, row), along * facing) for x in ends)
+
+
+def _spread(length: float, pitch: float) -> list[float]:
+    """The middles of as many as fit, about zero."""
+    count = max(int((length + _OVERHANG) / pitch), 1)
+    return [(index - (count - 1) / 2) * pitch for index in range(count)]
