@@ -2,8 +2,10 @@
 
 import secrets
 import time
+from contextlib import nullcontext
 
 from wingmirror.cli.options import Remotes
+from wingmirror.cli.poor_link import relayed
 from wingmirror.cli.terminal import say
 from wingmirror.engine import Game
 from wingmirror.live.guest import FRAME, Guest
@@ -38,6 +40,6 @@ def play_in_window(
             guest.poll()
             guest.raise_if_ended()
             time.sleep(FRAME)
-        with guest.kept_alive():
+        with guest.kept_alive(), relayed(guest) if lanes else nullcontext():
             run_window(guest.client, guest.poll, preferences, for_friends, say)
         guest.raise_if_ended()

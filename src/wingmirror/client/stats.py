@@ -5,6 +5,7 @@ from math import dist
 from typing import NamedTuple
 
 from wingmirror.client.replica import Replica
+from wingmirror.wire.channel import OVERHEAD_BYTES
 from wingmirror.wire.rows import CARRIER, GENERATION, TELEPORTS
 from wingmirror.world.entity import Entity
 
@@ -12,8 +13,6 @@ from wingmirror.world.entity import Entity
 ERRORS_KEPT = 18_000
 # Ten seconds of them.
 SAMPLES_KEPT = 300
-# What IP, UDP and QUIC add to each packet.
-OVERHEAD_BYTES = 58
 
 
 class Sample(NamedTuple):

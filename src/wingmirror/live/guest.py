@@ -88,6 +88,11 @@ class Guest:
             self.dialer.poll(now)
             self.dialer.flush(now)
 
+    def relay(self) -> None:
+        """Keeps the delay of its lanes true between frames. Any thread may call it."""
+        with self._lock:
+            self.dialer.relay(time.monotonic())
+
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
         """Inside, a thread keeps the connection up through a long frame, such as the first."""

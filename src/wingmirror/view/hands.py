@@ -1,6 +1,7 @@
 """Gives what the player does to the screens or to the game, whichever it is meant for."""
 
 import math
+from dataclasses import replace
 
 from panda3d.core import GraphicsWindow
 
@@ -10,6 +11,7 @@ from wingmirror.view.buttons import CLICK
 from wingmirror.view.controls import Controls
 from wingmirror.view.devices import Buttons, Change, Mouse, key_labels
 from wingmirror.view.gamepad import Gamepad
+from wingmirror.view.gunsight import aim_of, is_armed
 from wingmirror.view.picture import Picture
 from wingmirror.view.preferences import Preferences
 
@@ -17,6 +19,8 @@ from wingmirror.view.preferences import Preferences
 _STICK_TURN = 3.2
 # Looking is this much slower over the shoulder.
 _AIMING_PACE = 0.55
+# Seconds for which a shot from the hip brings the camera over the shoulder, for the next.
+_AIM_AFTER_FIRING = 2.0
 _LONGEST_FRAME = 0.1
 
 
@@ -28,13 +32,14 @@ class Hands:
         self._buttons, self._mouse = Buttons(window), Mouse(window)
         self.gamepad = Gamepad()
         self._controls = Controls(preferences)
+        self._now, self._fired_at = 0.0, -math.inf
         self._focused = False
         # The mouse is taken only once the player has pressed something in this window.
         self._engaged = False
 
     def read(self, client: Client, now: float, dt: float) -> None:
         """Call once a frame. It sets the client's input."""
-        screens = self._screens
+        screens, self._now = self._screens, now
         if (place := self._mouse.moved_to()) is not None:
             screens.point(*place)
         for change in self._buttons.changes():
@@ -95,5 +100,13 @@ class Hands:
             camera.look(left * pace, down * pace * (-1 if device.invert else 1))
 
     def _give_input(self, client: Client) -> None:
-        busy = self._screens.busy
-        client.input = Input() if busy else self._controls.input(self._picture.camera.yaw)
+        camera, shown, holds = self._picture.camera, self._picture.shown, self._controls.holds
+        wish = Input() if self._screens.busy else self._controls.input(camera.yaw)
+        armed = shown is not None and not self._screens.busy and is_armed(shown)
+        if armed and holds("fire"):
+            self._fired_at = self._now
+        camera.aiming = armed and (holds("aim") or self._now - self._fired_at < _AIM_AFTER_FIRING)
+        if shown is not None and armed and (holds("aim") or holds("fire")):
+            yaw, pitch = aim_of(shown, exactly=holds("fire"))
+            wish = replace(wish, aim=holds("aim"), fire=holds("fire"), aim_yaw=yaw, aim_pitch=pitch)
+        client.input = wish

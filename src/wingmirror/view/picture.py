@@ -6,11 +6,14 @@ from panda3d.core import GraphicsWindow
 
 from wingmirror.client.client import Client
 from wingmirror.engine import Effect
+from wingmirror.game.messages import Notice
+from wingmirror.game.spectacle import Spectacle
 from wingmirror.view.camera import ChaseCamera
 from wingmirror.view.graphics import Surface
 from wingmirror.view.preferences import Preferences
 from wingmirror.view.scene import Scene
-from wingmirror.view.screens.hud import Sight, is_city
+from wingmirror.view.screens.hud import Shown, is_city
+from wingmirror.view.screens.objective import goal_of
 from wingmirror.view.screens.screens import Screens
 from wingmirror.view.screens.style import BACKDROP
 from wingmirror.view.subject import subject_of
@@ -25,13 +28,14 @@ class Picture:
         self.screens = Screens(surface.output, preferences or Preferences())
         self.scene: Scene | None = None
         # What was last drawn.
-        self.sight: Sight | None = None
+        self.shown: Shown | None = None
         # Each is given that, the frame's length, and the effects and events that came in it.
-        self.on_frame: list[Callable[[Sight, float, list[Effect], list[object]], None]] = []
+        self.on_frame: list[Callable[[Shown, float, list[Effect], list[object]], None]] = []
         self._surface = surface
         surface.output.set_clear_color(BACKDROP)
         surface.output.set_clear_color_active(True)
         surface.output.set_clear_depth_active(True)
+        self._spectacle = Spectacle()
         self._seconds = 0.0
 
     def draw(self, client: Client, dt: float) -> None:
@@ -55,18 +59,24 @@ class Picture:
         self._seconds += dt
         scene, frame = self._scene_of(client), client.frame()
         effects, events = client.take_effects(), client.take_events()
+        if is_city(client):
+            events += self._spectacle.update(client, frame, effects)
+        for event in events:
+            if isinstance(event, Notice):
+                self.screens.notify(event.text)
         scene.notice(effects, events)
+        scene.goal = goal_of(client)
         scene.netcode = client if self.screens.netcode else None
         # While the character is being replaced, the last picture stands.
-        self.sight = None
+        self.shown = None
         if (subject := subject_of(client.world, frame, client.character)) is not None:
             self.camera.feel(effects, events, (client.character, subject.id))
             view = self.camera.follow(subject, dt, scene.clearance)
             scene.update(frame, view, subject.position, self._seconds)
-            self.sight = Sight(client, frame, scene, view, subject)
+            self.shown = Shown(client, frame, scene, view, subject, self.camera.aiming)
             for call in self.on_frame:
-                call(self.sight, dt, effects, events)
-        self.screens.show(client, self.sight, dt)
+                call(self.shown, dt, effects, events)
+        self.screens.show(client, self.shown, dt)
 
     def _scene_of(self, client: Client) -> Scene:
         world = client.world

@@ -13,7 +13,7 @@ from wingmirror.view.graphics import Surface, open_window
 from wingmirror.view.hands import Hands
 from wingmirror.view.picture import Picture
 from wingmirror.view.preferences import Preferences
-from wingmirror.view.screens.hud import Sight
+from wingmirror.view.screens.hud import Shown
 from wingmirror.view.sound.sound import Sound
 
 _TITLE = "Wingmirror"
@@ -92,12 +92,12 @@ class _Window:
             self._preferences.change("window", help_at_start=False)
 
     def _play_sound(
-        self, sight: Sight, dt: float, effects: list[Effect], events: list[object]
+        self, shown: Shown, dt: float, effects: list[Effect], events: list[object]
     ) -> None:
         if self._sound is None:
             return
         if self._client.ended is None:
-            self._sound.update(sight.frame, sight.view, dt, sight.subject.id, effects, events)
+            self._sound.update(shown.frame, shown.view, dt, shown.subject.id, effects, events)
         elif self._sound.volume:
             self._sound.volume = 0
 

@@ -79,7 +79,7 @@ def draw_graphs(canvas: Canvas, stats: Stats, now_bar: int, remotes: str, key: s
         if 0 <= (place := int(sample.at / BAR_SECONDS) - now_bar + _BARS) < _BARS:
             bars.setdefault(place, []).append(sample)
     x, y = canvas.width - style.MARGIN - _WIDTH, float(style.MARGIN)
-    tall = 10 if is_cramped(canvas.width, canvas.height) else 26
+    tall = 12 if canvas.height < 450 else 18 if is_cramped(canvas.width, canvas.height) else 26
     left, inner, pitch = x + 12, _WIDTH - 24, tall + 25
     canvas.box(x, y, _WIDTH, len(_GRAPHS) * pitch + 46, style.PLATE)
     for graph in _GRAPHS:

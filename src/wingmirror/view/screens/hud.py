@@ -8,9 +8,14 @@ import numpy as np
 
 from wingmirror.client.client import Client
 from wingmirror.client.frame import Frame
+from wingmirror.engine import Entity
 from wingmirror.game import players
-from wingmirror.game.interaction import prompt_for
-from wingmirror.game.people import FULL_HEALTH, Person, Stance
+from wingmirror.game.citizens import Citizen, Task
+from wingmirror.game.city_vehicles import CityVehicle
+from wingmirror.game.interaction import Verb, prompt_for
+from wingmirror.game.items import AMMUNITION, count_of
+from wingmirror.game.known import known
+from wingmirror.game.people import FULL_HEALTH, Stance
 from wingmirror.game.social import Company
 from wingmirror.view.camera import Subject, View
 from wingmirror.view.scene import Scene
@@ -19,16 +24,20 @@ from wingmirror.view.screens import style
 from wingmirror.view.screens.keys import KeyNames
 from wingmirror.view.screens.layers import Glass
 from wingmirror.view.screens.minimap import Mark, Minimap
+from wingmirror.view.screens.objective import ObjectiveLine, goal_of
 from wingmirror.view.screens.tags import Tags
 
 _UNITS = {"km/h": 3.6, "mph": 2.23694}
+_TASKS = {Task.PICKING: "Picking the lock", Task.REPAIRING: "Repairing"}
 # Faster than this (m/s), the offer to get out would only be in the way.
 _PROMPT_SPEED = 3.0
+# Metres from a camera within which its alarm is shown.
+_ALARM_RANGE = 60.0
 # Seconds between readings. The eye follows no faster, and only the map and the tags must glide.
-_READING_INTERVAL = 1 / 15
+_READING_INTERVAL = 1 / 12
 
 
-class Sight(NamedTuple):
+class Shown(NamedTuple):
     """What has just been drawn in three dimensions."""
 
     client: Client
@@ -36,6 +45,8 @@ class Sight(NamedTuple):
     scene: Scene
     view: View
     subject: Subject
+    # Whether the camera is over the shoulder.
+    aiming: bool
 
 
 def is_city(client: Client) -> bool:
@@ -50,58 +61,84 @@ class Hud:
         self.minimap = Minimap(glass)
         self._health, self._corner, self._prompt = glass.layer(), glass.layer(), glass.layer()
         self._top, self._credit, self._crosshair = glass.layer(), glass.layer(), glass.layer()
+        self._objective = ObjectiveLine()
+        self._friends: dict[int, str] = {}
         self._marks: list[tuple[Mark, Sequence[float]]] = []
         self._since_reading = math.inf
 
-    def show(self, sight: Sight, dt: float, units: str, covered: bool, crowded: bool) -> None:
+    def show(self, shown: Shown, dt: float, units: str, covered: bool, crowded: bool) -> None:
         """It is `covered` by a sheet, and `crowded` when the overlay has the top of the window."""
-        client, frame, _, view, subject = sight
+        client, frame, scene, view, subject, _ = shown
         speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else 0.0
         self._since_reading += dt
         # A still is drawn with no time passing.
         if self._since_reading >= _READING_INTERVAL or not dt:
             self._since_reading = 0.0
-            self._read(sight, speed, units, covered, crowded)
+            character = client.world[client.character]
+            citizen = character if isinstance(character, Citizen) and is_city(client) else None
+            self._read_corners(shown, citizen, round(speed * _UNITS[units]), units)
+            self._read_middle(client, None if covered or speed > _PROMPT_SPEED else citizen)
+            self._read_top(shown, character, crowded)
+            self._read_map(client)
 
-        names = client.world.part(Company).names
-        near = {
-            id: name for id, name in names.items() if id != client.character and id in client.world
-        }
-        near = (
-            {id: near[id] for id in frame.ids[np.isin(frame.ids, list(near))].tolist()}
-            if near
-            else {}
-        )
-        self._tags.show(client, frame, sight.scene, view, {} if covered else near)
+        self._crosshair.show_if(shown.aiming and not covered, drawing.draw_crosshair)
+        self._tags.show(client, frame, scene, view, {} if covered else self._friends)
         if is_city(client):
-            friends = [(Mark.FRIEND, client.world[id].position) for id in near]
             x, y, _ = subject.position.tolist()
             yaw = math.atan2(view.forward[1], view.forward[0])
             self.minimap.zoom(speed, dt)
-            self.minimap.show((x, y), yaw, subject.heading, friends + self._marks)
+            self.minimap.show((x, y), yaw, subject.heading, self._marks)
         else:
             self.minimap.clear()
 
-    def _read(self, sight: Sight, speed: float, units: str, covered: bool, crowded: bool) -> None:
-        client, world = sight.client, sight.client.world
-        character, city = world[client.character], is_city(client)
-        health = character.health / FULL_HEALTH if isinstance(character, Person) else None
-        self._health.show_if(city and health is not None, drawing.draw_health, health)
-        shown = round(speed * _UNITS[units])
-        self._corner.show_if(sight.subject.is_vehicle, drawing.draw_speed, shown, units, None)
+    def _read_corners(self, shown: Shown, citizen: Citizen | None, speed: int, units: str) -> None:
+        world = shown.client.world
+        self._health.show_if(citizen, drawing.draw_health, citizen and citizen.health / FULL_HEALTH)
         self._credit.show_if(world.level.credit, drawing.draw_credit, world.level.credit)
+        if shown.subject.is_vehicle:
+            vehicle = world[shown.subject.id]
+            soundness = vehicle.health / FULL_HEALTH if isinstance(vehicle, CityVehicle) else None
+            self._corner.show(drawing.draw_speed, speed, units, soundness)
+        elif citizen is not None and (weapon := citizen.weapon) in AMMUNITION:
+            rounds = count_of(known(world).pockets.stacks, AMMUNITION[weapon])
+            self._corner.show(drawing.draw_weapon, weapon.name.lower(), weapon.label, rounds)
+        else:
+            self._corner.clear()
 
-        is_free = city and not covered and speed <= _PROMPT_SPEED
-        prompt = prompt_for(world, client.character) if is_free else None
-        self._prompt.show_if(
-            prompt, drawing.draw_prompt, self._keys.of("use"), prompt and prompt.verb
-        )
+    def _read_middle(self, client: Client, citizen: Citizen | None) -> None:
+        if citizen is not None and citizen.task:
+            self._prompt.show(drawing.draw_task, _TASKS[citizen.task], citizen.progress / 100)
+        elif citizen is not None and (prompt := prompt_for(client.world, citizen.id)):
+            key = "" if prompt.verb == Verb.LOCKED else self._keys.of("use")
+            self._prompt.show(drawing.draw_prompt, key, prompt.verb)
+        else:
+            self._prompt.clear()
 
-        banners = []
+    def _read_top(self, shown: Shown, character: Entity, crowded: bool) -> None:
+        client, world, banners = shown.client, shown.client.world, []
         if client.reconnecting:
             banners.append(("The server is not answering. Reconnecting…", style.ALERT))
-        if isinstance(character, Person) and character.stance == Stance.DEAD:
+        if isinstance(character, Citizen) and character.stance == Stance.DEAD:
             banners.append(("You died. You will be back in a moment.", style.ALERT))
+        elif is_city(client) and _hears_alarm(shown):
+            banners.append(("Alarm!", style.ALERT))
         if world.game.caption and (caption := world.game.caption(world, character)):
             banners.append((caption, style.PLATE))
-        self._top.show(drawing.draw_top, None, tuple(banners))
+        objective = self._objective.read(client)
+        self._top.show(drawing.draw_top, None if crowded else objective, tuple(banners))
+
+    def _read_map(self, client: Client) -> None:
+        world, goal = client.world, goal_of(client)
+        names = world.part(Company).names
+        self._friends = {n: names[n] for n in names if n != client.character and n in world}
+        self._marks = [(Mark.FRIEND, world[n].position) for n in self._friends]
+        if goal is None:
+            self._marks += [(Mark.CONTACT, each.contact.at) for each in world.level.missions]
+        else:
+            self._marks.append((Mark.GOAL, goal))
+
+
+def _hears_alarm(shown: Shown) -> bool:
+    ringing = shown.frame.poses[shown.frame.field("alarm") > 0, :3]
+    gaps = np.linalg.norm(ringing - shown.subject.position, axis=1)
+    return bool((gaps < _ALARM_RANGE).any())

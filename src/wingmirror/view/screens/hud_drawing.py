@@ -70,11 +70,11 @@ def draw_task(canvas: Canvas, label: str, share: float) -> None:
     canvas.bar(x - 96, y + 6, 192, share, style.ACCENT, style.TRACK)
 
 
-def draw_crosshair(canvas: Canvas, aiming: bool) -> None:
+def draw_crosshair(canvas: Canvas) -> None:
     x, y = canvas.width / 2, canvas.height / 2
     for thick, colour in ((4.5, PLATE), (2, style.INK)):
         canvas.disc(x, y, thick / 2 + 0.7, colour)
-        for right, down in ((1, 0), (-1, 0), (0, 1), (0, -1)) if aiming else ():
+        for right, down in ((1, 0), (-1, 0), (0, 1), (0, -1)):
             canvas.line(
                 (x + 7 * right, y + 7 * down), (x + 13 * right, y + 13 * down), thick, colour
             )

@@ -25,9 +25,9 @@ _UP_ARROW = 40
 
 
 class Menu:
-    def __init__(self, page: Callable[[], Sheet]) -> None:
-        """`page` gives the sheet as it is now."""
-        self.page = page
+    def __init__(self, page: Callable[[], Sheet], *closed_by: str) -> None:
+        """`page` gives the sheet as it is now. The actions that opened it also close it."""
+        self.page, self.closed_by = page, closed_by
         self.layout = Layout({}, 0)
         self._cursor: Cursor | None = None
         self._pointer = (-1.0, -1.0)

@@ -37,8 +37,8 @@ class Menus:
     def top(self) -> Menu | None:
         return self._open[-1] if self._open else None
 
-    def open(self, page: Callable[[], Sheet]) -> None:
-        self._open.append(Menu(page))
+    def open(self, page: Callable[[], Sheet], *closed_by: str) -> None:
+        self._open.append(Menu(page, *closed_by))
 
     def back(self) -> None:
         if self.is_final:
@@ -63,7 +63,7 @@ class Menus:
         self.open(lambda: sheet)
 
     def help(self, client: Client) -> None:
-        self.open(partial(pages.help_page, self._keys, is_city(client), self.back))
+        self.open(partial(pages.help_page, self._keys, is_city(client), self.back), "help")
 
     def end(self, why: str) -> None:
         """Says why the game is over, and from then on offers only to quit."""

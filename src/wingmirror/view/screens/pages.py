@@ -26,9 +26,9 @@ def help_page(keys: KeyNames, is_city: bool, close: Act) -> Sheet:
     else:
         moving = [Choice("Walk, drive", keys=tuple(filter(None, map(keys.of, MOVES))))]
     moving.append(Choice("Look", keys=(keys.either("Mouse", "Right stick"),)))
-    moving += rows("sprint", "jump", *(("use", "aim", "fire") if is_city else ()))
-    more = rows("weapon", "inventory", "chat", "players") if is_city else []
-    more += [*rows("netcode", "help"), Choice("Menu", keys=(keys.either("Esc", "Start"),))]
+    moving += rows("sprint", "jump", *(("use", "weapon", "aim", "fire") if is_city else ()))
+    more = rows("inventory", "medkit", "nail_strip", "lock", "chat", "players") if is_city else []
+    more += [*rows("netcode"), Choice("Menu", keys=(keys.either("Esc", "Start"),))]
     text = (
         f"Walk up to a car and press {keys.of('use') or 'Use'} to drive it. "
         "The yellow dots on the map are people with a job for you."

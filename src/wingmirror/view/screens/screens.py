@@ -1,6 +1,7 @@
 """All that is drawn over the picture, and which part of it gets each button."""
 
 import math
+from functools import partial
 
 from panda3d.core import GraphicsOutput
 
@@ -11,11 +12,14 @@ from wingmirror.view.buttons import MENU, MOVES, is_pad
 from wingmirror.view.preferences import Preferences
 from wingmirror.view.screens import graphs, hud_drawing, pages
 from wingmirror.view.screens.chat import Chat, draw_chat
-from wingmirror.view.screens.hud import Hud, Sight
+from wingmirror.view.screens.hud import Hud, Shown, is_city
 from wingmirror.view.screens.keys import KeyNames
 from wingmirror.view.screens.layers import Glass
 from wingmirror.view.screens.menu import BACK, Menu
 from wingmirror.view.screens.menus import Menus
+from wingmirror.view.screens.panels import Panels, inventory_page
+from wingmirror.view.screens.quick_keys import QUICK_ACTIONS, ask_for
+from wingmirror.view.screens.sheet import Sheet
 from wingmirror.view.screens.sheet_drawing import draw_sheet
 
 # Seconds that a notice stays, and more for each character.
@@ -29,6 +33,7 @@ class Screens:
         self.keys = KeyNames(preferences)
         self.hud = Hud(glass, self.keys)
         self.menus = Menus(preferences, self.keys, self.notify)
+        self.panels = Panels()
         self.chat = Chat()
         self.netcode = False
         self.client: Client | None = None
@@ -52,7 +57,7 @@ class Screens:
     @property
     def menu(self) -> Menu | None:
         """The sheet that has the keys and the pointer."""
-        return self.menus.top
+        return self.menus.top or self.panels.menu
 
     @property
     def busy(self) -> bool:
@@ -83,9 +88,9 @@ class Screens:
         bindings, client = self._preferences.bindings, self.client
         action = next((each for each in bindings if button in bindings[each]), None)
         if (menu := self.menu) is not None:
-            is_back = button in BACK or button in MENU or action == "help"
+            is_back = button in BACK or button in MENU or action in menu.closed_by
             if not menu.press(button, repeated) and is_back and not repeated:
-                self.menus.back()
+                (self.panels.close if menu is self.panels.menu else self.menus.back)()
         elif client is None:
             self.menus.quitting |= button in MENU
             return False
@@ -117,6 +122,11 @@ class Screens:
                 self.chat.draft, self._opener = "", self.keys.printed.get(button, button.upper())
             case "players" if can_talk:
                 self._is_listing = True
+            case "inventory" if is_city(client):
+                self.menus.open(partial(inventory_page, client, self.menus.back), "inventory")
+            case str() if action in QUICK_ACTIONS and is_city(client):
+                if lack := ask_for(client, action):
+                    self.notify(lack)
             case "netcode":
                 self.netcode = not self.netcode
             case "remotes":
@@ -131,16 +141,17 @@ class Screens:
         self._loading.show(hud_drawing.draw_loading, stage, round(share, 2))
         self._show_sheet()
 
-    def show(self, client: Client, sight: Sight | None, dt: float) -> None:
-        """With no sight, the readings stand as they were."""
+    def show(self, client: Client, shown: Shown | None, dt: float) -> None:
+        """With no shown, the readings stand as they were."""
         glass, window = self.glass, self._preferences.settings.window
         self.client, self._opener = client, ""
         self._seconds += dt
         glass.fit(window.scale)
         self._loading.clear()
-        if sight is not None:
+        self.panels.follow(client, self._seconds)
+        if shown is not None:
             crowded = self.netcode and graphs.is_cramped(glass.width, glass.height)
-            self.hud.show(sight, dt, window.units, self.menu is not None, crowded)
+            self.hud.show(shown, dt, window.units, self.menu is not None, crowded)
         lines = self.chat.lines(client.world.part(Company), self._seconds)
         self._chat.show(draw_chat, lines, self.chat.draft)
         self._show_top_right(client)
@@ -152,6 +163,8 @@ class Screens:
         if self.netcode:
             bar, key = int(client.stats.now / graphs.BAR_SECONDS), keys.of("remotes")
             self._graphs.show(graphs.draw_graphs, client.stats, bar, client.remotes, key)
+        elif self.menu is not None:
+            self._graphs.clear()
         else:
             hints = (keys.of("help"), "Help"), (keys.either("Esc", "Start"), "Menu")
             self._graphs.show(hud_drawing.draw_hints, tuple(hint for hint in hints if hint[0]))
@@ -171,7 +184,7 @@ class Screens:
         )
 
 
-def _players(client: Client) -> object:
+def _players(client: Client) -> Sheet:
     world, names = client.world, client.world.part(Company).names
     own = world.get(client.character)
     distances = {

@@ -42,6 +42,8 @@ class Sheet:
     # A table is dense, and a keypad has a display over its keys.
     look: Literal["list", "table", "keypad"] = "list"
     display: str = ""
+    # The colour of its text.
+    voice: Colour = DIM
     # Gets first go at each button, and returns whether it has used it.
     listen: Callable[[str], bool] | None = field(default=None, compare=False)
 
@@ -69,6 +71,9 @@ def settled(sheet: Sheet, cursor: Cursor | None) -> Cursor:
     if cursor is not None and (rows := sheet.rows(cursor.column)):
         row = min(cursor.row, len(rows) - 1)
         return Cursor(cursor.column, row, cursor.on_extra and rows[row].extra is not None)
+    if cursor is not None and sheet.buttons:
+        # Its column has been emptied. One press too many must not start on the next.
+        return Cursor(FOOT, len(sheet.buttons) - 1)
     for column in (*range(len(sheet.columns)), FOOT):
         for row, choice in enumerate(sheet.rows(column)):
             if choice.act or choice.adjust or choice.extra:

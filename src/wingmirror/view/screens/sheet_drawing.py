@@ -64,7 +64,7 @@ def draw_sheet(
     canvas.text(left, y + _PADDING + 13, sheet.title, 24, bold=True, most=inner)
     y += _PADDING + _TITLE
     for number, line in enumerate(lines):
-        canvas.text(left, y + (number + 0.4) * _LINE, line, colour=style.DIM)
+        canvas.text(left, y + (number + 0.4) * _LINE, line, colour=sheet.voice)
     y += words
     if sheet.look == "keypad":
         canvas.box(left, y, inner, _DISPLAY - 10, (0.0, 0.0, 0.0, 0.55))

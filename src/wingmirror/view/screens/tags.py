@@ -27,11 +27,11 @@ class Tags:
     def show(
         self, client: Client, frame: Frame, scene: Scene, view: View, names: Mapping[int, str]
     ) -> None:
-        """`names` are of characters that are in the frame."""
         placed: dict[int, tuple[float, float]] = {}
         if names:
-            ids = list(names)
-            heads = frame.poses[np.searchsorted(frame.ids, ids), :3] + _OVERHEAD
+            rows = np.searchsorted(frame.ids, list(names)) % len(frame.ids)
+            ids = frame.ids[rows].tolist()
+            heads = frame.poses[rows, :3] + _OVERHEAD
             spots, seen = scene.project(heads)
             ways = heads - view.eye
             distances, eye = np.sqrt((ways**2).sum(axis=1)), tuple(view.eye.tolist())
@@ -39,6 +39,9 @@ class Tags:
                 if len(placed) == _MOST or distances[index] > _RANGE:
                     break
                 way = tuple(ways[index].tolist())
+                if ids[index] not in names or ids[index] in placed:
+                    # It is not in this frame, and the search found its neighbour.
+                    continue
                 if seen[index] and client.world.static_distance(eye, way, 1.0) == 1.0:
                     placed[ids[index]] = self._clear_of(placed, *spots[index].tolist())
         self._place(placed, names)
