@@ -8,6 +8,11 @@ from msgspec import structs
 
 from wingmirror import Input, Level
 from wingmirror.game.city import CITY
+from wingmirror.game.interaction import prompt_for
+from wingmirror.game.items import Item, Stack
+from wingmirror.game.known import known
+from wingmirror.game.messages import Notice, UseItem
+from wingmirror.game.weapons import aim_at
 from wingmirror.lab import Match
 from wingmirror.world.world import World
 
@@ -65,6 +70,60 @@ def tap(player, press):
     held = player.input
     player.input = replace(held, **{press: True})
     player.input = held
+
+
+def prompts(match, player):
+    """What the player's client offers, which must be what the server would do."""
+    prompt = prompt_for(player.client.world, player.character)
+    assert prompt == prompt_for(match.world, player.character)
+    return prompt and prompt.verb
+
+
+def settle(match):
+    """Long enough for any player to have an answer."""
+    match.run(0.25 + 4 * max(player.link.rtt_ms for player in match.players) / 1000)
+
+
+def use(match, player, verb):
+    assert prompts(match, player) == verb
+    tap(player, "use")
+    settle(match)
+
+
+def ask(match, player, *requests):
+    for request in requests:
+        player.client.request(request)
+    settle(match)
+
+
+def hand(match, player, item, count=1, tag=0):
+    match.world[player.character].bag.add(Stack(item, count, tag))
+    settle(match)
+
+
+def arm(match, player, weapon=Item.GUN):
+    match.world[player.character].bag.add(Stack(Item(weapon + 1), 200))
+    hand(match, player, weapon)
+    ask(match, player, UseItem(Stack(weapon)))
+
+
+def fire_at(player, point):
+    yaw, pitch = aim_at(drawn(player, player.character).position, point)
+    player.input = replace(player.input, aim=True, aim_yaw=yaw, aim_pitch=pitch)
+    tap(player, "fire")
+
+
+def knows(player):
+    return known(player.client.world)
+
+
+def carried(player):
+    """What a player's client has been told that they have, by item."""
+    return {stack.item: stack.count for stack in knows(player).pockets.stacks}
+
+
+def notices(player):
+    return [event.text for event in player.client.take_events() if isinstance(event, Notice)]
 
 
 def drawn(player, number):

@@ -1,22 +1,14 @@
 import math
 
 import pytest
-from stories import driven, new_match, steps, tap, until
+from stories import driven, new_match, prompts, steps, tap, until
 
 from wingmirror import Input
-from wingmirror.game.interaction import prompt_for
 from wingmirror.game.people import Stance
 from wingmirror.lab import Link
 from wingmirror.lab.scenes import driver, poor_link
 from wingmirror.level.format import Wall
 from wingmirror.world.invariants import check_invariants
-
-
-def prompts(match, player):
-    """What the player's client offers, which must be what the server would do."""
-    prompt = prompt_for(player.client.world, player.character)
-    assert prompt == prompt_for(match.world, player.character)
-    return prompt and prompt.verb
 
 
 def test_a_player_gets_in_drives_and_gets_out_beside_the_drivers_door():

@@ -47,6 +47,10 @@ class CityVehicle(Vehicle):
     def needs_repair(self) -> bool:
         return self.health < FULL_HEALTH or self.flat_tyres > 0
 
+    @property
+    def is_derelict(self) -> bool:
+        return self.health < FULL_HEALTH and not self.riders
+
     def mend(self) -> None:
         self.health, self.flat_tyres, self.condition = FULL_HEALTH, 0, Condition.SOUND
 

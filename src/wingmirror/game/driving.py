@@ -51,6 +51,8 @@ def _is_tangled(world: World, vehicle: Vehicle) -> bool:
 def _wheels(world: World, vehicle: Vehicle) -> Wheels:
     # Tangled vehicles would each stand on the other, and climb into the sky.
     tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
+    # A spring does not push back on what it stands on, so a heap of wrecks would creep for ever.
+    tangled = tangled or vehicle.is_derelict
     key = (vehicle.flat_tyres, vehicle.handbrake, tangled)
     if key not in vehicle.wheels:
         build = vehicle.build

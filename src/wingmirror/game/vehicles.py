@@ -52,6 +52,10 @@ class Vehicle(Entity):
         return not self.spec.seats
 
     @property
+    def is_derelict(self) -> bool:
+        return False
+
+    @property
     def hitch_offset(self) -> Vec:
         return self.build.hitch, 0.0, HITCH_HEIGHT - self.build.ride_height
 

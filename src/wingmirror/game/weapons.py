@@ -90,6 +90,8 @@ def _shoot(world: World, shooter: Citizen, direction: Vec) -> None:
         WEAPONS.bullet_damage if isinstance(target, Person) else WEAPONS.bullet_damage_to_vehicles
     )
     harm(world, target, damage, Cause.SHOT)
+    if isinstance(target, Person):
+        world.emit("knock", target)
     if not target.spec.fixed:
         target.body.push(along(ZERO, direction, WEAPONS.bullet_impulse))
 

@@ -1,0 +1,96 @@
+"""A rocket into the default city's largest car park: the tick during the fires, and after."""
+
+from dataclasses import replace
+from math import dist
+from time import process_time
+
+import numpy as np
+
+from wingmirror.game.citizens import Citizen
+from wingmirror.game.city_vehicles import CityVehicle, Condition
+from wingmirror.game.input import Input
+from wingmirror.game.items import Item, Stack
+from wingmirror.game.messages import UseItem
+from wingmirror.game.weapons import aim_at
+from wingmirror.lab import scenes
+from wingmirror.lab.bench.report import Report
+from wingmirror.lab.match import Match
+from wingmirror.level import Level
+from wingmirror.live.heap import freeze_heap
+from wingmirror.world.entity import Mode
+from wingmirror.world.time import DT, TICK_RATE
+
+QUIET_SECONDS = 5
+# Far more than the chain and the settling take.
+PATIENCE_SECONDS = 600
+
+
+def _full_car_park() -> tuple[Level, list[tuple[float, float]]]:
+    level = Level.city()
+    lot = max((lot for lot in level.lots if lot.use == "car_park"), key=lambda lot: len(lot.bays))
+    return level, [bay.at for bay in lot.bays]
+
+
+def _timed(match: Match, seconds: float) -> list[float]:
+    costs = []
+    for _ in range(round(seconds * TICK_RATE)):
+        start = process_time()
+        match.step_server()
+        costs.append(process_time() - start)
+        match.step_clients()
+    return costs
+
+
+def run() -> Report:
+    level, bays = _full_car_park()
+    match = Match(level)
+    world, places = match.world, set(bays)
+    cars = [car for car in world.every(CityVehicle) if car.bay and car.bay.at in places]
+    middle = np.mean(bays, axis=0).tolist()
+    target = min(cars, key=lambda car: dist(car.state[:2], middle))
+    spawns = sorted((spawn.at for spawn in level.spawns), key=lambda at: dist(at, middle))
+    lookout = next(at for at in spawns if min(dist(at, bay) for bay in bays) > 30)
+    player = match.join("shooter", scenes.poor_link(), at=lookout)
+    me = world[player.character]
+    assert isinstance(me, Citizen)
+    for item in (Item.LAUNCHER, Item.ROCKETS):
+        me.bag.add(Stack(item))
+    player.client.request(UseItem(Stack(Item.LAUNCHER)))
+    freeze_heap()
+    match.run(2)
+    before = _timed(match, QUIET_SECONDS)
+
+    # From the air, so that nothing is in the way; and then back, to watch.
+    world.teleport(me, (target.state[0] + 5, target.state[1], target.state[2] + 30))
+    match.run(0.5)
+    yaw, pitch = aim_at(player.client.frame()[me.id].position, target.position)
+    player.input = replace(Input(), fire=True, aim_yaw=yaw, aim_pitch=pitch)
+    match.run(0.3)
+    player.input = Input()
+    world.teleport(me, lookout)
+    during, most_awake = _timed(match, 2), 0
+    while awake := sum(car.mode is not Mode.DORMANT for car in cars):
+        most_awake = max(most_awake, awake)
+        during += _timed(match, 1)
+        if len(during) > PATIENCE_SECONDS * TICK_RATE:
+            break
+    after = _timed(match, QUIET_SECONDS)
+
+    burnt = sum(car.condition == Condition.BURNT for car in cars)
+    phases = {"before": before, "during": during, "after": after}
+    figures = {
+        name: {"mean_s": float(np.mean(costs)), "p99_s": float(np.percentile(costs, 99)), "worst_s": max(costs)}
+        for name, costs in phases.items()
+    }
+    return Report(
+        f"A rocket into a car park of {len(cars)}, of which {burnt} burn",
+        ("The server's tick", "Seconds", "Mean", "p99", "Worst"),
+        [
+            (name, f"{len(phases[name]) * DT:.0f}", *(f"{s * 1000:.2f} ms" for s in each.values()))
+            for name, each in figures.items()
+        ],
+        {**figures, "cars": len(cars), "burnt": burnt, "most_awake": most_awake, "left_awake": awake},
+        burnt > len(cars) / 4 and not awake and figures["during"]["p99_s"] <= DT,
+        f"In the living city, with one player. At most {most_awake} of the cars were awake at once, "
+        f"and {awake} afterwards. The target for p99 is {DT * 1000:.1f} ms.",
+    )
