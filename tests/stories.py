@@ -9,10 +9,9 @@ from msgspec import structs
 from wingmirror import Input, Level
 from wingmirror.game.city import CITY
 from wingmirror.game.interaction import prompt_for
-from wingmirror.game.items import Item, Stack
+from wingmirror.game.items import Stack
 from wingmirror.game.known import known
-from wingmirror.game.messages import Notice, UseItem
-from wingmirror.game.weapons import aim_at
+from wingmirror.game.messages import Notice
 from wingmirror.lab import Match
 from wingmirror.world.world import World
 
@@ -99,18 +98,6 @@ def ask(match, player, *requests):
 def hand(match, player, item, count=1, tag=0):
     match.world[player.character].bag.add(Stack(item, count, tag))
     settle(match)
-
-
-def arm(match, player, weapon=Item.GUN):
-    match.world[player.character].bag.add(Stack(Item(weapon + 1), 200))
-    hand(match, player, weapon)
-    ask(match, player, UseItem(Stack(weapon)))
-
-
-def fire_at(player, point):
-    yaw, pitch = aim_at(drawn(player, player.character).position, point)
-    player.input = replace(player.input, aim=True, aim_yaw=yaw, aim_pitch=pitch)
-    tap(player, "fire")
 
 
 def knows(player):

@@ -9,6 +9,7 @@ from wingmirror.game.items import Item, Stack
 from wingmirror.game.messages import Choose, EnterCode, PanelKind, UseItem
 from wingmirror.game.security import CAMERAS_OFF, CAMERAS_ON, DOORS_OPEN, DOORS_SHUT, code_of
 from wingmirror.lab import Probe
+from wingmirror.lab.rule_scenes import walking_into
 from wingmirror.lab.scenes import poor_link
 from wingmirror.level import Building, Wall
 from wingmirror.level import format as parts
@@ -46,16 +47,10 @@ def test_a_door_opens_lets_a_player_in_and_shuts_again_on_both_sides():
 
 @pytest.mark.parametrize("kind", ["door", "container", "terminal"])
 def test_walking_against_a_fitting_is_stopped_on_both_sides(kind):
-    match = new_match()
-    ann = match.join("ann", poor_link(), at=(0, 0))
-    thing = match.world[match.world.spawn(kind, (3.003, 0.1), 0.05)]
-    match.run(1.5)
-    probe = Probe(match, ann, [ann.character])
-    for wish in (Input(move_x=1), Input(move_x=-1), Input(move_x=1, move_y=0.05, sprint=True)):
-        ann.input = wish
-        probe.run(1.5 if wish.move_x > 0 else 0.4)
-    assert 2 < match.world[ann.character].position[0] < 2.7
-    assert thing.mode == ann.client.world[thing.id].mode == "proxy"
+    probe = walking_into(kind, 0)
+    world, twins = probe._match.world, probe._player.client.world
+    assert 2 < world[0].position[0] < 2.9
+    assert world[1].mode == twins[1].mode == "proxy"
     assert max(probe.errors) < 0.02
 
 

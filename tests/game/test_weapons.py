@@ -1,15 +1,12 @@
 from math import dist
-from random import Random
 
 import pytest
 from stories import (
-    arm,
     ask,
     carried,
     dormant_car,
     drawn,
     driven,
-    fire_at,
     new_match,
     settle,
     steps,
@@ -17,7 +14,6 @@ from stories import (
     until,
 )
 
-from wingmirror import Input
 from wingmirror.game.citizens import Cause
 from wingmirror.game.city_vehicles import Condition
 from wingmirror.game.fittings import Status
@@ -27,6 +23,7 @@ from wingmirror.game.people import Stance
 from wingmirror.game.spectacle import Spectacle
 from wingmirror.game.weapons import Rocket
 from wingmirror.lab import Link
+from wingmirror.lab.rule_scenes import arm, fire_at, hits_on_a_runner
 from wingmirror.lab.scenes import poor_link
 from wingmirror.level import Footway, Wall
 
@@ -37,31 +34,13 @@ def shooter(match, link=None, weapon=Item.GUN):
     return ann
 
 
-def hits_on_a_runner(link, shots, distance=20, moving=False):
-    match, rng = new_match(), Random(1)
-    ann, bob = shooter(match, link), match.join("bob", poor_link(), at=(distance, 0))
-    target, hits = match.world[bob.character], 0
-    match.run(1)
-    for shot in range(shots):
-        way = 1 if shot // 3 % 2 else -1
-        bob.input = Input(move_y=way, move_x=rng.uniform(-0.3, 0.3), sprint=True)
-        ann.input = Input(move_y=-way * moving, sprint=True)
-        match.run(rng.uniform(0.3, 0.4))
-        hits += (100 - target.health) // 25
-        target.health = 100
-        fire_at(ann, drawn(ann, target.id).position)
-        match.step()
-    match.run(1)
-    return hits + (100 - target.health) // 25
-
-
 @pytest.mark.parametrize(("distance", "moving"), [(12, True), (60, False)])
 def test_shots_at_the_drawn_middle_of_a_running_player_hit_on_the_poor_link(distance, moving):
-    assert hits_on_a_runner(poor_link(), 20, distance, moving) >= 19
+    assert hits_on_a_runner(poor_link(), 20, distance, strafing=moving) >= 19
 
 
 def test_the_server_rewinds_no_further_than_its_limit():
-    assert hits_on_a_runner(Link(rtt_ms=750), 6) <= 2
+    assert hits_on_a_runner(Link(rtt_ms=750), 6, 20) <= 2
 
 
 def test_a_car_that_is_drawn_in_the_present_is_judged_in_the_present():

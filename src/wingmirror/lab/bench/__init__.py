@@ -2,13 +2,25 @@
 
 from collections.abc import Callable
 
-from wingmirror.lab.bench import city, contact, dormancy, encounters, missions, prediction, tick
+from wingmirror.lab.bench import (
+    city,
+    contact,
+    dormancy,
+    encounters,
+    fire,
+    missions,
+    prediction,
+    rules,
+    tick,
+)
 from wingmirror.lab.bench.report import Report
 
 BENCHMARKS: dict[str, Callable[[], Report]] = {
     "prediction": prediction.run,
     "encounters": encounters.run,
     "contact": contact.run,
+    "rules": rules.run,
+    "fire": fire.run,
     "dormancy": dormancy.run,
     "tick": tick.run,
     "missions": missions.run,

@@ -1,18 +1,13 @@
 """A rocket into the default city's largest car park: the tick during the fires, and after."""
 
-from dataclasses import replace
 from math import dist
 from time import process_time
 
 import numpy as np
 
-from wingmirror.game.citizens import Citizen
 from wingmirror.game.city_vehicles import CityVehicle, Condition
-from wingmirror.game.input import Input
-from wingmirror.game.items import Item, Stack
-from wingmirror.game.messages import UseItem
-from wingmirror.game.weapons import aim_at
-from wingmirror.lab import scenes
+from wingmirror.game.items import Item
+from wingmirror.lab import rule_scenes, scenes
 from wingmirror.lab.bench.report import Report
 from wingmirror.lab.match import Match
 from wingmirror.level import Level
@@ -52,10 +47,7 @@ def run() -> Report:
     lookout = next(at for at in spawns if min(dist(at, bay) for bay in bays) > 30)
     player = match.join("shooter", scenes.poor_link(), at=lookout)
     me = world[player.character]
-    assert isinstance(me, Citizen)
-    for item in (Item.LAUNCHER, Item.ROCKETS):
-        me.bag.add(Stack(item))
-    player.client.request(UseItem(Stack(Item.LAUNCHER)))
+    rule_scenes.arm(match, player, Item.LAUNCHER)
     freeze_heap()
     match.run(2)
     before = _timed(match, QUIET_SECONDS)
@@ -63,10 +55,8 @@ def run() -> Report:
     # From the air, so that nothing is in the way; and then back, to watch.
     world.teleport(me, (target.state[0] + 5, target.state[1], target.state[2] + 30))
     match.run(0.5)
-    yaw, pitch = aim_at(player.client.frame()[me.id].position, target.position)
-    player.input = replace(Input(), fire=True, aim_yaw=yaw, aim_pitch=pitch)
+    rule_scenes.fire_at(player, target.position)
     match.run(0.3)
-    player.input = Input()
     world.teleport(me, lookout)
     during, most_awake = _timed(match, 2), 0
     while awake := sum(car.mode is not Mode.DORMANT for car in cars):
@@ -79,7 +69,11 @@ def run() -> Report:
     burnt = sum(car.condition == Condition.BURNT for car in cars)
     phases = {"before": before, "during": during, "after": after}
     figures = {
-        name: {"mean_s": float(np.mean(costs)), "p99_s": float(np.percentile(costs, 99)), "worst_s": max(costs)}
+        name: {
+            "mean_s": float(np.mean(costs)),
+            "p99_s": float(np.percentile(costs, 99)),
+            "worst_s": max(costs),
+        }
         for name, costs in phases.items()
     }
     return Report(
@@ -89,8 +83,14 @@ def run() -> Report:
             (name, f"{len(phases[name]) * DT:.0f}", *(f"{s * 1000:.2f} ms" for s in each.values()))
             for name, each in figures.items()
         ],
-        {**figures, "cars": len(cars), "burnt": burnt, "most_awake": most_awake, "left_awake": awake},
+        {
+            **figures,
+            "cars": len(cars),
+            "burnt": burnt,
+            "most_awake": most_awake,
+            "left_awake": awake,
+        },
         burnt > len(cars) / 4 and not awake and figures["during"]["p99_s"] <= DT,
-        f"In the living city, with one player. At most {most_awake} of the cars were awake at once, "
+        f"In the living city, with one player. At most {most_awake} cars were awake at once, "
         f"and {awake} afterwards. The target for p99 is {DT * 1000:.1f} ms.",
     )
