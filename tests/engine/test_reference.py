@@ -32,3 +32,10 @@ def test_the_city_uses_no_member_of_the_engine_that_the_manual_lacks():
     used = set(re.findall(r"\b(?:world\.space|world\.guided|world|body|spec)\.(\w+)", source))
     assert len(used) > 20
     assert used - code_in_the_manual() == set()
+
+
+def test_the_protocol_names_all_that_the_city_declares():
+    page = (ROOT / "docs/protocol.md").read_text(encoding="utf-8")
+    declared = list(import_module("wingmirror.parts").CITY.declaration)[1:]
+    names = {re.split(r"[ .]", line)[-1] for line in declared}
+    assert names - set(re.findall(r"`(\w+)", page)) == set()
