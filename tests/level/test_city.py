@@ -120,8 +120,10 @@ def test_the_default_city_has_its_full_variety(city):
     assert set(vehicles) == set(BUILDS)
     assert vehicles["car"] > len(city.bays) / 2
     assert {lot.use for lot in level.lots if lot.bays} == set(get_args(LotUse))
-    assert 1500 <= len(level.pieces) <= 3000
-    assert {piece.kind for piece in level.pieces} == set(PIECE_SIZES)
+    trees = sum(piece.kind == "tree" for piece in level.pieces)
+    assert 1500 <= len(level.pieces) - trees <= 3000
+    assert 1000 <= trees <= 3000
+    assert {piece.kind for piece in level.pieces} == set(PIECE_SIZES) - {"bollard"}
     assert {road.lanes_forward for road in level.roads} == {1, 2}
     assert max(building.height for building in level.buildings) > 60
     assert (level.traffic, level.crowd) == (200, 400)

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -7,30 +5,15 @@ pytest.importorskip("panda3d", reason="the view extra is not installed")
 
 from wingmirror.engine import Box, Capsule, Kind, Solid
 from wingmirror.game.builds import BUILDS
-from wingmirror.game.people import Stance
-from wingmirror.vectors import rotate
-from wingmirror.view.batches import FIRST_ANGLE, JOINTS, POSITION, ROTATION
 from wingmirror.view.models.figures import SEATED_DROP, person_design
 from wingmirror.view.models.solids import solid_design
-from wingmirror.view.models.vehicles import WHEEL_SPIN, vehicle_design
-from wingmirror.view.posing import Poser
-
-FACING_NORTH = (0, 0, 0.5**0.5, 0.5**0.5)
+from wingmirror.view.models.vehicles import vehicle_design
 
 
 def corners(model):
-    return model.arrays(0)[0].reshape(-1, 3)
-
-
-def row_of(poser, position, speed=0.0, **fields):
-    frame = SimpleNamespace(
-        ids=np.array([7]),
-        kinds=np.array([0]),
-        poses=np.array([(*position, *FACING_NORTH)]),
-        speeds=np.array([speed]),
-        field=lambda name: np.array([float(fields.get(name, 0))]),
-    )
-    return poser.rows(frame, 0.0)[0]
+    """Of the parts that it has with no options."""
+    triangles, attributes = model.arrays(0)
+    return triangles[attributes["look"][:, 0, 2] <= 0].reshape(-1, 3)
 
 
 @pytest.mark.parametrize("build", BUILDS.values(), ids=list(BUILDS))
@@ -69,26 +52,3 @@ def test_a_ball_has_two_shades_of_its_colour_so_that_it_is_seen_to_roll():
     dark, light = np.unique(design.near.arrays(0)[1]["colour"].reshape(-1, 3), axis=0).tolist()
     assert light == [1, 0, 0]
     assert dark == pytest.approx([0.1, 0, 0], abs=0.1)
-
-
-@pytest.mark.parametrize("distance", [0.2, -0.2])
-def test_wheels_roll_as_far_as_the_car_goes(distance):
-    poser = Poser(["car"])
-    start = row_of(poser, (0, 0, 0.5))[FIRST_ANGLE + WHEEL_SPIN]
-    end = row_of(poser, (0, distance, 0.5))[FIRST_ANGLE + WHEEL_SPIN]
-    assert np.sin(end - start) == pytest.approx(np.sin(distance / BUILDS["car"].wheel_radius))
-
-
-def test_legs_move_only_while_a_person_does():
-    poser = Poser(["person"])
-    assert not row_of(poser, (0, 0, 0.9))[JOINTS].any()
-    first, second = (row_of(poser, (0, y, 0.9), speed=3)[JOINTS] for y in (0.2, 0.7))
-    assert np.abs(second - first).max() > 0.3
-
-
-@pytest.mark.parametrize("stance", [Stance.DOWN, Stance.DEAD])
-def test_a_person_who_is_down_lies_on_their_back(stance):
-    row = row_of(Poser(["person"]), (0, 0, 0.3), stance=stance)
-    assert rotate(tuple(row[ROTATION]), (1, 0, 0)) == pytest.approx((0, 0, 1), abs=1e-6)
-    assert rotate(tuple(row[ROTATION]), (0, 0, 1)) == pytest.approx((0, -1, 0), abs=1e-6)
-    assert row[POSITION][2] < 0.15

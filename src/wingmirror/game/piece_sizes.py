@@ -18,4 +18,6 @@ PIECE_SIZES = {
     "cone": PieceSize(0.36, 0.36, 0.7, 4),
     "hydrant": PieceSize(0.32, 0.32, 0.8, 30),
     "fence": PieceSize(2.0, 0.12, 1.0, 12),
+    "bollard": PieceSize(0.2, 0.2, 0.9, 10),
+    "tree": PieceSize(0.3, 0.3, 4.6, 60),
 }

@@ -27,7 +27,7 @@ Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=MAX_LINE_POINT
 Site = Annotated[str, Meta(max_length=50)]
 
 LotUse = Literal["car_park", "driveway", "loading_dock", "dealer", "street"]
-PieceKind = Literal["post", "bin", "cone", "hydrant", "fence"]
+PieceKind = Literal["post", "bin", "cone", "hydrant", "fence", "bollard", "tree"]
 VehicleKind = Literal["car", "hatchback", "coupe", "van", "truck", "trailer"]
 DoorLock = Literal["none", "key", "keypad"]
 Stock = Literal["supplies", "tools", "weapons", "key", "note"]

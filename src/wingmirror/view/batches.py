@@ -1,27 +1,24 @@
-"""Draws every instance of a model in one call, from rows of numbers."""
+"""Draws the instances of a jointed model, and says what the numbers in their rows mean."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from panda3d.core import (
-    GeomEnums,
-    NodePath,
-    OmniBoundingVolume,
-    Texture,
-    TransparencyAttrib,
-)
+from panda3d.core import NodePath
 
 from wingmirror.view.geoms import geom_node
+from wingmirror.view.instances import GLASS, Instances, blend
 from wingmirror.view.models.model import ANGLES, TINTS, Design, Model
 from wingmirror.view.shaders import program
 from wingmirror.view.sun import cast_shadows
 
 # The columns of an instance's row, as `moving.vert` reads them.
 POSITION, SCALE, ROTATION = slice(0, 3), 3, slice(4, 8)
-FIRST_ANGLE = 8
+OPTIONS, DAMAGE, CHARRING, INDOORS = range(8, 12)
+# A colour, and the share of it that replaces the model's own.
+HIGHLIGHT = slice(12, 16)
+FIRST_ANGLE = 16
 JOINTS = slice(FIRST_ANGLE, FIRST_ANGLE + ANGLES)
 ROW = JOINTS.stop + 4 * TINTS
-
-# Glass is blended over everything else, the sky included.
-_GLASS_ORDER = 100
 
 
 def tint(number: int) -> slice:
@@ -30,55 +27,51 @@ def tint(number: int) -> slice:
     return slice(first, first + 3)
 
 
+def angles(numbers: Sequence[int]) -> slice:
+    """The columns of a run of angles."""
+    return slice(FIRST_ANGLE + numbers[0], FIRST_ANGLE + numbers[-1] + 1)
+
+
 def blank_rows(count: int) -> np.ndarray:
     rows = np.zeros((count, ROW), np.float32)
     rows[:, SCALE] = 1
     return rows
 
 
-class Batch:
-    """One model of a design, with the glass that goes with it."""
+class Batches:
+    """The near and the far model of each of some designs."""
 
-    def __init__(self, root: NodePath, design: Design, near: bool) -> None:
-        self._root = root.attach_new_node("batch")
-        # Only the shader knows where the instances are, so the rows are culled beforehand.
-        self._root.node().set_bounds(OmniBoundingVolume())
-        self._root.node().set_final(True)
-        self._rows = Texture("instances")
-        self._capacity = self._count = 0
-        self._root.set_shader_input("instances", self._rows)
-        self._root.stash()
+    def __init__(self, root: NodePath, designs: Sequence[Design]) -> None:
+        self._batches: list[Instances] = []
+        # For each design, the index of its near batch and of its far one.
+        self._batch_of = np.empty((len(designs), 2), np.intp)
+        for number, design in enumerate(designs):
+            first = len(self._batches)
+            self._batches.append(_batch(root, design.near, design.glass, design.origin_height))
+            if design.far:
+                self._batches.append(_batch(root, design.far, None, design.origin_height))
+            self._batch_of[number] = first, len(self._batches) - 1
 
-        model = design.near if near else design.far or design.near
-        cast_shadows(self._attach(model, design.origin_height, "body"), "moving")
-        if near and design.glass:
-            glass = self._attach(design.glass, design.origin_height, "glass")
-            glass.set_transparency(TransparencyAttrib.M_alpha)
-            glass.set_depth_write(False)
-            glass.set_bin("fixed", _GLASS_ORDER)
+    def show(
+        self, rows: np.ndarray, designs: np.ndarray, ranges: np.ndarray, far: np.ndarray
+    ) -> None:
+        batches = self._batch_of[designs, far.astype(np.intp)]
+        # Nearest first within a batch, so that hidden pixels fail the depth test early.
+        ordered = rows[np.lexsort((ranges, batches))]
+        ends = np.cumsum(np.bincount(batches, minlength=len(self._batches))).tolist()
+        for batch, start, end in zip(self._batches, [0, *ends], ends, strict=False):
+            batch.show(ordered[start:end])
 
-    def _attach(self, model: Model, origin_height: float, shader: str) -> NodePath:
-        node: NodePath = self._root.attach_new_node(geom_node(shader, *model.arrays(origin_height)))
+
+def _batch(root: NodePath, solid: Model, glass: Model | None, origin_height: float) -> Instances:
+    batch = Instances(root)
+
+    def attach(model: Model, shader: str) -> NodePath:
+        node: NodePath = batch.node.attach_new_node(geom_node(shader, *model.arrays(origin_height)))
         node.set_shader(program("moving", shader))
         return node
 
-    def show(self, rows: np.ndarray) -> None:
-        count = len(rows)
-        if count > self._capacity:
-            self._capacity = 1 << count.bit_length()
-            texels = self._capacity * ROW // 4
-            self._rows.setup_buffer_texture(
-                texels, Texture.T_float, Texture.F_rgba32, GeomEnums.UH_dynamic
-            )
-        if count:
-            memory = memoryview(self._rows.modify_ram_image())  # type: ignore[arg-type]
-            image = np.frombuffer(memory, np.float32)
-            image[: rows.size] = rows.ravel()
-        if count != self._count:
-            # A count of zero would mean one copy, without instancing.
-            if not count:
-                self._root.stash()
-            elif not self._count:
-                self._root.unstash()
-            self._root.set_instance_count(count)
-            self._count = count
+    cast_shadows(attach(solid, "body"), "moving")
+    if glass:
+        blend(attach(glass, "glass"), GLASS)
+    return batch

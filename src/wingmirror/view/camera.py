@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wingmirror.game.spectacle import Sight
 from wingmirror.world.world import Effect
 
 Vector = tuple[float, float, float]
@@ -14,9 +15,14 @@ Vector = tuple[float, float, float]
 Clearance = Callable[[Vector, Vector, float], float]
 
 _REST_PITCH = 0.16
-_PITCH_RANGE = (-0.45, 1.3)
-_WALL_MARGIN = 0.45
-_NEAREST = 0.4
+_PITCH_RANGE = (-0.8, 1.3)
+# Metres that the eye keeps from a wall behind it, and from one beside or above it.
+_WALL_MARGIN, _ELBOW_ROOM = 0.45, 0.3
+# Metres to the near plane: as far as this, for the depth buffer's sake, unless a wall is nearer.
+_NEAR_PLANE, _NEAREST_PLANE = 0.3, 0.02
+# Over the shoulder: metres to the right, lower than usual, and back; and the field of view.
+_SHOULDER, _AIM_DROP, _AIM_DISTANCE, _AIM_FIELD = 0.6, 0.08, 2.3, math.radians(42)
+_AIM_RATE = 14.0
 _FIELD_OF_VIEW, _FIELD_AT_SPEED, _FULL_SPEED = math.radians(52), math.radians(64), 45.0
 
 # A subject that strays from its path by more than the first has hopped, as into a seat, and by
@@ -28,6 +34,8 @@ _GLIDE_RATE, _BOB_RATE, _SWING_RATE, _RECOVER_RATE, _SHAKE_RATE = 4.0, 9.0, 3.5,
 _SWING_DELAY = 1.2
 _SWING_SPEEDS = (0.5, 7.0)
 _SHAKE_ANGLE = 0.03
+_JOLTS = {"crash": 1.0, "knock": 0.8, "launch": 0.3, "pop": 0.25, "shot": 0.08}
+_BLAST_FELT = 45.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +64,15 @@ class View:
         ray = np.subtract(target, eye, dtype=float)
         return View(np.array(eye, float), ray / np.linalg.norm(ray), field_of_view)
 
+    def sees(
+        self, points: np.ndarray, spread: float, margin: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How far off points are, and which lie within a margin of a cone of this half angle."""
+        rays = points - self.eye
+        squares, ahead = (rays * rays) @ np.ones(3), rays @ self.forward
+        aside = np.sqrt(np.abs(squares - ahead * ahead))
+        return np.sqrt(squares), aside * math.cos(spread) - ahead * math.sin(spread) < margin
+
 
 class ChaseCamera:
     def __init__(self) -> None:
@@ -73,6 +90,8 @@ class ChaseCamera:
         self._pulled_in = 0.0
         self._field = _FIELD_OF_VIEW
         self._shake = 0.0
+        # From 0, behind the subject, to 1, over its shoulder.
+        self._aim = 0.0
 
     def look(self, left: float, down: float) -> None:
         """Turns the camera by these angles, and holds off its swing for a moment."""
@@ -89,12 +108,15 @@ class ChaseCamera:
         self._shake = max(self._shake, strength)
 
     def feel(
-        self, effects: Iterable[Effect], events: Iterable[object], own: Container[int | None]
+        self, effects: Iterable[Effect], sights: Iterable[object], own: Container[int | None]
     ) -> None:
-        """Shakes for what has happened to the player's own entities."""
+        """Shakes for the player's own crashes and shots, and for blasts nearby."""
         for effect in effects:
-            if effect.name == "crash" and effect.entity in own:
-                self.shake(effect.strength)
+            if effect.entity in own:
+                self.shake(effect.strength * _JOLTS.get(effect.name, 0.0))
+        for sight in sights:
+            if isinstance(sight, Sight) and sight.name == "blast" and self._subject is not None:
+                self.shake(1 - math.dist(sight.start, self._subject.position) / _BLAST_FELT)
 
     def follow(self, subject: Subject, dt: float, clearance: Clearance) -> View:
         self._seconds += dt
@@ -107,17 +129,29 @@ class ChaseCamera:
         field = float(np.interp(speed, (0, _FULL_SPEED), (_FIELD_OF_VIEW, _FIELD_AT_SPEED)))
         self._field += (field - self._field) * glide
 
-        pivot = subject.position + self._glide + (0, 0, subject.height + self._bob)
+        self._aim += ((self.aiming and not subject.is_vehicle) - self._aim) * _closed(_AIM_RATE, dt)
+        aim, right = self._aim, _direction(self.yaw - math.pi / 2, 0)
+        # Each point is reached from the last by a ray, so no wall lies between eye and subject.
+        above = self._glide + np.array((0, 0, subject.height + self._bob - _AIM_DROP * aim))
+        pivot = _towards(subject.position, above, clearance)
+        pivot = _towards(pivot, right * (_SHOULDER * aim), clearance)
         backward = -_direction(self.yaw, self.pitch)
-        reach = self._distance + _WALL_MARGIN
-        blocked = reach - clearance(_vector(pivot), _vector(backward), reach)
+        distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
+        free = clearance(_vector(pivot), _vector(backward), distance + _WALL_MARGIN)
+        blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance
         # In at once, so that the eye is never inside a wall, but gently out again.
         self._pulled_in = max(blocked, self._pulled_in * math.exp(-_RECOVER_RATE * dt))
-        eye = pivot + backward * max(self._distance - self._pulled_in, _NEAREST)
+        eye = _clear_of_walls(
+            pivot + backward * (distance * (1 - self._pulled_in)), right, clearance
+        )
 
         self._shake *= math.exp(-_SHAKE_RATE * dt)
         left, down = (_SHAKE_ANGLE * self._shake * math.sin(self._seconds * w) for w in (43, 57))
-        return View(eye, _direction(self.yaw + left, self.pitch + down), self._field)
+        return View(
+            eye,
+            _direction(self.yaw + left, self.pitch + down),
+            self._field + (_AIM_FIELD - self._field) * aim,
+        )
 
     def _track(self, subject: Subject, dt: float) -> None:
         last, self._subject = self._subject, subject
@@ -152,6 +186,41 @@ class ChaseCamera:
         share = _closed(float(np.interp(speed, _SWING_SPEEDS, (0, _SWING_RATE))), dt)
         self.yaw += math.remainder(heading - self.yaw, math.tau) * share
         self.pitch += (_REST_PITCH - self.pitch) * share
+
+
+def near_plane(view: View, aspect: float, clearance: Clearance) -> float:
+    """How far off the near plane can be without one of its corners lying inside a wall."""
+    x, y, z = view.forward.tolist()
+    yaw, pitch = math.atan2(y, x), math.atan2(-z, math.hypot(x, y))
+    half = math.tan(view.field_of_view / 2)
+    up, right = (
+        _direction(yaw, pitch - math.pi / 2) * half,
+        _direction(yaw - math.pi / 2, 0) * half * aspect,
+    )
+    length, eye = math.hypot(1, half, half * aspect), _vector(view.eye)
+    corners = (view.forward + np.array([up + right, up - right, right - up, -up - right])) / length
+    free = min(clearance(eye, (x, y, z), 2 * _NEAR_PLANE * length) for x, y, z in corners.tolist())
+    return max(free / length / 2, _NEAREST_PLANE)
+
+
+def _towards(start: np.ndarray, step: np.ndarray, clearance: Clearance) -> np.ndarray:
+    """Takes as much of a step as leaves some room before a wall."""
+    length = math.hypot(*step)
+    if length < 1e-4:
+        return start
+    free = clearance(_vector(start), _vector(step / length), length + _ELBOW_ROOM)
+    end: np.ndarray = start + step * (max(free - _ELBOW_ROOM, 0) / length)
+    return end
+
+
+def _clear_of_walls(eye: np.ndarray, right: np.ndarray, clearance: Clearance) -> np.ndarray:
+    """Eases the eye away from a wall, a ceiling or the ground that its ray has only grazed."""
+    for axis in (right, np.array((0.0, 0.0, 1.0))):
+        ahead, behind = (
+            clearance(_vector(eye), _vector(way), _ELBOW_ROOM) for way in (axis, -axis)
+        )
+        eye = eye + axis * (ahead - behind) / 2
+    return eye
 
 
 def _closed(rate: float, dt: float) -> float:

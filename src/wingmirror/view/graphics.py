@@ -100,14 +100,14 @@ def open_offscreen(size: tuple[int, int]) -> Surface:
 
 def _pipes(*modules: str) -> Iterator[GraphicsPipe]:
     for module in modules:
-        with _stderr_muted():
+        with stderr_muted():
             pipe = GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)
         if pipe is not None and pipe.is_valid():
             yield pipe
 
 
 @contextmanager
-def _stderr_muted() -> Iterator[None]:
+def stderr_muted() -> Iterator[None]:
     """Xlib and Mesa report each optional extension that is missing straight to the descriptor."""
     kept = os.dup(_STDERR)
     try:

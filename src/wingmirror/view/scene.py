@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from panda3d.core import (
@@ -17,18 +18,23 @@ from panda3d.core import (
 
 from wingmirror.client.client import Client
 from wingmirror.client.frame import Frame
-from wingmirror.engine import World
+from wingmirror.engine import STATIC, World
+from wingmirror.game.layers import FITTINGS
 from wingmirror.level import Level
-from wingmirror.view.aiming import Targets
-from wingmirror.view.camera import View
+from wingmirror.level.ground import ground_height
+from wingmirror.vectors import Vec
+from wingmirror.view import insight
+from wingmirror.view.camera import View, near_plane
+from wingmirror.view.effects.beacon import beacon
+from wingmirror.view.effects.show import Show
 from wingmirror.view.entities import Entities
 from wingmirror.view.graphics import Surface
+from wingmirror.view.instances import LINES
 from wingmirror.view.scenery.assembly import add_scenery
 from wingmirror.view.shaders import SHADOW_SPAN, SIGHT
+from wingmirror.view.sheets import Sheets
 from wingmirror.view.sun import EYE_MASK, Sun
 from wingmirror.world.world import Effect
-
-_NEAR = 0.25
 
 
 class Scene:
@@ -40,8 +46,7 @@ class Scene:
         # Where the mission's beacon stands, and the client whose netcode is made visible.
         self.goal: Sequence[float] | None = None
         self.netcode: Client | None = None
-        self.clearance = world.static_distance
-        self._targets = Targets(world.game.kinds)
+        self._world = world
         self._output = surface.output
         root = NodePath("scene")
         if surface.fine:
@@ -51,38 +56,62 @@ class Scene:
         root.set_shader_inputs(eye=self._eye, seconds=self._seconds)
 
         self._sun = Sun(surface, root)
-        add_scenery(root, self.level)
-        self._entities = Entities(root, world.game.kinds, self.level.pieces, world.ground_z)
+        add_scenery(root, self.level, progress)
+        self._entities = Entities(root, world)
+        self._lines = Sheets(root, LINES)
+        self._show = Show(root, world.static_distance, self._entities.vehicles, self._lines)
+        self._outlines = insight.Outlines(world.game.kinds)
         progress(1.0)
 
         self._lens = PerspectiveLens()
-        self._lens.set_near_far(_NEAR, SIGHT)
         camera = Camera("eye", self._lens)
         camera.set_camera_mask(EYE_MASK)
         self._camera = root.attach_new_node(camera)
         self._region = self._output.make_display_region()
         self._region.set_camera(self._camera)
 
-    def notice(self, effects: Iterable[Effect], events: Iterable[object]) -> None:
-        """Takes what has happened since the last frame."""
+    def clearance(self, origin: Vec, direction: Vec, limit: float) -> float:
+        """How far a ray goes before it meets what a camera cannot pass: a wall, or a shut door."""
+        hit = self._world.space.ray(origin, direction, limit, STATIC | FITTINGS)
+        return limit if hit is None else hit.distance
 
-    def update(self, frame: Frame, view: View, player: np.ndarray, seconds: float) -> None:
+    def notice(self, effects: Iterable[Effect], sights: Iterable[object]) -> None:
+        """Takes what has happened since the last frame. Of the sights, it ignores other things."""
+        self._show.notice(effects, sights)
+
+    def update(self, frame: Frame, view: View, focus: np.ndarray, seconds: float) -> None:
+        """Things are drawn, and have sharp shadows, round `focus`."""
+        spread = self._aim_lens(view)
+        self._seconds.set_element(0, seconds)
+        # Most of the shadow map goes ahead, where the player is looking.
+        self._sun.centre_on(focus + view.forward * (1, 1, 0) * (0.3 * SHADOW_SPAN))
+
+        client = self.netcode
+        tints = partial(insight.tints, client) if client else None
+        drawn = self._entities.update(frame, view, spread, focus, seconds, tints)
+        self._show.update(frame, drawn, view.eye, seconds)
+        if client:
+            self._lines.add(insight.reach_ring(client, frame, view.eye))
+            self._lines.add(self._outlines.sheets(client, view.eye))
+        if self.goal is not None:
+            x, y, *_ = self.goal
+            ground = ground_height(self.level.terrain, x, y)
+            self._lines.add(beacon(np.array([x, y, ground]), view.eye, seconds))
+        self._lines.show()
+
+    def _aim_lens(self, view: View) -> float:
+        """Returns the angle from the middle of the view to its corners."""
         aspect = max(self._output.get_x_size(), 1) / max(self._output.get_y_size(), 1)
-        across = 2 * math.atan(math.tan(view.field_of_view / 2) * aspect)
-        self._lens.set_fov(math.degrees(across), math.degrees(view.field_of_view))
+        up = math.tan(view.field_of_view / 2)
+        self._lens.set_fov(
+            math.degrees(2 * math.atan(up * aspect)), math.degrees(view.field_of_view)
+        )
+        self._lens.set_near_far(near_plane(view, aspect, self.clearance), SIGHT)
         eye = Point3(*view.eye)
         self._camera.set_pos(eye)
         self._camera.look_at(Point3(*(view.eye + view.forward * 100)))
         self._eye.set_element(0, eye)
-        self._seconds.set_element(0, seconds)
-
-        # Most of the shadow map goes ahead, where the player is looking.
-        self._sun.centre_on(player + view.forward * (1, 1, 0) * (0.3 * SHADOW_SPAN))
-        self._entities.update(frame, view, aspect, player, seconds)
-
-    def aim_point(self, frame: Frame, view: View, ignore: Sequence[int] = ()) -> np.ndarray:
-        """What is drawn in the middle of the view."""
-        return self._targets.under_crosshair(frame, view, self.clearance, ignore)
+        return math.atan(up * math.hypot(1, aspect))
 
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where points (n, 3) were last drawn, from -1 to 1, and which of them were in view."""
@@ -91,7 +120,7 @@ class Scene:
         matrix = np.array(to_lens * self._lens.get_projection_mat(), float)
         clip = np.reshape(points, (-1, 3)) @ matrix[:3] + matrix[3]
         places = clip[:, :2] / np.maximum(clip[:, 3:], 1e-6)
-        return places, (clip[:, 3] > _NEAR) & (np.abs(places) <= 1).all(axis=1)
+        return places, (clip[:, 3] > 0) & (np.abs(places) <= 1).all(axis=1)
 
     def remove(self) -> None:
         self._output.remove_display_region(self._region)

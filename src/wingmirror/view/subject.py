@@ -1,9 +1,12 @@
 """What the chase camera follows for a character: itself, or what it rides in."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from wingmirror.client.frame import Frame
-from wingmirror.engine import World
+from wingmirror.client.frame import Drawn, Frame
+from wingmirror.engine import Kind, World
+from wingmirror.game.builds import BUILDS
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.view.camera import Subject
 
@@ -17,15 +20,19 @@ def subject_of(world: World, frame: Frame, character: int) -> Subject | None:
     twin = world[character]
     if twin.carrier is not None and twin.carrier.id in frame:
         twin = twin.carrier
+    return subject_for(twin.spec, twin.id, frame[twin.id], twin.velocity)
+
+
+def subject_for(kind: Kind, number: int, drawn: Drawn, velocity: Sequence[float]) -> Subject:
     height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
-    is_vehicle = isinstance(twin, Vehicle)
-    if isinstance(twin, Vehicle):
-        build = twin.build
+    if is_vehicle := issubclass(kind.cls, Vehicle):
+        build = BUILDS[kind.name]
         roof = max(block.top for block in build.blocks)
         height, distance = roof + 0.45 - build.ride_height, 2.4 + build.length + roof
-    elif not twin.spec.on_foot:
-        radius = twin.spec.solid.radius
+    elif not kind.on_foot:
+        radius = kind.solid.radius
         height, distance = radius + 0.45, _WALKING_DISTANCE + 2 * radius
-    drawn = frame[twin.id]
-    position, velocity = np.array(drawn.position), np.array(twin.velocity)
-    return Subject(twin.id, position, velocity, drawn.heading, height, distance, is_vehicle)
+    position = np.array(drawn.position)
+    return Subject(
+        number, position, np.array(velocity), drawn.heading, height, distance, is_vehicle
+    )

@@ -1,4 +1,6 @@
-"""The sky, and the sun's shadow map, which follows the player."""
+"""The sky, and the sun's shadow maps, which follow the player."""
+
+import math
 
 import numpy as np
 from panda3d.core import (
@@ -24,19 +26,20 @@ from wingmirror.errors import WingmirrorError
 from wingmirror.view.geoms import geom_node
 from wingmirror.view.graphics import Surface
 from wingmirror.view.models.model import Model, Part, either_side
-from wingmirror.view.shaders import SHADOW_SPAN, TO_SUN, program
+from wingmirror.view.shaders import FAR_SHADOW_SPAN, SHADOW_SPAN, TO_SUN, program
 
 _CASTER_TAG = "caster"
-_SUN_MASK = BitMask32.bit(1)
+_NEAR_MASK, _FAR_MASK = BitMask32.bit(1), BitMask32.bit(2)
 EYE_MASK = BitMask32.bit(0)
-# Anything within this distance of the player, towards the sun or away from it, can cast.
-_DEPTH = 250.0
+# Anything within this distance of a map's square, towards the sun or away from it, can cast.
+_DEPTH = 120.0
+_FAR_STEP = 90.0
 
 
 def cast_shadows(node: NodePath, vertex_shader: str) -> None:
     """Shows the node to the sun, which must place its vertices with the same shader."""
     node.set_tag(_CASTER_TAG, vertex_shader)
-    node.show_through(_SUN_MASK)
+    node.show_through(_NEAR_MASK | _FAR_MASK if vertex_shader == "still" else _NEAR_MASK)
 
 
 def add_sky(root: NodePath) -> NodePath:
@@ -50,17 +53,43 @@ def add_sky(root: NodePath) -> NodePath:
 
 
 class Sun:
-    """Draws the shadow map, and gives it to every shader under `root`."""
+    """Draws the shadow maps, and gives them to every shader under `root`.
+
+    The near one is sharp, and is drawn for every frame. The far one holds only the level, so it
+    is drawn again only when the player has gone some way.
+    """
 
     def __init__(self, surface: Surface, root: NodePath) -> None:
-        side = 4096 if surface.fine else 2048
-        self._texel = SHADOW_SPAN / side
-        self._lens = OrthographicLens()
-        self._lens.set_film_size(SHADOW_SPAN, SHADOW_SPAN)
-        self._lens.set_near_far(-_DEPTH, _DEPTH)
+        root.hide(_NEAR_MASK | _FAR_MASK)
+        side = 4096 if surface.fine else 1536
+        self._near = _ShadowMap(surface, root, "shadow", _NEAR_MASK, SHADOW_SPAN, side)
+        self._far = _ShadowMap(surface, root, "far_shadow", _FAR_MASK, FAR_SHADOW_SPAN, side // 2)
+        self._far_centre = (math.inf, 0.0, 0.0)
 
-        camera = Camera("sun", self._lens)
-        camera.set_camera_mask(_SUN_MASK)
+    def centre_on(self, point: np.ndarray) -> None:
+        self._near.centre_on(point)
+        if math.dist(point, self._far_centre) > _FAR_STEP:
+            self._far_centre = tuple(point)
+            self._far.centre_on(point)
+            self._far.buffer.set_active(True)
+            self._far.buffer.set_one_shot(True)
+
+    def remove(self) -> None:
+        for each in (self._near, self._far):
+            each.buffer.get_engine().remove_window(each.buffer)
+
+
+class _ShadowMap:
+    def __init__(
+        self, surface: Surface, root: NodePath, name: str, mask: BitMask32, span: float, side: int
+    ) -> None:
+        self._texel = span / side
+        self._lens = OrthographicLens()
+        self._lens.set_film_size(span, span)
+        self._lens.set_near_far(-_DEPTH - span, _DEPTH + span)
+
+        camera = Camera(name, self._lens)
+        camera.set_camera_mask(mask)
         camera.set_initial_state(
             RenderState.make(
                 ColorWriteAttrib.make(ColorWriteAttrib.C_off),
@@ -68,20 +97,19 @@ class Sun:
             )
         )
         camera.set_tag_state_key(_CASTER_TAG)
-        for name in ("still", "moving"):
-            depth_only = ShaderAttrib.make(program(name, "depth"), 1)
-            camera.set_tag_state(name, RenderState.make(depth_only))
-        root.hide(_SUN_MASK)
+        for shader in ("still", "moving"):
+            depth_only = ShaderAttrib.make(program(shader, "depth"), 1)
+            camera.set_tag_state(shader, RenderState.make(depth_only))
         self._camera = root.attach_new_node(camera)
         self._camera.look_at(-Vec3(*TO_SUN))
         turn = self._camera.get_quat()
         self._axes = np.array([turn.get_right(), turn.get_forward(), turn.get_up()], float)
 
-        self._buffer, shadow_map = _depth_buffer(surface, side)
-        self._buffer.make_display_region().set_camera(self._camera)
-        self._world_to_shadow = PTA_LMatrix4f.empty_array(1)
-        root.set_shader_input("shadow_map", shadow_map)
-        root.set_shader_input("world_to_shadow", self._world_to_shadow)
+        self.buffer, texture = _depth_buffer(surface, side)
+        self.buffer.make_display_region().set_camera(self._camera)
+        self._from_world = PTA_LMatrix4f.empty_array(1)
+        root.set_shader_input(f"{name}_map", texture)
+        root.set_shader_input(f"world_to_{name}", self._from_world)
 
     def centre_on(self, point: np.ndarray) -> None:
         # Moving by whole texels keeps the edges of shadows from crawling.
@@ -89,10 +117,7 @@ class Sun:
         self._camera.set_pos(*(steps * self._texel @ self._axes))
         to_sun_axes = LMatrix4f()
         to_sun_axes.invert_from(self._camera.get_mat())
-        self._world_to_shadow.set_element(0, to_sun_axes * self._lens.get_projection_mat())
-
-    def remove(self) -> None:
-        self._buffer.get_engine().remove_window(self._buffer)
+        self._from_world.set_element(0, to_sun_axes * self._lens.get_projection_mat())
 
 
 def _depth_buffer(surface: Surface, side: int) -> tuple[GraphicsOutput, Texture]:

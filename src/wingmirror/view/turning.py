@@ -25,13 +25,19 @@ def then(rotations: np.ndarray, local: np.ndarray) -> np.ndarray:
     return turned
 
 
-def _table(*sums: str) -> np.ndarray:
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """As `np.cross` on rows, in a fifth of its time."""
+    crossed: np.ndarray = (a[:, :, None] * b[:, None, :]).reshape(-1, 9) @ _PAIRS_TO_CROSS
+    return crossed
+
+
+def _table(*sums: str, size: int = 4) -> np.ndarray:
     """Makes sums of products of components into one matrix: a call to NumPy costs more."""
-    table = np.zeros((4, 4, len(sums)))
+    table = np.zeros((size, size, len(sums)))
     for column, terms in enumerate(sums):
         for term in terms.split():
             table["xyzw".index(term[1]), "xyzw".index(term[2]), column] += int(term[0] + "1")
-    return table.reshape(16, -1)
+    return table.reshape(size * size, -1)
 
 
 _PAIRS_TO_AXES = _table(
@@ -39,6 +45,7 @@ _PAIRS_TO_AXES = _table(
     *("+xy +yx -wz -zw", "+ww -xx +yy -zz", "+yz +zy +wx +xw"),
     *("+xz +zx +wy +yw", "+yz +zy -wx -xw", "+ww -xx -yy +zz"),
 )
+_PAIRS_TO_CROSS = _table("+yz -zy", "+zx -xz", "+xy -yx", size=3)
 _PAIRS_TO_PRODUCT = _table(
     "+wx +xw +yz -zy", "+wy -xz +yw +zx", "+wz +xy -yx +zw", "+ww -xx -yy -zz"
 )

@@ -15,6 +15,7 @@ from wingmirror.level.city.stunts import build_park, build_start
 from wingmirror.level.format import Spawn
 from wingmirror.level.level import Level
 from wingmirror.level.sites import furnish
+from wingmirror.level.trees import plant_trees
 
 # For each block of the plan. The default city has 64.
 _BAYS, _TRAFFIC, _CROWD, _SPAWNS = 37.5, 3.125, 6.25, 1.125
@@ -51,7 +52,7 @@ def generate_city(seed: int, size: int) -> Level:
         traffic=round(_TRAFFIC * size**2),
         crowd=round(_CROWD * size**2),
     )
-    return furnish(level, seed)
+    return plant_trees(furnish(level, seed))
 
 
 def _build(draft: Draft, blocks: list[Block], bays: float) -> None:

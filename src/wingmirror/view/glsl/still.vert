@@ -3,11 +3,11 @@ uniform mat4 p3d_ModelViewProjectionMatrix;
 in vec4 p3d_Vertex;
 in vec3 facing;
 in vec3 colour;
-in vec3 pattern;
+in vec4 pattern;
 out vec3 position;
 out vec3 normal;
 out vec3 albedo;
-out vec3 detail;
+out vec4 detail;
 
 void main() {
     position = p3d_Vertex.xyz;

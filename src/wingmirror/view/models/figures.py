@@ -1,4 +1,4 @@
-"""People and dogs: their models, and the angles of their joints in each pose."""
+"""The models of people and dogs."""
 
 from dataclasses import replace
 
@@ -6,25 +6,27 @@ import numpy as np
 
 from wingmirror.view import palette
 from wingmirror.view.models.model import (
-    ANGLES,
-    SWIVEL,
     Design,
+    Finish,
     Hinge,
     Model,
+    Motion,
     Part,
+    circle,
     either_side,
     rectangle,
 )
 
-# Each pair is left, then right. A dog's legs use the hips, in diagonal pairs.
-_HIPS, _KNEES, _SHOULDERS = (1, 2), (3, 4), (5, 6)
+# The angles. Each pair is left, then right. A dog's legs use the hips, in diagonal pairs.
+HIPS, KNEES, SHOULDERS, ELBOWS, INWARD = (1, 2), (3, 4), (5, 6), (7, 8), (9, 10)
+# A dog's tail, a marker's spin or a launcher's tilt.
+SPARE = 11
+# The options.
+LONG_HAIR, CAP, RUCKSACK, MARKER, GUN, LAUNCHER = (1 << bit for bit in range(6))
 
 # In the order of their tints.
 PERSON_COLOURS = (palette.SHIRTS, palette.TROUSERS, palette.SKINS, palette.HAIRS)
 DOG_COLOURS = (palette.COATS, palette.SHIRTS)
-
-# Legs nearly straight, to stay above a low car's floor, and hands at the wheel.
-SEATED_ANGLES = (0, -1.75, -1.75, 0.2, 0.2, -1.25, -1.25, 0)
 SEATED_DROP = 0.1
 
 
@@ -46,18 +48,53 @@ def person_design() -> Design:
     for i, side in enumerate((1, -1)):
         model.box(Part(palette.RUBBER), (0.1, 0.113), (side * 0.03, side * 0.058), (1.66, 1.69))
 
-        hip, knee = Hinge(z=0.9, angle=_HIPS[i]), Hinge(z=0.48, angle=_KNEES[i])
-        shin = replace(trousers, hinge=knee, parent=hip)
-        _limb(model, replace(trousers, hinge=hip), side * 0.095, (0.45, 0.07), (0.92, 0.087))
+        hip, knee = Hinge(z=0.9, angle=HIPS[i]), Hinge(z=0.48, angle=KNEES[i])
+        shin = replace(trousers, joints=(knee, hip))
+        _limb(model, replace(trousers, joints=(hip,)), side * 0.095, (0.45, 0.07), (0.92, 0.087))
         _limb(model, shin, side * 0.095, (0.08, 0.055), (0.5, 0.069))
         shoe = replace(shin, colour=palette.PANEL, tint=0)
         model.box(shoe, (-0.07, 0.17), (side * 0.035, side * 0.155), (0, 0.085))
 
-        shoulder = Hinge(z=1.41, angle=_SHOULDERS[i])
-        _limb(model, replace(shirt, hinge=shoulder), side * 0.255, (1.14, 0.053), (1.45, 0.058))
-        forearm = replace(skin, hinge=shoulder)
-        model.strut(forearm, (0, side * 0.255, 1.17), (0.1, side * 0.255, 0.85), 0.08)
-    return Design(0.9, model)
+        y = side * 0.255
+        arm = (Hinge(z=1.41, angle=SHOULDERS[i]), Hinge(y=y, angle=INWARD[i], motion=Motion.SWIVEL))
+        forearm = (Hinge(z=1.15, angle=ELBOWS[i]), *arm)
+        _limb(model, replace(shirt, joints=arm), y, (1.12, 0.05), (1.45, 0.06))
+        _limb(model, replace(skin, joints=forearm), y, (0.83, 0.04), (1.17, 0.042))
+
+    # The right arm's joints are the last. The gun points along it.
+    gun = Part(palette.GUNMETAL, joints=forearm, option=GUN)
+    model.box(gun, (0.035, 0.095), (y - 0.022, y + 0.022), (0.58, 0.88))
+    model.box(gun, (-0.06, 0.04), (y - 0.018, y + 0.018), (0.8, 0.86))
+    tube = Part(palette.OLIVE, joints=(Hinge(z=1.55, angle=SPARE),), option=LAUNCHER)
+    model.strut(tube, (-0.5, -0.21, 1.55), (0.5, -0.21, 1.55), 0.13)
+    for x in (-0.56, 0.48):
+        model.strut(
+            replace(tube, colour=palette.GUNMETAL), (x, -0.21, 1.55), (x + 0.1, -0.21, 1.55), 0.17
+        )
+
+    model.box(replace(hair, option=LONG_HAIR), (-0.15, 0.02), either_side(0.122), (1.42, 1.75))
+    cap = replace(shirt, option=CAP)
+    trunk(cap, (0.128, 0.118, 1.73), (0.124, 0.114, 1.79), (0.08, 0.075, 1.81))
+    model.box(cap, (0.1, 0.22), either_side(0.085), (1.73, 1.75))
+    model.box(replace(trousers, option=RUCKSACK), (-0.26, -0.11), either_side(0.14), (1.04, 1.42))
+    spin = (Hinge(angle=SPARE, motion=Motion.SWIVEL),)
+    for part, rings in (
+        (Part(palette.MARKER, Finish.LAMP), [circle(0, 2.1, 4), circle(0.2, 2.5, 4)]),
+        (Part(palette.HEADLAMP, Finish.LAMP), [circle(0.2, 2.5, 4), circle(0, 2.66, 4)]),
+    ):
+        model.tube(replace(part, joints=spin, option=MARKER), rings)
+    return Design(0.9, model, _distant_person())
+
+
+def _distant_person() -> Model:
+    model = Model()
+    model.box(Part(tint=1), either_side(0.12), either_side(0.26), (0.92, 1.48))
+    model.box(Part(tint=3), either_side(0.11), either_side(0.1), (1.48, 1.78))
+    for hip, y in zip(HIPS, (0.095, -0.095), strict=True):
+        _limb(model, Part(tint=2, joints=(Hinge(z=0.9, angle=hip),)), y, (0, 0.06), (0.92, 0.087))
+    marker = Part(palette.MARKER, Finish.LAMP, option=MARKER)
+    model.tube(marker, [circle(0, 2.1, 4), circle(0.4, 2.9, 4), circle(0, 3.2, 4)])
+    return model
 
 
 def _rounded(deep: float, wide: float, z: float) -> np.ndarray:
@@ -88,13 +125,13 @@ def dog_design() -> Design:
     model.box(coat, (0.29, 0.46), either_side(0.08), (0.5, 0.65))
     model.box(coat, (0.46, 0.57), either_side(0.045), (0.5, 0.575))
     model.box(dark, (0.56, 0.585), either_side(0.025), (0.545, 0.582))
-    tail = replace(coat, hinge=Hinge(x=-0.32, angle=SWIVEL))
+    tail = replace(coat, joints=(Hinge(x=-0.32, angle=SPARE, motion=Motion.SWIVEL),))
     model.strut(tail, (-0.31, 0, 0.44), (-0.5, 0, 0.61), 0.045)
     for i, side in enumerate((1, -1)):
         model.box(shaded, (0.3, 0.38), (side * 0.075, side * 0.105), (0.53, 0.66))
         model.box(dark, (0.45, 0.464), (side * 0.03, side * 0.06), (0.595, 0.62))
-        for x, angle in ((0.2, _HIPS[i]), (-0.25, _HIPS[1 - i])):
-            leg = replace(coat, hinge=Hinge(x, 0, 0.36, angle))
+        for x, angle in ((0.2, HIPS[i]), (-0.25, HIPS[1 - i])):
+            leg = replace(coat, joints=(Hinge(x, 0, 0.36, angle),))
             across = (side * 0.045, side * 0.11)
             rings = [rectangle((x - r, x + r), across, z) for z, r in ((0, 0.028), (0.38, 0.05))]
             model.solid(leg, rings)
@@ -106,17 +143,3 @@ def stride_length(speeds: np.ndarray) -> np.ndarray:
     """How far a person goes in one cycle of both legs."""
     lengths: np.ndarray = 1.1 + 0.3 * speeds
     return lengths
-
-
-def gait_angles(phases: np.ndarray, speeds: np.ndarray) -> np.ndarray:
-    """The joints (n, ANGLES) of figures that are `phases` radians into their strides."""
-    effort = np.interp(speeds, (0.1, 1.4, 6.0), (0, 0.45, 0.9))
-    swing, lift = effort * np.sin(phases), effort * np.cos(phases)
-    angles = np.zeros((len(phases), ANGLES), np.float32)
-    for i, side in enumerate((1, -1)):
-        angles[:, _HIPS[i]] = side * swing - 0.15 * effort
-        # A knee bends most while its leg is on the way forward.
-        angles[:, _KNEES[i]] = 1.5 * np.maximum(-side * lift, 0) + 0.25 * effort
-        angles[:, _SHOULDERS[i]] = -side * swing
-    angles[:, SWIVEL] = swing
-    return angles

@@ -6,13 +6,34 @@ import numpy as np
 
 from wingmirror.game.piece_sizes import PIECE_SIZES, PieceSize
 from wingmirror.view import palette
-from wingmirror.view.models.model import Design, Finish, Model, Part, circle, either_side
+from wingmirror.view.models.model import (
+    Design,
+    Finish,
+    Hinge,
+    Model,
+    Motion,
+    Part,
+    circle,
+    either_side,
+)
+
+# The shapes that a tree may have, one for each option: lumps of (x, y, z, radius, tallness).
+_CROWNS = (
+    ((0, 0, 5.0, 1.9, 0.9), (1.3, 0.4, 4.0, 1.35, 0.85), (-1.0, -0.8, 4.2, 1.3, 0.9)),
+    ((0, 0, 5.3, 1.4, 1.8), (0.5, 0.6, 3.9, 1.1, 1.1)),
+    ((0.2, 0, 4.4, 1.6, 0.9), (-0.7, 0.6, 5.3, 1.3, 0.9), (-0.6, -1.1, 3.8, 1.0, 0.9)),
+)
+CROWNS, CROWN_TURN = len(_CROWNS), 1
 
 
 def piece_design(name: str) -> Design:
     size, model = PIECE_SIZES[name], Model()
     _MAKERS[name](model, size)
-    return Design(size.height / 2, model)
+    if name != "tree":
+        return Design(size.height / 2, model)
+    far = Model()
+    _tree(far, size, fine=False)
+    return Design(size.height / 2, model, far)
 
 
 def _turn(model: Model, part: Part, size: PieceSize, *profile: tuple[float, float]) -> None:
@@ -54,10 +75,31 @@ def _fence(model: Model, size: PieceSize) -> None:
         model.box(timber, either_side(half), either_side(0.02), (z - 0.07, z + 0.07))
 
 
+def _bollard(model: Model, size: PieceSize) -> None:
+    _turn(model, Part(palette.IRON), size, (1, 0), (0.85, 0.92), (0.4, 1))
+    _turn(model, Part(palette.PANEL), size, (0.95, 0.7), (0.92, 0.8))
+
+
+def _tree(model: Model, size: PieceSize, fine: bool = True) -> None:
+    """Its box is its trunk. The crown starts above the roofs of cars, and the camera."""
+    _turn(model, Part(palette.BARK), size, (1.3, 0), (0.9, 0.1), (0.6, 0.9))
+    turn = (Hinge(angle=CROWN_TURN, motion=Motion.SWIVEL),)
+    for option, lumps in enumerate(_CROWNS):
+        for number, (x, y, z, radius, tall) in enumerate(lumps):
+            tone = 1.0 - 0.09 * number
+            leaves = Part((tone, tone, tone), tint=1, joints=turn, option=1 << option)
+            model.lump(leaves, (x, y, z), (radius, radius, radius * tall), fine and not number)
+            if fine and number:
+                bough = Part(palette.BARK, joints=turn, option=1 << option)
+                model.strut(bough, (0, 0, 2.3), (x, y, z), 0.1)
+
+
 _MAKERS: dict[str, Callable[[Model, PieceSize], None]] = {
     "post": _post,
     "bin": _bin,
     "cone": _cone,
     "hydrant": _hydrant,
     "fence": _fence,
+    "bollard": _bollard,
+    "tree": _tree,
 }

@@ -1,29 +1,53 @@
 """Puts a level's layers into the scene, in the order that costs least to draw."""
 
+from collections.abc import Callable
+
 from panda3d.core import NodePath
 
 from wingmirror.level import Level
+from wingmirror.level.prisms import prisms_of
+from wingmirror.view.instances import STAINS, blend
+from wingmirror.view.scenery import facades, structures
+from wingmirror.view.scenery.bays import add_bays
 from wingmirror.view.scenery.land import add_surfaces, add_terrain, add_water
 from wingmirror.view.scenery.layer import Layer
 from wingmirror.view.scenery.markings import add_markings
-from wingmirror.view.scenery.structures import add_building, add_walls_and_ramps
+from wingmirror.view.scenery.roofs import add_roofs
+from wingmirror.view.scenery.rooms import add_rooms
+from wingmirror.view.scenery.survey import Buildings, Walls
+from wingmirror.view.scenery.woods import add_woods
 from wingmirror.view.sun import add_sky, cast_shadows
 
 
-def add_scenery(root: NodePath, level: Level) -> None:
-    facades, masonry = Layer("facade"), Layer("ground")
-    for building in level.buildings:
-        add_building(facades, masonry, level.terrain, building)
-    add_walls_and_ramps(masonry, level)
-    for layer in (facades, masonry):
+def add_scenery(root: NodePath, level: Level, progress: Callable[[float], object]) -> None:
+    fronts, trim, rooms, gloom = Layer("facade"), Layer("trim"), Layer("room"), Layer("stain")
+    prisms = prisms_of(level)
+    if level.buildings:
+        buildings = Buildings(level)
+        walls = Walls(level, buildings)
+        facades.add_facades(fronts, buildings, walls, prisms)
+        facades.add_gloom(gloom, level.terrain, walls)
+        for add in (facades.add_cornices, facades.add_awnings, facades.add_balconies, add_roofs):
+            add(trim, buildings, walls)
+    progress(0.3)
+    structures.add_walls(trim, add_rooms(rooms, level, prisms))
+    structures.add_ramps(trim, level)
+    add_woods(trim, level)
+    for layer in (fronts, trim, rooms):
         cast_shadows(layer.attach(root), "still")
+    blend(gloom.attach(root), STAINS)
+    progress(0.45)
 
     surfaces, water, terrain = Layer("ground"), Layer("water"), Layer("ground")
     add_markings(surfaces, level)
+    add_bays(surfaces, level)
+    progress(0.55)
     add_surfaces(surfaces, level)
+    progress(0.8)
     add_water(water, level)
     add_terrain(terrain, level)
     # What is mostly hidden comes last, so that the depth test spares its pixels any shading.
     backdrop = (surfaces.attach(root), water.attach(root), terrain.attach(root), add_sky(root))
     for order, node in enumerate(backdrop):
         node.set_bin("fixed", order)
+    progress(0.9)

@@ -8,6 +8,7 @@ from wingmirror.level.format import KERB_HEIGHT, Area, Terrain
 from wingmirror.level.ground import drape, ground_height, road_outline, triangulate
 from wingmirror.view import palette
 from wingmirror.view.scenery.layer import Layer, upright_quads
+from wingmirror.view.scenery.survey import polygons_of
 from wingmirror.view.shaders import SIGHT
 
 # Each surface stands just clear of those that it may overlap.
@@ -16,10 +17,10 @@ _TUCK = 0.25
 _KERB_WIDTH = 0.22
 
 # The strength of the mottling, the slabs and the chequers.
-_ROUGH = (0.3, 0.0, 0.0)
-_MOWN = (0.22, 0.0, 0.1)
-_WORN = (0.14, 0.0, 0.0)
-_SLABS = (0.08, 0.25, 0.0)
+_ROUGH = (0.3, 0.0, 0.0, 0.0)
+_MOWN = (0.22, 0.0, 0.1, 0.0)
+_WORN = (0.14, 0.0, 0.0, 0.0)
+_SLABS = (0.08, 0.25, 0.0, 0.0)
 
 
 def add_terrain(layer: Layer, level: Level) -> None:
@@ -34,10 +35,16 @@ def add_terrain(layer: Layer, level: Level) -> None:
     quads = np.stack(corners, axis=2).reshape(-1, 4, 3)
 
     shore = np.zeros(len(quads), bool)
-    for water in level.waters:
-        shore |= quads[..., 2].min(axis=1) < water.surface
-    layer.add_quads(quads[shore], palette.SAND, _ROUGH)
-    layer.add_quads(quads[~shore], palette.GRASS, _MOWN)
+    x, y = np.clip(
+        quads[..., :2].mean(axis=1), (west + 0.1, south + 0.1), (east - 0.1, north - 0.1)
+    ).T
+    for water, outline in zip(level.waters, polygons_of(level.waters), strict=True):
+        low = np.flatnonzero(
+            quads[..., 2].min(axis=1) < min(water.surface, np.median(terrain.grid))
+        )
+        shore[low] |= shapely.dwithin(outline, shapely.points(x[low], y[low]), terrain.cell)
+    layer.add(quads[shore], palette.SAND, _ROUGH)
+    layer.add(quads[~shore], palette.GRASS, _MOWN)
 
 
 def add_surfaces(layer: Layer, level: Level) -> None:
@@ -85,11 +92,11 @@ def _add_kerbs(layer: Layer, terrain: Terrain, pavement: Area) -> None:
         ground = ground_height(terrain, points[:, 0], points[:, 1])
         top = np.column_stack([ground[:-1], ground[1:]]) + KERB_HEIGHT + 0.012
         faces = upright_quads(points[:-1], points[1:], top - 2 * KERB_HEIGHT, top)
-        layer.add_quads(faces, palette.KERB, _WORN)
+        layer.add(faces, palette.KERB, _WORN)
 
         along = np.diff(points, axis=0)
         along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
         inward = np.column_stack([-along[:, 1], along[:, 0], np.zeros(len(along))]) * _KERB_WIDTH
         start, end = faces[:, 3], faces[:, 2]
         stones = np.stack([start, end, end + inward, start + inward], axis=1)
-        layer.add_quads(stones, palette.KERB, _WORN)
+        layer.add(stones, palette.KERB, _WORN)

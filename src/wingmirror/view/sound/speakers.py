@@ -14,7 +14,7 @@ from panda3d.core import (
     VirtualFileSystem,
 )
 
-from wingmirror.view.graphics import _stderr_muted
+from wingmirror.view.graphics import stderr_muted
 from wingmirror.view.sound.clips import make_clips
 from wingmirror.view.sound.mix import MIXING, Voice, turning_down
 from wingmirror.view.sound.synthesis import RATE
@@ -40,7 +40,7 @@ def _mount_clips() -> dict[str, bool]:
 
 def open_speakers() -> "Speakers | None":
     """None if there is no sound device."""
-    with _stderr_muted():
+    with stderr_muted():
         manager = AudioManager.create_AudioManager()
     return Speakers(manager) if manager.is_valid() else None
 

@@ -1,0 +1,97 @@
+"""Plants trees in a level: along its pavements, in its parks and in its gardens."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from msgspec.structs import replace
+
+from wingmirror.level.format import Piece
+from wingmirror.level.level import Level
+from wingmirror.level.sites.plane import Places, dots, places, places_of, point
+from wingmirror.level.sites.survey import Layer, Survey
+
+
+@dataclass(frozen=True, slots=True)
+class TreeSettings:
+    # Metres between street trees, and from the kerb: in line with the lamps, off the footway.
+    street_pitch: float = 16.0
+    from_kerb: float = 0.65
+    # Metres of open ground to a side for each tree, and the share of those in gardens that stand.
+    open_pitch: float = 16.0
+    garden_share: float = 0.35
+    # A garden is bare ground within this many metres of a building.
+    garden_depth: float = 16.0
+    # Metres that a trunk keeps from walls (for its crown), things, footways, and a mission's way.
+    from_solids: float = 2.6
+    from_things: float = 2.2
+    from_footways: float = 1.2
+    from_missions: float = 14.0
+    # Metres from a corner or a gap in the pavement, where vehicles turn in and drivers must see.
+    from_corners: float = 4.0
+    # More would only slow the level's loading.
+    most: int = 6000
+
+
+TREES = TreeSettings()
+# No more places than this are tried on open ground, however large the level.
+_MOST_TRIED = 60_000
+
+
+def plant_trees(level: Level) -> Level:
+    """The same level always gets the same trees. They are light pieces, so none blocks a way."""
+    survey, random = Survey(level), np.random.default_rng(0)
+    pavements = Layer([shapely.Polygon(area.outline, area.holes) for area in level.pavements])
+    at = np.concatenate(
+        [_along_streets(survey, pavements), _in_the_open(survey, pavements, random)]
+    )
+    jobs = places(
+        spot for job in level.missions for spot in (job.start.at, job.goal, job.contact.at)
+    )
+    for layer, margin in (
+        (survey.solids, TREES.from_solids),
+        (survey.things, TREES.from_things),
+        (survey.footways, TREES.from_footways),
+        (Layer(dots(jobs)), TREES.from_missions),
+        (survey.runs, 1.0),
+        (survey.roads, 0.5),
+        (survey.lots, 0.4),
+    ):
+        at = at[layer.clear(dots(at), margin)]
+    at = at[survey.on_land(dots(at))]
+    kept = np.sort(random.permutation(len(at))[: TREES.most])
+    trees = (Piece("tree", point(place)) for place in at[kept])
+    return replace(level, pieces=(*level.pieces, *trees))
+
+
+def _along_streets(survey: Survey, pavements: Layer) -> Places:
+    inset = shapely.buffer(pavements.shapes, -TREES.from_kerb, join_style="mitre")
+    rings = shapely.simplify(shapely.get_rings(shapely.get_parts(inset)), 0.2)
+    found = [np.empty(0, complex)]
+    for ring in rings:
+        for start, end in pairwise(places_of(ring).tolist()):
+            length = abs(end - start)
+            if (room := length - 2 * TREES.from_corners) > 0:
+                count = int(room / TREES.street_pitch) + 1
+                along = length / 2 + (np.arange(count) - (count - 1) / 2) * TREES.street_pitch
+                found.append(start + (end - start) / length * along)
+    # Round figures, here and below, make the level smaller to send.
+    at = (4 * np.concatenate(found)).round() / 4
+    # The back of a pavement has the same outline as its kerb, but no tarmac beside it.
+    beside = ~(survey.roads.clear(dots(at), 1.5) & survey.lots.clear(dots(at), 1.5))
+    by_street: Places = at[beside]
+    return by_street
+
+
+def _in_the_open(survey: Survey, pavements: Layer, random: np.random.Generator) -> Places:
+    west, south, east, north = survey.level.terrain.bounds
+    pitch = max(TREES.open_pitch, ((east - west) * (north - south) / _MOST_TRIED) ** 0.5)
+    at = np.add.outer(np.arange(west, east, pitch), 1j * np.arange(south, north, pitch)).ravel()
+    at = (at + random.uniform(0, 0.7 * pitch, (len(at), 2)) @ (1, 1j)).round()
+    parks = Layer([shapely.Polygon(park.outline, park.holes) for park in survey.level.parks])
+    in_park = ~parks.clear(dots(at))
+    in_garden = ~Layer(survey.buildings).clear(dots(at), TREES.garden_depth)
+    at = at[in_park | in_garden & (random.random(len(at)) < TREES.garden_share)]
+    on_grass: Places = at[pavements.clear(dots(at), 1.0)]
+    return on_grass

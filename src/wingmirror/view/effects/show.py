@@ -1,0 +1,72 @@
+"""Runs the effects for each frame, from what has happened and from the state of what is drawn."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+from panda3d.core import NodePath
+
+from wingmirror.client.frame import Frame
+from wingmirror.game.spectacle import Sight
+from wingmirror.view.camera import Clearance
+from wingmirror.view.cast import Family
+from wingmirror.view.effects import contact, fires
+from wingmirror.view.effects.cones import Cones
+from wingmirror.view.effects.glows import Glows
+from wingmirror.view.effects.happenings import Happenings
+from wingmirror.view.effects.marks import Marks
+from wingmirror.view.effects.puffs import Puffs
+from wingmirror.view.instances import STAINS
+from wingmirror.view.posing.group import Group
+from wingmirror.view.posing.vehicles import VehiclePoser
+from wingmirror.view.sheets import Sheets
+from wingmirror.world.world import Effect
+
+# Seconds. After a longer frame than this, the smoke that was missed is not made up for.
+_LONGEST_FRAME = 0.5
+# So many things at most wait for a frame, as when the window is minimised.
+_MOST_WAITING = 64
+
+
+class Show:
+    def __init__(
+        self, root: NodePath, clearance: Clearance, vehicles: VehiclePoser, lines: Sheets
+    ) -> None:
+        self._vehicles, self._lines = vehicles, lines
+        self._puffs, self._marks, self._glows = Puffs(root), Marks(), Glows(root)
+        self._happenings = Happenings(self._puffs, self._marks, clearance)
+        self._cones = Cones(clearance)
+        self._stains = Sheets(root, STAINS)
+        self._waiting: deque[Effect | Sight] = deque(maxlen=_MOST_WAITING)
+        self._seconds = 0.0
+
+    def notice(self, effects: Iterable[Effect], sights: Iterable[object]) -> None:
+        self._waiting += [*effects, *(sight for sight in sights if isinstance(sight, Sight))]
+
+    def update(
+        self, frame: Frame, drawn: dict[Family, Group], eye: np.ndarray, seconds: float
+    ) -> None:
+        dt, self._seconds = min(max(seconds - self._seconds, 0), _LONGEST_FRAME), seconds
+        puffs, stains, vehicles = self._puffs, self._stains, self._vehicles
+        puffs.begin(seconds, dt)
+        cars = drawn.get(Family.VEHICLE)
+        while self._waiting:
+            if isinstance(news := self._waiting.popleft(), Sight):
+                self._happenings.sight(news, seconds)
+            else:
+                self._happenings.effect(news, frame, cars, vehicles.halves)
+        self._happenings.show(self._lines, self._glows, eye, seconds)
+        fires.burn(frame, vehicles, puffs, self._glows, eye, seconds)
+        if cars:
+            self._marks.skid(cars, vehicles.treads, puffs)
+            stains.add(contact.under_vehicles(cars, vehicles))
+        if people := drawn.get(Family.PERSON):
+            stains.add(contact.under_people(people))
+        if rockets := drawn.get(Family.ROCKET):
+            fires.trail(rockets, puffs, self._glows)
+        if cameras := drawn.get(Family.CAMERA):
+            self._cones.show(cameras, stains)
+        stains.add(self._marks.sheets(seconds))
+        stains.show()
+        puffs.show(eye)
+        self._glows.show(eye.tolist())
