@@ -28,7 +28,7 @@ _HASTE = 1.4
 def fixtures_of(world: World) -> shapely.STRtree:
     """For `World.part`: what the level itself puts in the way. Doorways are open."""
     level = world.level
-    areas = [*(building for building in level.buildings if not building.hollow), *level.waters]
+    areas = [*(b for b in level.buildings if not (b.hollow or b.clearance)), *level.waters]
     shapes = [shapely.Polygon(area.outline, area.holes) for area in areas]
     shapes += [shapely.Polygon(p.points[:4, :2]) for p in prisms_of(level) if p.role == "wall"]
     for ramp in level.ramps:
