@@ -1,6 +1,7 @@
 """`wingmirror bench`: runs the lab's benchmarks."""
 
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 from typing import Annotated
 
@@ -21,9 +22,17 @@ def bench(
     plots: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Draw plots there, as NAME.png.")
     ] = None,
+    level: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The level, for the benchmark `level`.")
+    ] = None,
+    map_file: Annotated[
+        Path | None,
+        typer.Option("--map", metavar="FILE", help="The map, for the benchmark `import`."),
+    ] = None,
 ) -> None:
     """Measure the engine against its targets."""
     from wingmirror.lab.bench import BENCHMARKS, LONG
+    from wingmirror.level import Level
 
     if name is not None and name not in BENCHMARKS:
         raise WingmirrorError(f"No benchmark is called {name!r}. Choose: {', '.join(BENCHMARKS)}.")
@@ -32,11 +41,20 @@ def bench(
         check_writable(plots / f"{names[0]}.png", "a plot")
         if find_spec("matplotlib") is None:
             raise WingmirrorError("Plots need Matplotlib. Add it: pip install matplotlib")
+    given: dict[str, object] = {}
+    if level is not None:
+        given["level"] = Level.load(level)
+    if map_file is not None:
+        given["map"] = map_file
+    for option in given:
+        takers = [n for n, run in BENCHMARKS.items() if option in signature(run).parameters]
+        if name not in takers:
+            raise WingmirrorError(f"--{option} is only for: {', '.join(takers)}. Name one.")
     results = {}
     for each in names:
         if not as_json:
             say(f"Running {each}...")
-        report = BENCHMARKS[each]()
+        report = BENCHMARKS[each](**given)
         results[each] = {"met": report.met, "figures": report.figures}
         if not as_json:
             title = f"{report.title} ({each}): target {'met' if report.met else 'MISSED'}"

@@ -8,6 +8,8 @@ from wingmirror.lab.bench import (
     dormancy,
     encounters,
     fire,
+    importing,
+    level,
     missions,
     prediction,
     rules,
@@ -15,7 +17,7 @@ from wingmirror.lab.bench import (
 )
 from wingmirror.lab.bench.report import Report
 
-BENCHMARKS: dict[str, Callable[[], Report]] = {
+BENCHMARKS: dict[str, Callable[..., Report]] = {
     "prediction": prediction.run,
     "encounters": encounters.run,
     "contact": contact.run,
@@ -25,6 +27,8 @@ BENCHMARKS: dict[str, Callable[[], Report]] = {
     "tick": tick.run,
     "missions": missions.run,
     "city": city.run,
+    "level": level.run,
+    "import": importing.run,
 }
 # These take from ten minutes to an hour, so they run only when they are named.
-LONG = {"missions", "city"}
+LONG = {"level", "import", "missions", "city"}
