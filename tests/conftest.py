@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def _own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WINGMIRROR_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("AGONES_SDK_HTTP_PORT", raising=False)
         # No test plays through the speakers.
         patch.setenv("ALSOFT_DRIVERS", "null")
         yield

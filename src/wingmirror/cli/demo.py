@@ -55,7 +55,7 @@ def demo(
             require_drawable(loaded)
         check_writable(screenshot, "the screenshot")
         screenshotter = Screenshotter()
-    hosting = Hosting(game, level, private=True)
+    hosting = Hosting(game, level, throwaway=True)
     with prints_to_stderr():
         squad, figures, server = _play(loaded, hosting, bots, seconds, quietly=as_json)
     if screenshot is not None:

@@ -9,6 +9,8 @@ from wingmirror.live.heap import freeze_heap
 from wingmirror.live.host import Host
 from wingmirror.live.opening import open_server
 from wingmirror.net.invite import checked_host
+from wingmirror.net.settings import ListenerSettings
+from wingmirror.server.settings import ServerSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +21,17 @@ class Hosting:
     port: int = 0
     advertise: str | None = None
     max_players: int = DEFAULT_MAX_PLAYERS
-    # Nobody keeps an invite to a private server, so it needs no lasting identity, nor a log.
-    private: bool = False
+    # Nobody keeps an invite to such a server, so it needs no lasting identity, nor a log.
+    throwaway: bool = False
+    # Whether anyone may join, with no secret.
+    public: bool = False
 
 
-def open_host(hosting: Hosting) -> Host:
+def open_host(
+    hosting: Hosting,
+    settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
+    limits: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
+) -> Host:
     checked_host(hosting.host, "--host")
     if hosting.advertise is not None:
         checked_host(hosting.advertise, "--advertise")
@@ -35,7 +43,10 @@ def open_host(hosting: Hosting) -> Host:
         port=hosting.port,
         advertise=hosting.advertise,
         max_players=hosting.max_players,
-        keep_identity=not hosting.private,
+        keep_identity=not hosting.throwaway,
+        public=hosting.public,
+        settings=settings,
+        limits=limits,
     )
     freeze_heap()
     return host

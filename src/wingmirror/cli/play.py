@@ -47,6 +47,9 @@ def play(
         ),
     ] = None,
     advertise: AdvertiseOption = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="With --host, let in anyone, with no secret.")
+    ] = False,
     remotes: RemotesOption = Remotes.PREDICTED,
     rtt: Annotated[
         float,
@@ -62,8 +65,10 @@ def play(
     ] = 0,
 ) -> None:
     """Start a server of your own and play in a window."""
-    if host is None and (port is not None or advertise is not None):
-        raise WingmirrorError("--port and --advertise are for letting friends in: add --host.")
+    if host is None and (port is not None or advertise is not None or public):
+        raise WingmirrorError(
+            "--port, --advertise and --public are for letting friends in: add --host."
+        )
     from wingmirror.cli.games import load_game, require_drawable
     from wingmirror.view.display import require_display
 
@@ -80,9 +85,10 @@ def play(
     name = choose_name(name, preferences)
     lanes = poor_link(rtt, jitter, loss) if rtt or jitter or loss else None
     if host is None:
-        hosting = Hosting(game, level, private=True)
+        hosting = Hosting(game, level, throwaway=True)
     else:
-        hosting = Hosting(game, level, host, DEFAULT_PORT if port is None else port, advertise)
+        port = DEFAULT_PORT if port is None else port
+        hosting = Hosting(game, level, host, port, advertise, public=public)
     with ServerProcess(hosting) as server:
         if host is not None:
             print(server.invites.for_others, flush=True)

@@ -117,7 +117,7 @@ def _serve_parent(hosting: Hosting) -> None:
     signalled = StopRequest()
     # On Windows, Ctrl-C reaches every process of the console.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    show_log(logging.WARNING if hosting.private else logging.INFO)
+    show_log(logging.WARNING if hosting.throwaway else logging.INFO)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     try:
         host = open_host(hosting)

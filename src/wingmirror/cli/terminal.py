@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
+from typing import Any, TextIO
 
 
 def inert(text: str) -> str:
@@ -27,7 +28,11 @@ def print_json(figures: Mapping[str, object]) -> None:
 
 
 def print_table(
-    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], note: str = ""
+    title: str,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    note: str = "",
+    file: TextIO | None = None,
 ) -> None:
     from rich import box
     from rich.console import Console
@@ -38,7 +43,7 @@ def print_table(
         table.add_column(inert(column), overflow="fold")
     for row in rows:
         table.add_row(*map(inert, row))
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = Console(file=file, markup=False, emoji=False, highlight=False)
     console.print(inert(title), style="bold")
     console.print(table)
     if note:
@@ -49,10 +54,17 @@ class _InertFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         return inert(super().formatMessage(record))
 
+    def formatException(self, ei: Any) -> str:
+        # An error may quote a player. Indented, no line of it can pass for one of the log's.
+        lines = super().formatException(ei).split("\n")
+        return "\n".join(f"    {inert(line)}" for line in lines)
 
-def show_log(level: int) -> None:
+
+def show_log(level: int, formatter: logging.Formatter | None = None) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_InertFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(
+        formatter or _InertFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S")
+    )
     logger = logging.getLogger("wingmirror")
     logger.addHandler(handler)
     logger.setLevel(level)

@@ -1,7 +1,9 @@
 """A small HTTP server in threads of its own, for the metrics and for the console."""
 
 import socketserver
+import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -12,6 +14,7 @@ from typing import Any, NamedTuple
 MOST_CALLERS = 16
 CALLER_TIMEOUT = 5.0
 LONGEST_BODY_BYTES = 4096
+_LAST_ANSWER_SECONDS = 1.0
 
 
 class Request(NamedTuple):
@@ -34,7 +37,7 @@ class WebServer(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
     # Elsewhere it lets a restart take its port back at once. On Windows it would share the port.
-    allow_reuse_address = hasattr(socketserver, "ForkingMixIn")
+    allow_reuse_address = sys.platform != "win32"
     request_queue_size = MOST_CALLERS
 
     def __init__(self, host: str, port: int, routes: Routes) -> None:
@@ -46,8 +49,12 @@ class WebServer(socketserver.ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
 
     def close(self) -> None:
+        """Gives answers that are being written a moment to get out."""
         self.shutdown()
         self.server_close()
+        deadline = time.monotonic() + _LAST_ANSWER_SECONDS
+        for _ in range(MOST_CALLERS):
+            self._places.acquire(timeout=max(deadline - time.monotonic(), 0))
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return self._places.acquire(blocking=False)

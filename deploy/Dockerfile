@@ -1,0 +1,23 @@
+# From the top of the checkout: docker build -f deploy/Dockerfile -t wingmirror:0.1.0 .
+
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY src src
+RUN python -m venv /opt/wingmirror \
+    && /opt/wingmirror/bin/pip install --no-cache-dir -c constraints.txt .
+
+FROM python:3.11-slim
+COPY --from=build /opt/wingmirror /opt/wingmirror
+COPY deploy/server.toml /etc/wingmirror/server.toml
+RUN install -d -o 10001 -g 10001 -m 700 /data
+# By number, so that Kubernetes can check that it is not root.
+USER 10001:10001
+ENV PATH=/opt/wingmirror/bin:$PATH WINGMIRROR_HOME=/data OPENBLAS_NUM_THREADS=1
+# The server's identity and its bans.
+VOLUME /data
+WORKDIR /data
+EXPOSE 26570/udp
+HEALTHCHECK --start-period=60s CMD ["wingmirror", "console", "status"]
+# Not through a shell, so that SIGTERM reaches the server.
+ENTRYPOINT ["wingmirror", "serve", "--settings", "/etc/wingmirror/server.toml"]

@@ -1,0 +1,122 @@
+"""`wingmirror console`: commands for a running server. A server takes the same on its input."""
+
+import errno
+import os
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wingmirror.cli.options import JsonOption
+from wingmirror.cli.terminal import inert, print_json, print_table
+from wingmirror.errors import WingmirrorError
+
+if TYPE_CHECKING:
+    from wingmirror.ops.answers import Answer
+
+Ask = Callable[[list[str]], "Answer"]
+
+_LONGEST_LINE_BYTES = 4096
+
+
+def console(
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[COMMAND]...",
+            help="list, kick WHO, ban WHO, unban WHO, reset, or help for all.",
+            show_default="one from each line of input",
+        ),
+    ] = None,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="[HOST:]PORT", help="Which server, if this machine runs several."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give commands to a server that you are running on this machine."""
+    from wingmirror.ops.cards import cards_folder, find_server
+    from wingmirror.ops.remote import send
+
+    ask = partial(send, find_server(cards_folder(), server))
+    if command:
+        answer = ask(command)
+        if answer.failed:
+            raise WingmirrorError(answer.message)
+        _show(answer, as_json)
+    elif not _converse(ask, as_json, prompt="> " if os.isatty(0) else ""):
+        raise typer.Exit(1)
+
+
+def take_commands_from_input(ask: Ask) -> None:
+    """In a thread, until the input ends. The server goes on after that."""
+    if sys.platform != "win32":
+        # Or reading the terminal would suspend a server that was put in the background.
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    threading.Thread(target=_converse, args=(ask, False, ""), daemon=True).start()
+
+
+def _converse(ask: Ask, as_json: bool, prompt: str) -> bool:
+    """Whether every command succeeded."""
+    from wingmirror.ops.answers import Answer
+
+    succeeded = True
+    for line in _lines(prompt):
+        # Only double quotes group words, since names and reasons have apostrophes.
+        words = shlex.shlex(line, posix=True)
+        words.whitespace_split, words.quotes, words.escape, words.commenters = True, '"', "", ""
+        try:
+            command = list(words)
+        except ValueError:
+            answer = Answer("A quote is not closed: close it.", failed=True)
+        else:
+            if not command:
+                continue
+            answer = ask(command)
+        _show(answer, as_json)
+        succeeded &= not answer.failed
+    return succeeded
+
+
+def _lines(prompt: str) -> Iterator[str]:
+    """Not through `sys.stdin`, whose lock the interpreter needs in order to exit."""
+    rest = b""
+    while True:
+        if prompt:
+            print(prompt, end="", file=sys.stderr, flush=True)
+        data = _read_input()
+        *lines, rest = (rest + (data or b"\n")).split(b"\n")
+        rest = rest[:_LONGEST_LINE_BYTES]
+        for line in lines:
+            yield line[:_LONGEST_LINE_BYTES].decode("utf-8-sig", errors="replace")
+        if not data:
+            return
+
+
+def _read_input() -> bytes:
+    while sys.stdin is not None:  # If it was closed, its number may by now be a socket's.
+        try:
+            return os.read(0, _LONGEST_LINE_BYTES)
+        except OSError as error:
+            if error.errno not in (errno.EIO, errno.EAGAIN):
+                break
+            time.sleep(0.5)  # In the background, from where it may be brought back.
+    return b""
+
+
+def _show(answer: "Answer", as_json: bool) -> None:
+    # While a server runs, `sys.stdout` is diverted for the game's prints.
+    out = sys.__stdout__
+    if as_json:
+        print_json({"message": answer.message, "rows": answer.rows, "failed": answer.failed})
+    elif answer.rows:
+        cells = [["" if v is None else str(v) for v in row.values()] for row in answer.rows]
+        print_table(answer.message, list(answer.rows[0]), cells, file=out)
+    else:
+        print(inert(answer.message), file=out, flush=True)

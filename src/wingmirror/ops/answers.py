@@ -1,0 +1,12 @@
+"""What a console's command gives back. It may hold players' text, so it is shown inert."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Answer(Struct, omit_defaults=True):
+    message: str
+    # A table, with the same keys in each row.
+    rows: list[dict[str, Any]] = []
+    failed: bool = False

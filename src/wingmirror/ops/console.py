@@ -1,0 +1,113 @@
+"""The operator's commands. Each runs between ticks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec import structs
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.live.host import Host
+from wingmirror.ops.answers import Answer
+from wingmirror.settings_file import suggestion
+
+
+@dataclass(frozen=True, slots=True)
+class _Command:
+    # In capitals what it needs, and in brackets the words that may follow.
+    arguments: str
+    meaning: str
+    run: Callable[..., Answer]
+
+
+class Console:
+    def __init__(
+        self,
+        host: Host,
+        *,
+        invite: Callable[[], str],
+        status: Callable[[], dict[str, object]],
+        stop: Callable[[str], None],
+    ) -> None:
+        self._host, self._stop = host, stop
+        self._commands = {
+            "list": _Command("", "Lists the players.", self._list),
+            "kick": _Command("WHO [REASON]", "Removes a player, who may join again.", self._kick),
+            "ban": _Command("WHO [REASON]", "Removes a player for good.", self._ban),
+            "ban-address": _Command(
+                "WHO [REASON]", "Bans a player and their address.", partial(self._ban, address=True)
+            ),
+            "unban": _Command("WHO", "Lifts a ban.", self._unban),
+            "bans": _Command("", "Lists the bans.", self._bans),
+            "reset": _Command("", "Starts the level afresh, with its players.", self._reset),
+            "status": _Command("", "Says how it is.", lambda: Answer("Running.", [status()])),
+            "invite": _Command("", "Gives the invite.", lambda: Answer(invite())),
+            "stop": _Command("[REASON]", "Tells the players why, and exits.", self._stop_server),
+            "help": _Command("", "Lists the commands.", self._help),
+        }
+
+    def run(self, words: list[str]) -> Answer:
+        name, *rest = words or ["help"]
+        command = self._commands.get(name.lower())
+        if command is None:
+            mend = suggestion(name.lower(), self._commands, "try `help`.")
+            return Answer(f"There is no command {name[:40]!r}: {mend}", failed=True)
+        needed = int("WHO" in command.arguments)
+        arguments = rest[:needed]
+        if "REASON" in command.arguments:
+            arguments.append(" ".join(rest[needed:]))
+        if len(rest) < needed or len(rest) > needed == len(arguments):
+            usage = f"{name.lower()} {command.arguments}".strip()
+            quoting = ", with a name of several words in quotes" if needed else ""
+            return Answer(f"Write it as `{usage}`{quoting}.", failed=True)
+        try:
+            return command.run(*arguments)
+        except WingmirrorError as error:
+            return Answer(str(error), failed=True)
+
+    def _list(self) -> Answer:
+        players = self._host.players()
+        rows = [
+            {
+                "number": player.number,
+                "name": player.name,
+                "id": player.id,
+                "address": player.address,
+                "state": player.state,
+                "seconds": round(player.seconds),
+                "rtt_ms": round(player.rtt_ms),
+                "loss": round(max(player.loss_up, player.loss_down), 3),
+            }
+            for player in players
+        ]
+        return Answer(f"{len(rows)} of {self._host.server.settings.max_players} players.", rows)
+
+    def _kick(self, who: str, reason: str) -> Answer:
+        return Answer(f"Kicked {', '.join(each.name for each in self._host.kick(who, reason))}.")
+
+    def _ban(self, who: str, reason: str, *, address: bool = False) -> Answer:
+        ban = self._host.ban(who, reason, address=address)
+        return Answer(f"Banned {ban.name or ban.id}. `unban {ban.id}` lifts it.")
+
+    def _unban(self, who: str) -> Answer:
+        ban = self._host.unban(who)
+        return Answer(f"{ban.name or ban.id} may join again.")
+
+    def _bans(self) -> Answer:
+        rows = [structs.asdict(ban) for ban in self._host.bans()]
+        return Answer(f"{len(rows)} banned.", rows)
+
+    def _reset(self) -> Answer:
+        self._host.reset()
+        return Answer("The level has been reset.")
+
+    def _stop_server(self, reason: str) -> Answer:
+        self._stop(f"The server has shut down: {reason}" if reason else "The server has shut down.")
+        return Answer("Stopping.")
+
+    def _help(self) -> Answer:
+        rows = [
+            {"command": f"{name} {command.arguments}".strip(), "meaning": command.meaning}
+            for name, command in self._commands.items()
+        ]
+        return Answer("WHO is a player's number, id or name, as `list` shows them.", rows)
