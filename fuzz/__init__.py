@@ -5,4 +5,4 @@ MessagePack tree, so that a mutation can change one value and leave the framing 
 the tree may also become plain bytes, which reach the parser as they are.
 """
 
-TARGETS = ("invites", "levels")
+TARGETS = ("invites", "levels", "to_server", "to_client", "recordings")

@@ -1,6 +1,7 @@
 """`python -m fuzz TARGET`: runs one target under atheris, with caps on its memory and time."""
 
 import argparse
+import gc
 import os
 import resource
 import signal
@@ -30,7 +31,8 @@ class Campaign:
 
     def __init__(self, target: ModuleType, folder: Path, seconds: float) -> None:
         self._target, self._folder = target, folder
-        self._began, self._seconds = time.process_time(), seconds
+        self._ends_at = time.monotonic() + seconds
+        self._began = self._collected_at = time.process_time()
         self._runs = 0
         self._findings: set[str] = set()
 
@@ -45,7 +47,11 @@ class Campaign:
         except BaseException as error:  # A panic in Rapier is no `Exception` either.
             self._keep(error, data)
         signal.setitimer(signal.ITIMER_PROF, 0)
-        if time.process_time() - self._began >= self._seconds:
+        if time.process_time() - self._collected_at > 1:
+            # The collector cannot see how much of Rapier's memory a dead world holds.
+            gc.collect()
+            self._collected_at = time.process_time()
+        if time.monotonic() >= self._ends_at:
             self._finish()
 
     def _keep(self, error: BaseException, data: bytes) -> None:
@@ -84,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
     parser.add_argument("target", choices=TARGETS)
     parser.add_argument("inputs", nargs="*", type=Path, help="run only these saved inputs")
-    parser.add_argument("--seconds", type=float, default=600, help="of CPU time (600)")
+    parser.add_argument("--seconds", type=float, default=600, help="how long to run (600)")
     parser.add_argument("--memory-mb", type=int, default=1024, help="the cap (1024)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--folder", type=Path, default=Path("build/fuzz"), help="for its files")
@@ -105,6 +111,7 @@ def main() -> None:
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
         (folder / "corpus" / f"seed-{number}").write_bytes(seed)
+    gc.freeze()
     signal.signal(signal.SIGPROF, _too_slow)
     flags = {
         "seed": options.seed,

@@ -8,7 +8,7 @@ from wingmirror.net.invite import Invite
 
 def seeds() -> list[bytes]:
     hosts = ["127.0.0.1", "[::1]", "[::ffff:192.0.2.1]", "[fe80::1%lo]", "city.example.org."]
-    endings = ["", "/", "?later=1", '>"\r\n']
+    endings = ["", "/", "/" + "5e" * 16, f"/{'5E' * 16}/?later=1", '>"\r\n']
     return [
         trees.encode(["wingmirror://", host, ":", "26570", "/", "3f9c" * 16, ending])
         for host in hosts

@@ -29,7 +29,11 @@ def seeds() -> list[bytes]:
     ends = [[40.0, 0.0], [0.0, -45.0], [-40.0, 0.0], [0.0, 45.0]]
     crossroads["roads"] = [{"points": [[0.0, 0.0], end]} for end in ends]
     crossroads["footways"] = [{"points": [ends[i - 1], ends[i]]} for i in range(4)]
-    levels += [crossroads, trees.tree_of(Level.flat(60, grade=0.1))]
+    # Here a point that is moved far is still on the terrain.
+    vast = crossroads | {
+        "terrain": {"origin": [-8e3, -8e3], "cell": 8e3, "heights": [[0.0] * 3] * 3}
+    }
+    levels += [crossroads, vast, trees.tree_of(Level.flat(60, grade=0.1))]
     steps = [[form, level] for level in levels for form in ("utf-8", "packed")]
     steps += [["utf-16", levels[-1]], ["utf-8", (SAMPLES / "version_1.json").read_bytes()]]
     steps += [["frame", frame] for frame in (packing.pack(sample()), *bombs())]

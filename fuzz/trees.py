@@ -39,6 +39,12 @@ def bytes_of(part: Any) -> bytes:
     return part if isinstance(part, bytes) else encode(part)
 
 
+def framed(part: Any) -> bytes:
+    """For a stream: a tree gets its length before it, and plain bytes must bring their own."""
+    data = bytes_of(part)
+    return data if isinstance(part, bytes) else len(data).to_bytes(4, "big") + data
+
+
 def steps_of(data: bytes, most: int) -> list[tuple[str, Any]]:
     """A script's `[verb, argument]` pairs. Whatever else is in it is passed over."""
     tree = decode(data)

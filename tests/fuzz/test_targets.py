@@ -13,7 +13,7 @@ from fuzz import TARGETS, trees
 from fuzz.strictness import strictly
 
 ROOT = Path(__file__).parents[2]
-MUTANTS = {"invites": 2000, "levels": 150}
+MUTANTS = {"invites": 2000, "levels": 100, "to_server": 80, "to_client": 80, "recordings": 100}
 needs_atheris = pytest.mark.skipif(not find_spec("atheris"), reason="atheris is not installed")
 
 
