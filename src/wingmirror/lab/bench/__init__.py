@@ -13,6 +13,7 @@ from wingmirror.lab.bench import (
     missions,
     prediction,
     rules,
+    soak,
     tick,
 )
 from wingmirror.lab.bench.report import Report
@@ -27,8 +28,9 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "tick": tick.run,
     "missions": missions.run,
     "city": city.run,
+    "soak": soak.run,
     "level": level.run,
     "import": importing.run,
 }
 # These take from ten minutes to an hour, so they run only when they are named.
-LONG = {"level", "import", "missions", "city"}
+LONG = {"level", "import", "missions", "city", "soak"}

@@ -1,0 +1,94 @@
+"""A real `wingmirror serve` in another process, watched through its own metrics and console."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from wingmirror.errors import WingmirrorError
+from wingmirror.level import Level
+from wingmirror.net.invite import Invite
+from wingmirror.ops.answers import Answer
+from wingmirror.ops.cards import find_server
+from wingmirror.ops.remote import send
+from wingmirror.ops.sidecar import PORT_VARIABLE
+
+_TIMEOUT = 60.0
+
+
+class Subject:
+    def __init__(self, process: "subprocess.Popen[str]", folder: Path) -> None:
+        assert process.stdout is not None
+        self._process, self._log = process, folder / "log"
+        if not (invite := process.stdout.readline()):
+            raise WingmirrorError(f"The server did not start: {self.errors()}")
+        self.invite = Invite.parse(invite)
+        self._card = find_server(folder / "servers", None)
+        self._metrics = urlsplit(self.command("status").rows[0]["metrics"])
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def command(self, *words: str) -> Answer:
+        return send(self._card, list(words))
+
+    def scrape(self) -> dict[str, float]:
+        """Each metric, summed over its labels. Empty if the server does not answer."""
+        try:
+            with closing(http.client.HTTPConnection(self._metrics.netloc, timeout=_TIMEOUT)) as web:
+                web.request("GET", self._metrics.path)
+                with web.getresponse() as response:
+                    text = response.read().decode() if response.status == 200 else ""
+        except (OSError, http.client.HTTPException):
+            return {}
+        totals: dict[str, float] = {}
+        for family in text_string_to_metric_families(text):
+            for sample in family.samples:
+                totals[sample.name] = totals.get(sample.name, 0.0) + sample.value
+        return totals
+
+    def stop(self) -> int:
+        if self.running:
+            self._process.terminate()
+        return self._process.wait(_TIMEOUT)
+
+    def errors(self) -> list[str]:
+        """The log's errors, and whatever it printed that is no line of the log."""
+        found = []
+        for line in self._log.read_text().splitlines():
+            entry = json.loads(line) if line.startswith('{"time"') else {"message": line}
+            if entry.get("level", "error") == "error":
+                found.append(entry.get("traceback", entry["message"]))
+        return found
+
+
+@contextmanager
+def serving(level: Level, *flags: str) -> Iterator[Subject]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        level.save(folder / "level.json")
+        command = [sys.executable, "-P", "-m", "wingmirror", "serve", "--port=0", *flags]
+        with (
+            (folder / "log").open("w") as log,
+            subprocess.Popen(
+                [*command, "--log-format=json", f"--level={folder / 'level.json'}"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=os.environ | {"WINGMIRROR_HOME": name, PORT_VARIABLE: ""},
+            ) as process,
+        ):
+            try:
+                yield Subject(process, folder)
+            finally:
+                process.kill()
