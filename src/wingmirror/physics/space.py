@@ -49,9 +49,22 @@ def _hull(points: Floats) -> rapier.ColliderBuilder:
         # Contact with a box is exact at any size. On a hull as large as a floor, bodies hop.
         hull = rapier.Collider.cuboid(*(high - middle))
     else:
-        # Around its own middle, where float32 is at its finest.
-        hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
+        try:
+            # Around its own middle, where float32 is at its finest.
+            hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
+        except rapier.MeshConversionError:
+            return _sliver(points)
     return hull.translation(tuple(middle))
+
+
+def _sliver(points: Floats) -> rapier.ColliderBuilder:
+    """The box along the length of a solid that is too thin for Rapier to find its hull."""
+    along, across, _ = np.linalg.svd(points - points.mean(axis=0))[2]
+    axes = np.array([np.cross(across, along), across, along])
+    low, high = (points @ axes.T).min(axis=0), (points @ axes.T).max(axis=0)
+    turn = rapier.Rotation3.face_toward(tuple(along), tuple(across))
+    box = rapier.Collider.cuboid(*np.maximum((high - low) / 2, 1e-3))
+    return box.position(rapier.Isometry3(tuple((low + high) / 2 @ axes), turn))
 
 
 def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
