@@ -15,7 +15,7 @@ from wingmirror.lab.bots import Bot
 from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.invite import Invite
 from wingmirror.wire import messages, pieces
-from wingmirror.wire.channel import IDLE_TIMEOUT, REDIAL_AFTER, Channel
+from wingmirror.wire.channel import IDLE_TIMEOUT, Channel
 from wingmirror.wire.credentials import Credentials
 from wingmirror.wire.inputs import InputCodec
 from wingmirror.wire.mail import Mailbox
@@ -26,13 +26,13 @@ class Fate(StrEnum):
     LEAVES_EARLY = "leaves while joining"
     REFUSED = "has the wrong secret"
     KICKED = "is kicked"
-    REDIALS = "loses its link and redials"
+    REDIALS = "loses its connection and redials"
     RETURNS = "times out and resumes"
     VANISHES = "vanishes"
 
 
-# Seconds for which the link is down.
-OUTAGES = {Fate.REDIALS: REDIAL_AFTER + 1, Fate.RETURNS: IDLE_TIMEOUT + 1}
+# Seconds for which a link is down: long enough for the server to give up on the connection.
+OUTAGE = IDLE_TIMEOUT + 1
 # Seconds that a visit may overrun, after which it counts as gone wrong.
 PATIENCE = 30.0
 
@@ -155,11 +155,13 @@ class Visit:
         if self.fate is Fate.KICKED:
             self.wants_a_kick = True
             yield from self._wait(math.inf)
+        elif self.fate is Fate.REDIALS:
+            self._dialer.drop_connection()
+            yield from self._await_snapshots()
         elif self.fate is not Fate.LEAVES:
-            outage = OUTAGES.get(self.fate, IDLE_TIMEOUT + 1)
             for wire in self._wires:
-                wire.down_until = self._now + outage
-            yield from self._wait(outage - 0.5)
+                wire.down_until = self._now + OUTAGE
+            yield from self._wait(OUTAGE - 0.5)
             if self.fate is not Fate.VANISHES:
                 yield from self._await_snapshots()
 
