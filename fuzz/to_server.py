@@ -12,7 +12,11 @@ from fuzz import trees
 from fuzz.examples import example_of
 from fuzz.levels import sample
 from fuzz.strictness import check_message
+from wingmirror.game.citizens import Citizen
 from wingmirror.game.city import CITY
+from wingmirror.game.items import Item, Stack
+from wingmirror.game.messages import Choose, UseItem
+from wingmirror.game.panels import panel_of
 from wingmirror.net.connection import PACKET_BYTES
 from wingmirror.net.retry import Initial, Retries
 from wingmirror.server.door import Door
@@ -64,6 +68,7 @@ class Story:
     def act(self, verb: str, what: Any) -> None:
         caller, world = self.caller, self.server.world
         number = what if isinstance(what, int) else 0
+        person = world.players.get(caller.session.character)
         match verb:
             case "call":
                 self.caller = self._call()
@@ -76,20 +81,29 @@ class Story:
                 caller.channel.datagrams_in.append(trees.bytes_of(what))
             case "knock" if isinstance(what, bytes):
                 _knock(what.ljust(PACKET_BYTES, b"\0"))
-            # These two go in a packet whose counts are right, and so reach the game's rules.
+            # These go in a packet whose counts are right, and so reach the game's rules.
             case "input":
                 caller.inputs = what
                 self.send(caller)
-            case "aim":
-                self.send(caller, views=what)
+            case "shoot" if isinstance(what, list) and len(what) == 2:
+                caller.inputs = what[0]
+                self.send(caller, views=what[1])
             case "request" if isinstance(what, list) and len(what) == 2:
                 kind = what[0] % 256 if isinstance(what[0], int) else 0
                 caller.requests.append(bytes([kind]) + trees.bytes_of(what[1]))
                 self.send(caller)
+            case "choose" if isinstance(person, Citizen):
+                if options := panel_of(world, person).options:
+                    choice = Choose(options[number % len(options)])
+                    caller.requests.append(CITY.request_catalogue.encode(choice))
+                    self.send(caller)
             # The rest is what may befall a client meanwhile.
-            case "beside" if number in world and caller.session.character in world.players:
+            case "find" if isinstance(person, Citizen):
+                for item in list(Item)[1:]:
+                    person.bag.add(Stack(item, 2))
+            case "beside" if number in world and person is not None:
                 x, y, _ = world[number].position
-                world.teleport(caller.session.character, (x, y - 1.2), heading=1.57)
+                world.teleport(person.id, (x, y - 1.2), heading=1.57)
             case "lose":
                 caller.channel.lost, caller.channel.went_silent = "lost", what is True
             case "reset":
@@ -164,10 +178,15 @@ def seeds() -> list[bytes]:
         [["lose", True], ["wait", 20], ["call", 0], ["stream", hello(1, resuming=True)]],
         [step for n in (2, 3, 4) for step in (["call", 0], ["stream", hello(n)])],
         *([request] for request in requests),
-        *([["input", press], ["aim", views], ["input", forward], ["wait", 5]] for press in presses),
+        *([["input", press], ["input", forward], ["wait", 5]] for press in presses),
     ]
     use = codec.pack([codec.to_steps(CITY.input(), idle | {"use": 1})])
     world = Story().server.world
     for number in {world[number].kind: number for number in world}.values():
-        scripts.append([["beside", number], ["input", use], ["wait", 4], *requests])
+        opening = [["find", 0], ["beside", number], ["input", use], ["wait", 4]]
+        scripts.append([*opening, ["choose", 0], *requests])
+    fire = codec.pack([codec.to_steps(CITY.input(aim=True, aim_yaw=1.5), idle | {"fire": 1})])
+    for item in (Item.GUN, Item.LAUNCHER, Item.NAIL_STRIP, Item.NOTE, Item.MEDKIT):
+        drawing = ["request", [list(CITY.requests).index(UseItem), UseItem(Stack(item))]]
+        scripts.append([["find", 0], drawing, ["shoot", [fire, views]], ["wait", 20]])
     return [trees.encode(script) for script in scripts]
