@@ -14,7 +14,7 @@ from wingmirror.level.level import Level
 
 MAX_BYTES = 32_000_000
 MAX_PARTS = 50_000
-MAX_POINTS = 500_000
+MAX_POINTS = 750_000
 # Each of these is an entity from the start, and a world has only so many ids.
 MAX_FITTINGS = 2000
 MAX_MISSIONS = 100
@@ -41,7 +41,7 @@ def check_room(data: bytes, list_marks: tuple[bytes, ...], source: str) -> None:
 
     Each point begins with one of the marks. Other things may too, hence the margin.
     """
-    if sum(map(data.count, list_marks)) > 3 * MAX_POINTS:
+    if sum(map(data.count, list_marks)) > 2 * MAX_POINTS:
         raise WingmirrorError(
             f"{source}: there are too many points; simplify the level to at most {MAX_POINTS}"
         )

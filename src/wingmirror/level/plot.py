@@ -152,7 +152,8 @@ def _draw_things(sheet: _Sheet, level: Level) -> None:
     for use, (label, colour) in _FLEETS.items():
         bays = [bay for lot in level.lots if lot.use == use for bay in lot.bays]
         sheet.fill(label, [bay_outline(bay) for bay in bays], colour)
-    sheet.mark("Light piece", [p.at for p in level.pieces], "o", _INK, 2)
+    sheet.mark("Tree", [p.at for p in level.pieces if p.kind == "tree"], "o", "#4d8f45", 3)
+    sheet.mark("Light piece", [p.at for p in level.pieces if p.kind != "tree"], "o", _INK, 2)
     sheet.mark("Door", [door.at for door in level.doors], "s", "#7a1f12", 4)
     sheet.mark("Spawn", [spawn.at for spawn in level.spawns], "^", "#0a58ff", 6)
     sheet.mark("Contact", [job.contact.at for job in level.missions], "*", "#e00000", 14)

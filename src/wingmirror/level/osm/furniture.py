@@ -1,4 +1,4 @@
-"""The light pieces: lamps, bollards, hydrants and bins."""
+"""The light pieces: lamps, bollards, hydrants, bins and trees."""
 
 from collections.abc import Iterator
 
@@ -15,9 +15,10 @@ from wingmirror.level.osm.values import Tags
 # Each tag, with the piece that it becomes and what the summary calls those.
 _KINDS: dict[tuple[str, str], tuple[PieceKind, str]] = {
     ("highway", "street_lamp"): ("post", "lamps"),
-    ("barrier", "bollard"): ("cone", "bollards"),
+    ("barrier", "bollard"): ("bollard", "bollards"),
     ("emergency", "fire_hydrant"): ("hydrant", "hydrants"),
     ("amenity", "waste_basket"): ("bin", "bins"),
+    ("natural", "tree"): ("tree", "trees"),
 }
 # Metres that a piece keeps from anything else, and between the bollards of a row.
 _ROOM, _ROW_PITCH = 0.45, 1.6
@@ -36,7 +37,10 @@ def _stands_on_the_ground(tags: Tags) -> bool:
     )
 
 
-def pieces_of(features: Features, obstacles: Index, summary: Summary) -> Iterator[Piece]:
+def pieces_of(
+    features: Features, obstacles: Index, drives: Index, summary: Summary
+) -> Iterator[Piece]:
+    """Only a bollard may stand in one of the `drives`."""
     wanted = [(point.tags, middle(point.shape), _NUDGES) for point in features.points]
     for row in (line for line in features.lines if line.tags.get("barrier") == "bollard"):
         stops = np.arange(0, row.shape.length, _ROW_PITCH)
@@ -52,7 +56,8 @@ def pieces_of(features: Features, obstacles: Index, summary: Summary) -> Iterato
         for moved in (at + nudge for nudge in nudges):
             x, y = round(moved.real / _ROOM), round(moved.imag / _ROOM)
             square = shapely.box(*place(moved - _ROOM * (1 + 1j)), *place(moved + _ROOM * (1 + 1j)))
-            if (x, y) not in taken and not obstacles.touching(square):
+            in_a_drive = kind != "bollard" and drives.touching(square)
+            if (x, y) not in taken and not in_a_drive and not obstacles.touching(square):
                 taken.update((x + i, y + j) for i in (-1, 0, 1) for j in (-1, 0, 1))
                 summary.taken[name] += 1
                 if tags.get("fire_hydrant:type") == "underground":

@@ -8,6 +8,7 @@ import numpy as np
 
 from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
+from wingmirror.level.checks import MAX_PARTS, size_faults
 from wingmirror.level.format import RoadSide, Terrain
 from wingmirror.level.level import Level
 from wingmirror.level.osm.bounds import Bounds
@@ -15,10 +16,12 @@ from wingmirror.level.osm.extract import Extract, Way
 from wingmirror.level.osm.features import features_of
 from wingmirror.level.osm.highways import highways_of, is_drivable
 from wingmirror.level.osm.reading import Progress, check_size, read_map
+from wingmirror.level.osm.settings import LIMITS
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.town import Town
 from wingmirror.level.osm.values import Tags
 from wingmirror.level.sites import furnish
+from wingmirror.level.trees import plant_trees
 
 CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
 # Metres beyond a map's bounds that are kept, so that the buildings on its edge stay whole.
@@ -53,11 +56,20 @@ def import_map(
     if not ways.streets:
         raise _roadless(path, extract.declared, bbox)
     del extract
+    length = sum(way.shape.length for way in (*ways.streets, *ways.services, *ways.paths))
+    if length > LIMITS.highways:
+        raise _too_much(path, f"it has over {LIMITS.highways / 1000:,.0f} km of streets and paths")
+    if sum("building" in area.tags for area in features.areas) > MAX_PARTS:
+        raise _too_much(path, f"it has over {MAX_PARTS:,} buildings")
     blank = Terrain((0, 0), 1, ((0, 0), (0, 0)))
     start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
     level = Town(start, features, ways, summary).build(seed, progress)
     progress("Placing the missions", 0)
-    level = furnish(level, seed)
+    mapped = len(level.pieces)
+    level = plant_trees(furnish(level, seed))
+    summary.adjusted["trees planted in parks, gardens and streets"] += len(level.pieces) - mapped
+    if fault := next(size_faults(level), None):
+        raise _too_much(path, fault.partition(";")[0])
     summary.taken.update(
         {
             "streets": len(ways.streets),
@@ -96,6 +108,13 @@ def _bounds_of(extract: Extract) -> Bounds | None:
 
 def _is_of_a_town(tags: Tags) -> bool:
     return "building" in tags or "amenity" in tags or "shop" in tags
+
+
+def _too_much(path: Path, cause: str) -> WingmirrorError:
+    return WingmirrorError(
+        f"{path}: the map does not fit in a level, as {cause}; "
+        "choose a smaller part with --bbox WEST,SOUTH,EAST,NORTH"
+    )
 
 
 def _roadless(path: Path, declared: Bounds | None, bbox: Bounds | None) -> WingmirrorError:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import shapely
+from shapely import Polygon
 
 from wingmirror.level.lanes import LaneGraph
 from wingmirror.level.osm.buildings import Mass
@@ -18,6 +19,8 @@ _FORECOURT = 7.0
 _TALL, _LARGE = 9.0, 400.0
 # Metres across, and square metres, of the least island between roads that is not tarmac.
 _THINNEST_ISLAND, _ISLET = 1.2, 45.0
+# Square metres. Ground that is shut in by all those, up to this size, is a yard and is paved.
+_YARD = 600.0
 _BUILT_UP = ("commercial", "retail")
 _SQUARES = ("pedestrian", "footway", "path", "platform")
 
@@ -35,13 +38,15 @@ def sweeps_of(graph: LaneGraph) -> Iterator[Shape]:
 
 def tarmac_of(shapes: list[Shape]) -> Shape:
     """Their union, without the islands that are too small to stand on."""
-    parts = polygons(closed(union(shapes), _THINNEST_ISLAND / 2))
+    return _filled(closed(union(shapes), _THINNEST_ISLAND / 2), _ISLET).simplify(0.06)
+
+
+def _filled(shape: Shape, area: float) -> Shape:
+    """Without its holes of up to this area."""
     return union(
-        shapely.Polygon(
-            part.exterior, [r for r in part.interiors if shapely.Polygon(r).area > _ISLET]
-        )
-        for part in parts
-    ).simplify(0.06)
+        Polygon(part.exterior, [hole for hole in part.interiors if Polygon(hole).area > area])
+        for part in polygons(shape)
+    )
 
 
 def path_strip(way: Highway) -> Shape:
@@ -60,5 +65,5 @@ def paved_ground(
     tall = [mass.shape for mass in masses if mass.height >= _TALL or mass.shape.area >= _LARGE]
     beside = grown(tarmac, TOWN.pavement_width)
     forecourts = closed(union([beside, *tall, *squares]).simplify(0.3), _FORECOURT)
-    open_ground = union([forecourts, *blocks, *squares]).difference(soft)
+    open_ground = _filled(union([forecourts, *blocks, *squares]), _YARD).difference(soft)
     return closed(union([beside, open_ground, *map(path_strip, paths)]), 0.8)

@@ -14,6 +14,10 @@ class ImportLimits:
     xml_bytes: int = 500_000_000
     # Parked vehicles, which leaves most of a world's ids to everything else.
     bays: int = 20_000
+    # Mapped pieces, which leaves room in a level for planted trees.
+    pieces: int = 40_000
+    # Metres of streets and paths. With their kerbs, more would have too many points for a level.
+    highways: float = 1_500_000.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Builds a level from a map's features. Each step makes room for those before it."""
 
+from itertools import islice
 from random import Random
 
 import numpy as np
@@ -20,7 +21,7 @@ from wingmirror.level.osm.highways import Highway, Highways, is_passage
 from wingmirror.level.osm.lots import lots_of
 from wingmirror.level.osm.network import Streets, roads_of
 from wingmirror.level.osm.reading import Progress
-from wingmirror.level.osm.settings import TOWN
+from wingmirror.level.osm.settings import LIMITS, TOWN
 from wingmirror.level.osm.shapes import (
     Index,
     Shape,
@@ -195,8 +196,9 @@ class Town:
 
     def _furnish(self) -> None:
         level, solid = self.level, [*self._off_limits(0), *self._bay_outlines()]
-        pieces = furniture.pieces_of(self._features, Index([*solid, *self._driven]), self._summary)
-        level = replace(level, pieces=tuple(pieces))
+        obstacles, drives = Index([*solid, *self._driven]), Index(self._service_strips)
+        pieces = furniture.pieces_of(self._features, obstacles, drives, self._summary)
+        level = replace(level, pieces=tuple(islice(pieces, LIMITS.pieces)))
         lanes = [lane for lane in self._graph.lanes if lane.junction is None]
         walked = sum(LineString(way.points).length for way in level.footways)
         planted = [shapely.Point(piece.at) for piece in level.pieces]
