@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wingmirror.cli import bench, bots, console, demo, join, level, play, serve
+from wingmirror.cli import bench, bots, console, demo, join, level, play, replay, serve
 from wingmirror.cli.mistakes import explain
 from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
 from wingmirror.cli.terminal import say
@@ -13,6 +13,7 @@ from wingmirror.errors import WingmirrorError
 _app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _command in (play.play, demo.demo, serve.serve, join.join, bots.bots, bench.bench):
     _app.command()(_command)
+_app.command()(replay.replay)
 _app.command()(console.console)
 _app.add_typer(level.level, name="level")
 

@@ -18,7 +18,7 @@ LIMITS = {HEADER: MAX_HEADER_BYTES, SECOND: MAX_SECOND_BYTES, END: 1024}
 
 # The type, the length and the CRC of the data; and the CRC of those and the chunk's offset.
 _HEAD, _SEAL = struct.Struct("<cII"), struct.Struct("<I")
-_LEVEL = 3
+_LEVEL = 9
 
 
 class CutShort(Damage):

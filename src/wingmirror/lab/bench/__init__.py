@@ -12,6 +12,7 @@ from wingmirror.lab.bench import (
     level,
     missions,
     prediction,
+    recording,
     rules,
     soak,
     tick,
@@ -28,9 +29,10 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "tick": tick.run,
     "missions": missions.run,
     "city": city.run,
+    "recording": recording.run,
     "soak": soak.run,
     "level": level.run,
     "import": importing.run,
 }
 # These take from ten minutes to an hour, so they run only when they are named.
-LONG = {"level", "import", "missions", "city", "soak"}
+LONG = {"level", "import", "missions", "city", "recording", "soak"}
