@@ -24,6 +24,7 @@ from wingmirror.net.invite import Invite
 from wingmirror.ops.cards import find_server
 from wingmirror.ops.remote import send
 from wingmirror.parts import CITY
+from wingmirror.recording.reader import open_recording
 from wingmirror.wire.messages import take_message
 
 ROOT = Path(__file__).parents[2]
@@ -84,9 +85,12 @@ def samples(text):
 def test_the_console_lists_kicks_bans_unbans_and_resets(shell, flat, visitors):
     server, invite = shell.serve("--level", flat)
     ann = visitors.add(invite, AWKWARD)
-    assert AWKWARD in shell.succeeds("console", "list")
+    shell.env["COLUMNS"] = "40"
+    listed = shell.succeeds("console", "list").splitlines()[-1]
     [row] = json.loads(shell.succeeds("console", "--json", "list"))["rows"]
     assert (row["name"], row["state"], row["address"]) == (AWKWARD, "playing", "127.0.0.1")
+
+    assert f"{AWKWARD}  {row['id']}" in listed
 
     assert "nobody" in shell.fails("console", "kick", "nobody")
     assert not command(shell, "kick", AWKWARD, "too", "loud").failed
@@ -96,10 +100,12 @@ def test_the_console_lists_kicks_bans_unbans_and_resets(shell, flat, visitors):
     character = bob.client.world[bob.client.character]
     assert not command(shell, "reset").failed
     visitors.until(lambda: bob.client.world.get(bob.client.character) not in (None, character))
-    assert not command(shell, "ban", "bob", "cheating").failed
+    assert not command(shell, "ban-address", "bob", "cheating").failed
     assert "banned" in visitors.told(bob)
     assert "cheating" in visitors.add(invite, "robert").client.ended
-    assert [ban["id"] for ban in command(shell, "bans").rows] == [row["id"]]
+    assert [(b["id"], b["address"]) for b in command(shell, "bans").rows] == [
+        (row["id"], "127.0.0.1")
+    ]
     assert not command(shell, "unban", row["id"]).failed
     bob = visitors.add(invite, "bob")
     assert bob.client.ready
@@ -176,7 +182,7 @@ def test_flags_override_the_settings_file(shell, flat, visitors):
     (shell.folder / "etc").mkdir()
     (shell.folder / "etc" / "server.toml").write_text(
         f"version = 1\nlevel = '{flat}'\ninvite_file = 'invite'\npublic = true\nport = 1\n"
-        "goodbye = 'Closed for repairs.'\n[limits]\nplayers_per_address = 1\n"
+        "record = 'game.wmr'\ngoodbye = 'Closed for repairs.'\n[limits]\nplayers_per_address = 1\n"
         "[metrics]\nenabled = false\n"
     )
     server, invite = shell.serve("--settings", "etc/server.toml", "--players-per-address", 2)
@@ -188,6 +194,9 @@ def test_flags_override_the_settings_file(shell, flat, visitors):
     assert "from one address" in cat.client.ended
     server.terminate()
     assert visitors.told(ann) == "Closed for repairs."
+    assert shell.finish(server)[0] == 0
+    with open_recording(shell.folder / "etc" / "game.wmr") as recording:
+        assert recording.complete
 
 
 def test_commands_can_be_typed_at_the_server_and_the_end_of_input_does_not_stop_it(shell, flat):

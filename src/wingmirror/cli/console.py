@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingmirror.cli.options import JsonOption
-from wingmirror.cli.terminal import inert, print_json, print_table
+from wingmirror.cli.terminal import inert, print_json
 from wingmirror.errors import WingmirrorError
 
 if TYPE_CHECKING:
@@ -111,12 +111,15 @@ def _read_input() -> bytes:
 
 
 def _show(answer: "Answer", as_json: bool) -> None:
-    # While a server runs, `sys.stdout` is diverted for the game's prints.
-    out = sys.__stdout__
     if as_json:
         print_json({"message": answer.message, "rows": answer.rows, "failed": answer.failed})
-    elif answer.rows:
-        cells = [["" if v is None else str(v) for v in row.values()] for row in answer.rows]
-        print_table(answer.message, list(answer.rows[0]), cells, file=out)
-    else:
-        print(inert(answer.message), file=out, flush=True)
+        return
+    # Never folded to the terminal's width, so that an id can be copied and a line searched for.
+    table = (
+        [list(answer.rows[0]), *(list(row.values()) for row in answer.rows)] if answer.rows else []
+    )
+    cells = [["-" if value in (None, "") else inert(str(value)) for value in row] for row in table]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    # While a server runs, `sys.stdout` is diverted for the game's prints.
+    print(inert(answer.message), *lines, sep="\n", file=sys.__stdout__, flush=True)

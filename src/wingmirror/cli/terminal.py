@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import Any, TextIO
+from typing import Any
 
 
 def inert(text: str) -> str:
@@ -28,11 +28,7 @@ def print_json(figures: Mapping[str, object]) -> None:
 
 
 def print_table(
-    title: str,
-    columns: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    note: str = "",
-    file: TextIO | None = None,
+    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], note: str = ""
 ) -> None:
     from rich import box
     from rich.console import Console
@@ -43,7 +39,7 @@ def print_table(
         table.add_column(inert(column), overflow="fold")
     for row in rows:
         table.add_row(*map(inert, row))
-    console = Console(file=file, markup=False, emoji=False, highlight=False)
+    console = Console(markup=False, emoji=False, highlight=False)
     console.print(inert(title), style="bold")
     console.print(table)
     if note:

@@ -40,7 +40,9 @@ class Console:
             "unban": _Command("WHO", "Lifts a ban.", self._unban),
             "bans": _Command("", "Lists the bans.", self._bans),
             "reset": _Command("", "Starts the level afresh, with its players.", self._reset),
-            "status": _Command("", "Says how it is.", lambda: Answer("Running.", [status()])),
+            "status": _Command(
+                "", "Gives its port, uptime and tick.", lambda: Answer("Running.", [status()])
+            ),
             "invite": _Command("", "Gives the invite.", lambda: Answer(invite())),
             "stop": _Command("[REASON]", "Tells the players why, and exits.", self._stop_server),
             "help": _Command("", "Lists the commands.", self._help),

@@ -1,0 +1,36 @@
+import pytest
+
+from wingmirror import Level
+from wingmirror.engine import open_server
+from wingmirror.ops.console import Console
+from wingmirror.parts import CITY
+
+ABSENT = "0123456789abcdef"
+
+
+@pytest.fixture
+def console():
+    with open_server(CITY, Level.flat(50)) as host:
+        yield Console(host, invite=str, status=dict, stop=pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("kick", "`kick WHO [REASON]`"),
+        ("unban two words", "in quotes"),
+        ("reset now", "`reset`"),
+        ("fly", "`help`"),
+        ("unban nobody", "nobody"),
+    ],
+)
+def test_a_wrong_command_says_how_to_write_it(console, line, expected):
+    answer = console.run(line.split())
+    assert answer.failed
+    assert expected in answer.message
+
+
+def test_someone_who_has_left_can_be_banned_by_their_id(console):
+    assert not console.run(["BAN", ABSENT, "for", "good"]).failed
+    [ban] = console.run(["bans"]).rows
+    assert (ban["id"], ban["reason"]) == (ABSENT, "for good")
