@@ -62,8 +62,6 @@ class Hud:
         self._health, self._corner, self._prompt = glass.layer(), glass.layer(), glass.layer()
         self._top, self._credit, self._crosshair = glass.layer(), glass.layer(), glass.layer()
         self._objective = ObjectiveLine()
-        self._friends: dict[int, str] = {}
-        self._marks: list[tuple[Mark, Sequence[float]]] = []
         self._since_reading = math.inf
 
     def show(self, shown: Shown, dt: float, units: str, covered: bool, crowded: bool) -> None:
@@ -79,15 +77,14 @@ class Hud:
             self._read_corners(shown, citizen, round(speed * _UNITS[units]), units)
             self._read_middle(client, None if covered or speed > _PROMPT_SPEED else citizen)
             self._read_top(shown, character, crowded)
-            self._read_map(client)
+            self._read_places(shown, covered)
 
         self._crosshair.show_if(shown.aiming and not covered, drawing.draw_crosshair)
-        self._tags.show(client, frame, scene, view, {} if covered else self._friends)
+        self._tags.show(frame, scene)
         if is_city(client):
-            x, y, _ = subject.position.tolist()
-            yaw = math.atan2(view.forward[1], view.forward[0])
-            self.minimap.zoom(speed, dt)
-            self.minimap.show((x, y), yaw, subject.heading, self._marks)
+            east, north, _ = view.forward.tolist()
+            at, yaw = subject.position.tolist(), math.atan2(north, east)
+            self.minimap.show(at, yaw, subject.heading, speed, dt)
         else:
             self.minimap.clear()
 
@@ -127,15 +124,19 @@ class Hud:
         objective = self._objective.read(client)
         self._top.show(drawing.draw_top, None if crowded else objective, tuple(banners))
 
-    def _read_map(self, client: Client) -> None:
-        world, goal = client.world, goal_of(client)
+    def _read_places(self, shown: Shown, covered: bool) -> None:
+        client, world, goal = shown.client, shown.client.world, goal_of(shown.client)
         names = world.part(Company).names
-        self._friends = {n: names[n] for n in names if n != client.character and n in world}
-        self._marks = [(Mark.FRIEND, world[n].position) for n in self._friends]
+        friends = {n: names[n] for n in names if n != client.character and n in world}
+        self._tags.choose(world, shown.view, {} if covered else friends)
+        marks: list[tuple[Mark, Sequence[float]]] = []
+        marks += [(Mark.FRIEND, world[n].position) for n in friends]
         if goal is None:
-            self._marks += [(Mark.CONTACT, each.contact.at) for each in world.level.missions]
+            marks += [(Mark.CONTACT, each.contact.at) for each in world.level.missions]
         else:
-            self._marks.append((Mark.GOAL, goal))
+            marks.append((Mark.GOAL, goal))
+        if is_city(client):
+            self.minimap.mark(shown.subject.position.tolist(), marks)
 
 
 def _hears_alarm(shown: Shown) -> bool:

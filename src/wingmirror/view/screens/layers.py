@@ -1,5 +1,6 @@
 """Puts canvases on the screen, each in a layer that is drawn again only when it has changed."""
 
+import math
 from array import array
 from collections.abc import Callable
 from functools import cache
@@ -29,8 +30,6 @@ from wingmirror.view.screens.style import scale_for
 
 # Half of a capital's height, in ems.
 _CAPITALS = 0.35
-# With more lines than this, merging them saves more in each frame than it costs once.
-_FEW_LINES = 3
 
 
 class Glass:
@@ -94,6 +93,7 @@ class Layer:
         self.shapes = node.attach_new_node(GeomNode("shapes"))
         self.shapes.set_shader(program("shape"))
         self._words = node.attach_new_node("words")
+        node.hide()
 
     def show(self, draw: Callable[..., object], *values: Any) -> None:
         """Shows `draw(canvas, *values)`, which is called only if any of those has changed."""
@@ -116,12 +116,14 @@ class Layer:
         else:
             self.clear()
 
-    def move(self, x: float, y: float) -> None:
-        """Puts the canvas's origin at a point, on whole pixels so that words stay sharp."""
-        self.node.set_pos(round(x * self._glass.scale), 0, -round(y * self._glass.scale))
+    def move(self, x: float, y: float, turn: float = 0.0) -> None:
+        """Puts the canvas's origin at a point, on whole pixels, and turns it anticlockwise."""
+        scale = self._glass.scale
+        self.node.set_pos_hpr(round(x * scale), 0, -round(y * scale), 0, 0, -math.degrees(turn))
 
     def _put(self, canvas: Canvas) -> None:
         old, self.canvas, glass = self.canvas, canvas, self._glass
+        (self.node.show if canvas.shapes or canvas.words else self.node.hide)()
         holder = self.shapes.node()
         holder.remove_all_geoms()
         if canvas.shapes:
@@ -136,8 +138,8 @@ class Layer:
             baseline = words.y * glass.scale + pixels * _CAPITALS - 0.6
             line.set_pos(round(words.x * glass.scale), 0, -round(baseline))
             line.set_color_scale(words.colour)
-        if len(canvas.words) > _FEW_LINES:
-            lines.flatten_strong()
+        # One geom for each font saves more in a few frames than it costs once.
+        lines.flatten_strong()
 
 
 @cache

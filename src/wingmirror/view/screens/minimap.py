@@ -35,8 +35,7 @@ def circle(width: float, height: float) -> tuple[float, float, float]:
 class Minimap:
     def __init__(self, glass: Glass) -> None:
         self._glass = glass
-        self._ground = glass.layer()
-        self._marks, self._north = glass.layer(), glass.layer()
+        self._ground, self._marks, self._arrow, self._north = (glass.layer() for _ in range(4))
         self._ground.shapes.set_shader(program("map"))
         self._outlook = PTA_LVecBase4f.empty_array(1)
         self._texture = Texture("plan")
@@ -54,59 +53,55 @@ class Minimap:
         self._texture.set_ram_image(plan.pixels[..., (2, 1, 0, 3)].tobytes())
         self._square = plan.west, plan.south, plan.side
 
-    def zoom(self, speed: float, dt: float) -> None:
-        wanted = _RANGE + _RANGE_AT_SPEED * speed
-        self._range += (wanted - self._range) * (1 - math.exp(-_ZOOM_RATE * dt))
+    def mark(self, at: Sequence[float], marks: Iterable[tuple[Mark, Sequence[float]]]) -> None:
+        """Places them with north up, round a player at this point. `show` turns them."""
+        radius, placed = circle(self._glass.width, self._glass.height)[2], []
+        for mark, place in marks:
+            east, north = place[0] - at[0], place[1] - at[1]
+            # What is off the map stays on its rim, to show the way.
+            scale = radius / max(math.hypot(east, north), self._range)
+            placed.append((mark, round(2 * east * scale) / 2, round(-2 * north * scale) / 2))
+        self._marks.show(_draw_marks, radius, placed)
 
     def show(
-        self,
-        at: tuple[float, float],
-        yaw: float,
-        heading: float,
-        marks: Iterable[tuple[Mark, Sequence[float]]],
+        self, at: Sequence[float], yaw: float, heading: float, speed: float, dt: float
     ) -> None:
         """`yaw` is the camera's, which is up on the map, and `heading` is the player's."""
+        wanted = _RANGE + _RANGE_AT_SPEED * speed
+        self._range += (wanted - self._range) * (1 - math.exp(-_ZOOM_RATE * dt))
         x, y, radius = circle(self._glass.width, self._glass.height)
         west, south, side = self._square
         cos, sin, reach = math.cos(yaw), math.sin(yaw), self._range / side
         middle = (at[0] - west) / side, (at[1] - south) / side
         self._outlook.set_element(0, (*middle, sin * reach, -cos * reach))
         self._ground.show(Canvas.disc, x, y, radius, _GROUND)
-
-        placed = []
-        for mark, place in marks:
-            east, north = place[0] - at[0], place[1] - at[1]
-            # What is off the map stays on its rim, to show the way.
-            scale = radius / max(math.hypot(east, north), self._range)
-            right, up = (east * sin - north * cos) * scale, (east * cos + north * sin) * scale
-            placed.append((mark, round(2 * (x + right)) / 2, round(2 * (y - up)) / 2))
-        self._marks.show(_draw_marks, round(heading - yaw, 2), placed)
+        self._marks.move(x, y, math.pi / 2 - yaw)
+        self._arrow.show(_draw_arrow)
+        self._arrow.move(x, y, heading - yaw)
         self._north.show(_draw_north)
         self._north.move(x - cos * radius, y - sin * radius)
 
     def clear(self) -> None:
-        for layer in (self._ground, self._marks, self._north):
+        for layer in (self._ground, self._marks, self._arrow, self._north):
             layer.clear()
 
 
-def _draw_marks(canvas: Canvas, turn: float, marks: list[tuple[Mark, float, float]]) -> None:
-    x, y, radius = circle(canvas.width, canvas.height)
-    canvas.disc(x, y, radius + 3, style.PLATE, stroke=3.5)
-    for mark, mark_x, mark_y in marks:
+def _draw_marks(canvas: Canvas, radius: float, marks: list[tuple[Mark, float, float]]) -> None:
+    canvas.disc(0, 0, radius + 3, style.PLATE, stroke=3.5)
+    for mark, x, y in marks:
         size = 7 if mark is Mark.GOAL else 4.5
-        canvas.disc(mark_x, mark_y, size + 1.5, style.DARK)
-        canvas.disc(mark_x, mark_y, size, style.FRIEND if mark is Mark.FRIEND else style.ACCENT)
+        canvas.disc(x, y, size + 1.5, style.DARK)
+        canvas.disc(x, y, size, style.FRIEND if mark is Mark.FRIEND else style.ACCENT)
         if mark is Mark.GOAL:
-            canvas.disc(mark_x, mark_y, 2.5, style.DARK)
+            canvas.disc(x, y, 2.5, style.DARK)
 
-    def spoke(angle: float, length: float) -> tuple[float, float]:
-        return x - math.sin(turn + angle) * length, y - math.cos(turn + angle) * length
 
-    tip, tail, wings = spoke(0, 7), spoke(math.pi, 2), (spoke(2.45, 7), spoke(-2.45, 7))
+def _draw_arrow(canvas: Canvas) -> None:
+    tip, tail = (0, -7), (0, 2)
     for thick, colour in ((6, style.DARK), (3, style.INK)):
-        for wing in wings:
-            canvas.line(tip, wing, thick, colour)
-            canvas.line(tail, wing, thick, colour)
+        for corner in ((-4.5, 5.5), (4.5, 5.5)):
+            canvas.line(tip, corner, thick, colour)
+            canvas.line(tail, corner, thick, colour)
     canvas.line(tip, tail, 3, style.INK)
 
 

@@ -1,11 +1,10 @@
 """Other players' names, over their heads."""
 
+import math
 from collections.abc import Mapping
 
-import numpy as np
-
-from wingmirror.client.client import Client
 from wingmirror.client.frame import Frame
+from wingmirror.engine import World
 from wingmirror.view.camera import View
 from wingmirror.view.scene import Scene
 from wingmirror.view.screens import style
@@ -14,40 +13,40 @@ from wingmirror.view.screens.layers import Glass
 
 # The nearest so many, within so many metres. More would hide the street.
 _MOST, _RANGE = 12, 90.0
-_OVERHEAD = (0.0, 0.0, 1.15)
+_OVERHEAD = 1.15
 _HEIGHT, _WIDEST = 22, 170
 
 
 class Tags:
     def __init__(self, glass: Glass) -> None:
         self._glass = glass
-        self.layers = [glass.layer() for _ in range(_MOST)]
+        self._layers = [glass.layer() for _ in range(_MOST)]
+        self._chosen: dict[int, str] = {}
         self._shown: dict[int, int] = {}
 
-    def show(
-        self, client: Client, frame: Frame, scene: Scene, view: View, names: Mapping[int, str]
-    ) -> None:
-        placed: dict[int, tuple[float, float]] = {}
-        if names:
-            rows = np.searchsorted(frame.ids, list(names)) % len(frame.ids)
-            ids = frame.ids[rows].tolist()
-            heads = frame.poses[rows, :3] + _OVERHEAD
-            spots, seen = scene.project(heads)
-            ways = heads - view.eye
-            distances, eye = np.sqrt((ways**2).sum(axis=1)), tuple(view.eye.tolist())
-            for index in np.argsort(distances).tolist():
-                if len(placed) == _MOST or distances[index] > _RANGE:
-                    break
-                way = tuple(ways[index].tolist())
-                if ids[index] not in names or ids[index] in placed:
-                    # It is not in this frame, and the search found its neighbour.
-                    continue
-                if seen[index] and client.world.static_distance(eye, way, 1.0) == 1.0:
-                    placed[ids[index]] = self._clear_of(placed, *spots[index].tolist())
-        self._place(placed, names)
+    def choose(self, world: World, view: View, names: Mapping[int, str]) -> None:
+        """The nearest of these players who are ahead of the camera, and not behind a wall."""
+        (x, y, z), forward, near = view.eye.tolist(), view.forward.tolist(), []
+        for character in names:
+            head = world[character].position
+            way = head[0] - x, head[1] - y, head[2] + _OVERHEAD - z
+            is_ahead = way[0] * forward[0] + way[1] * forward[1] > 0
+            far = math.hypot(*way)
+            if is_ahead and far < _RANGE and world.static_distance((x, y, z), way, 1.0) == 1.0:
+                near.append((far, character))
+        self._chosen = {character: names[character] for _, character in sorted(near)[:_MOST]}
 
-    def clear(self) -> None:
-        self._place({}, {})
+    def show(self, frame: Frame, scene: Scene) -> None:
+        placed: dict[int, tuple[float, float]] = {}
+        if self._chosen:
+            rows = frame.ids.searchsorted(list(self._chosen)) % len(frame.ids)
+            spots, seen = scene.project(frame.poses[rows, :3] + (0.0, 0.0, _OVERHEAD))
+            columns = self._chosen, frame.ids[rows].tolist(), spots.tolist(), seen.tolist()
+            for character, found, spot, is_seen in zip(*columns, strict=True):
+                if is_seen and found == character:
+                    placed[character] = self._clear_of(placed, *spot)
+        if placed or self._shown:
+            self._place(placed)
 
     def _clear_of(
         self, placed: dict[int, tuple[float, float]], right: float, up: float
@@ -59,15 +58,15 @@ class Tags:
                 y = other_y - _HEIGHT - 2
         return x, y
 
-    def _place(self, placed: dict[int, tuple[float, float]], names: Mapping[int, str]) -> None:
+    def _place(self, placed: dict[int, tuple[float, float]]) -> None:
         """A player keeps their layer, so that the name is laid out only once."""
         for gone in self._shown.keys() - placed.keys():
-            self.layers[self._shown.pop(gone)].clear()
+            self._layers[self._shown.pop(gone)].clear()
         for character, spot in placed.items():
             if character not in self._shown:
                 self._shown[character] = min(set(range(_MOST)) - set(self._shown.values()))
-            layer = self.layers[self._shown[character]]
-            layer.show(_draw_tag, names[character])
+            layer = self._layers[self._shown[character]]
+            layer.show(_draw_tag, self._chosen[character])
             layer.move(*spot)
 
 
