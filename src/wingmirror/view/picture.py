@@ -40,8 +40,6 @@ class Picture:
 
     def draw(self, client: Client, dt: float) -> None:
         """It takes the client's effects and events."""
-        if client.ended is not None:
-            self.screens.menus.end(client.ended)
         if client.ready:
             self.update(client, dt)
             self._surface.render()

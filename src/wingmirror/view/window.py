@@ -70,6 +70,8 @@ class _Window:
             now = time.perf_counter()
             self._hands.read(client, now, now - last)
             poll()
+            if client.ended is not None:
+                menus.end(client.ended)
             self.picture.draw(client, now - last)
             if client.ready and self._sound is None:
                 self._begin()
