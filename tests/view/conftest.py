@@ -71,7 +71,7 @@ class Desktop:
         xlib.XCloseDisplay(display)
 
     def close(self):
-        self.xdotool("keyup", "w", "s", "shift", "Escape")
+        self.xdotool("keyup", "w", "a", "s", "k", "space", "shift", "mouseup", 3)
         for process in self.started:
             with process:
                 process.kill()

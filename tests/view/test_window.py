@@ -1,9 +1,11 @@
-"""Real keys go to a real window, and a second player watches what they do."""
+"""Real keys and a real mouse go to a real window, and its server sees what they do."""
 
+import dataclasses
 import math
+import shutil
 import signal
+import subprocess
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,105 +13,167 @@ from msgspec.structs import replace
 
 from wingmirror import Level
 from wingmirror.cli.signals import INTERRUPTED
+from wingmirror.engine import open_server
 from wingmirror.game.city import CITY
-from wingmirror.game.interaction import prompt_for
+from wingmirror.game.interaction import Verb, prompt_for
+from wingmirror.game.items import Item
 from wingmirror.game.people import Stance
-from wingmirror.level.format import Bay, Lot, Spawn
-from wingmirror.live.guest import Guest
-from wingmirror.net.invite import Invite
+from wingmirror.game.social import Say
+from wingmirror.level.format import Bay, Container, Lot, Spawn
 
 PATIENCE = 60
+# Pixels in a window of the default size.
+FIRST_IN_A_CONTAINER, COPY_THE_INVITE, QUIT = (450, 264), (640, 292), (640, 460)
 
 
 @pytest.fixture(scope="module")
 def yard(tmp_path_factory):
-    """Whichever spawn a player gets, a parked car stands across their way."""
-    rows = (-15.0, 15.0)
-    bays = tuple(Bay((8.0, y), math.pi / 2) for y in rows)
-    lot = Lot(((4, -20), (12, -20), (12, 20), (4, 20)), bays=bays)
-    level = replace(Level.flat(400), lots=(lot,), spawns=tuple(Spawn((0.0, y)) for y in rows))
+    """A parked car stands across the player's way, and there are chests all round."""
+    lot = Lot(((4, -9), (12, -9), (12, 9), (4, 9)), bays=(Bay((8.0, 0.0), math.pi / 2),))
+    turns = (math.tau * (number / 70 - 0.5) for number in range(70))
+    chests = (Container((8 - 17 * math.cos(a), -17 * math.sin(a)), a, "weapons") for a in turns)
+    parts = {"lots": (lot,), "spawns": (Spawn((0.0, 0.0)),), "containers": tuple(chests)}
     path = tmp_path_factory.mktemp("levels") / "yard.level"
-    level.save(path)
+    replace(Level.flat(200), **parts).save(path)
     return path
 
 
-class Watcher:
-    def __init__(self, guest):
-        self.guest = guest
-        self.world = guest.client.world
+class Session:
+    """A server in this process, and a player who joins it in a window."""
 
-    @property
-    def player(self):
-        twins = (self.world[id] for id in self.world)
-        others = (t for t in twins if t.kind == "person" and t.id != self.guest.client.character)
-        return next(others, None)
+    def __init__(self, desktop, host, heard):
+        self.desktop, self.host, self.world, self.heard = desktop, host, host.world, heard
 
-    def until(self, what, condition):
-        deadline = time.monotonic() + PATIENCE
+    def join(self):
+        self.process = self.desktop.start("join", self.host.invite)
+        self.until("the player join", lambda: self.world.players)
+        [self.player] = self.world.players.values()
+        self.window = self.desktop.window_of(self.process)
+
+    def until(self, what, condition, *again):
+        """Does `again` meanwhile, since nothing tells when the window has drawn a panel."""
+        deadline, next_try = time.monotonic() + PATIENCE, 0
         while not condition():
             assert time.monotonic() < deadline, f"never saw {what}"
-            self.guest.poll()
-            self.guest.raise_if_ended()
-            time.sleep(0.01)
+            if again and time.monotonic() > next_try:
+                self.desktop.xdotool(*again)
+                next_try = time.monotonic() + 0.3
+            self.host.poll()
+            time.sleep(0.005)
+
+    def click(self, place):
+        return "mousemove", "--window", self.window, *place, "click", 1
+
+    def has_ended(self):
+        return self.process.poll() is not None
+
+    def offers(self, verb):
+        prompt = prompt_for(self.world, self.player.id)
+        return prompt is not None and prompt.verb == verb
 
 
 @pytest.fixture
-def game(desktop, yard):
-    invite = desktop.start("serve", "--port", 0, "--level", yard).stdout.readline().strip()
-    with closing(Guest(CITY, Invite.parse(invite), "watcher")) as guest:
-        guest.join()
-        process = desktop.start("join", invite)
-        watcher = Watcher(guest)
-        watcher.until("the player join", lambda: watcher.player)
-        with guest.kept_alive():
-            window = desktop.window_of(process)
-        yield process, window, watcher
+def session(desktop, yard):
+    heard = []
+    requests = CITY.requests | {Say: lambda world, character, say: heard.append(say.text)}
+    game = dataclasses.replace(CITY, requests=requests)
+    with open_server(game, level=Level.load(yard)) as host:
+        yield Session(desktop, host, heard)
 
 
-def test_keys_walk_to_a_car_get_in_drive_and_get_out(desktop, game):
-    process, _, watcher = game
-    player = watcher.player
+def test_a_newcomer_walks_to_a_car_drives_gets_out_opens_a_container_and_quits(desktop, session):
+    desktop.settings.unlink()
+    session.join()
+    player, until, xdotool = session.player, session.until, desktop.xdotool
+    until("the help page", lambda: "help_at_start = false" in desktop.settings.read_text())
     # With Shift down, the W key types a capital, and must still mean forward.
-    desktop.xdotool("keydown", "shift", "keydown", "w")
-    watcher.until("a sprint", lambda: player.speed > 4)
-    watcher.until("a car within reach", lambda: prompt_for(watcher.world, player.id))
-    desktop.xdotool("keyup", "w", "keyup", "shift", "key", "--delay", 0, "e")
-    watcher.until("the player seated", lambda: player.stance == Stance.SEATED)
+    xdotool("key", "Return", "keydown", "shift", "keydown", "w")
+    until("a sprint", lambda: player.speed > 4)
+    until("a car within reach", lambda: session.offers(Verb.ENTER))
+    xdotool("keyup", "w", "keyup", "shift", "key", "--delay", 0, "e")
+    until("the player seated", lambda: player.stance == Stance.SEATED)
 
     car = player.carrier
-    desktop.xdotool("keydown", "w")
-    watcher.until("the car drive off", lambda: car.speed > 4)
-    desktop.xdotool("keyup", "w", "keydown", "space")
-    watcher.until("the car stop", lambda: car.speed < 0.3)
-    desktop.xdotool("keyup", "space", "key", "--delay", 0, "e")
-    watcher.until("the player out", lambda: player.carrier is None)
+    xdotool("keydown", "w")
+    until("the car drive off", lambda: car.speed > 4)
+    xdotool("keyup", "w", "keydown", "space")
+    until("the car stop", lambda: car.speed < 0.3)
+    xdotool("keyup", "space", "key", "--delay", 0, "e")
+    until("the player out", lambda: player.carrier is None)
 
-    desktop.xdotool("key", "Escape", "Up", "Return")
-    assert process.communicate(timeout=PATIENCE) == ("", "")
-    assert process.returncode == 0
+    xdotool("keydown", "a")
+    until("a container within reach", lambda: session.offers(Verb.OPEN))
+    xdotool("keyup", "a")
+    until("the player stop", lambda: player.speed < 0.1)
+    xdotool("key", "e")
+    until("the container open", lambda: player.opened)
+    until("bullets", lambda: player.bag.count(Item.BULLETS), *session.click(FIRST_IN_A_CONTAINER))
+    xdotool("key", "Escape")
+    until("the container shut", lambda: not player.opened)
+
+    xdotool("key", "q")
+    until("the gun drawn", lambda: player.weapon == Item.GUN)
+    xdotool("mousedown", 3)
+    until("the player aim", lambda: player.aiming)
+    until("a shot", lambda: player.shots, "click", 1)
+    xdotool("mouseup", 3, "key", "t", "type", "try me, qw")
+    xdotool("key", "BackSpace", "Return")
+    until("the chat", lambda: session.heard)
+    assert (session.heard, player.weapon) == (["try me, q"], Item.GUN)
+
+    xdotool("key", "Escape")
+    until("the game end", session.has_ended, *session.click(QUIT))
+    assert session.process.communicate(timeout=PATIENCE) == ("", "")
+    assert session.process.returncode == 0
+    until("the player leave", lambda: not session.world.players)
 
 
-def test_the_mouse_turns_the_walk_and_losing_focus_stops_it(desktop, game):
-    process, window, watcher = game
-    player = watcher.player
-    desktop.xdotool("click", 1, "keydown", "s")
-    watcher.until("a walk to the west", lambda: player.velocity[0] < -2)
-
-    def turned_right():
-        desktop.xdotool("mousemove_relative", 15, 0)
-        return player.velocity[1] > 2
-
-    watcher.until("the walk turn north", turned_right)
+def test_the_mouse_turns_a_walk_on_a_rebound_key_and_losing_focus_stops_it(desktop, session):
+    desktop.settings.write_text(desktop.settings.read_text() + "[keys]\nback = 'K'\n")
+    session.join()
+    player = session.player
+    desktop.xdotool("click", 1, "keydown", "k")
+    session.until("a walk to the west", lambda: player.velocity[0] < -2)
+    session.until(
+        "a turn to the north", lambda: player.velocity[1] > 1, "mousemove_relative", 60, 0
+    )
     desktop.xdotool("windowfocus", 0)
-    watcher.until("the walk stop", lambda: player.speed < 0.1)
+    session.until("the walk stop", lambda: player.speed < 0.01 and not player.effort())
     assert desktop.xdotool("mousemove", 0, 0, "getmouselocation").startswith("x:0 y:0")
-    assert process.poll() is None
-    assert desktop.window_of(process) == window
+
+
+@pytest.mark.skipif(not shutil.which("xclip"), reason="needs xclip")
+def test_the_invite_is_copied_and_a_lost_connection_waits_to_be_read(desktop, session):
+    def clipboard():
+        command = ["xclip", "-out", "-selection", "clipboard"]
+        return subprocess.run(command, env=desktop.env, capture_output=True, text=True).stdout
+
+    session.join()
+    session.until("a walk", lambda: session.player.speed > 1, "keydown", "s")
+    desktop.xdotool("keyup", "s", "key", "Escape")
+    invite = session.host.invite
+    session.until("the invite", lambda: clipboard() == invite, *session.click(COPY_THE_INVITE))
+
+    session.host.close("the host has gone to bed")
+    with pytest.raises(subprocess.TimeoutExpired):
+        session.process.wait(1)
+    desktop.xdotool("key", "Return")
+    assert session.process.wait(PATIENCE) == 1
+    [line] = session.process.communicate(timeout=PATIENCE)[1].splitlines()
+    assert "the host has gone to bed" in line
+
+
+def test_a_mistake_in_the_settings_gives_one_line_and_leaves_the_file_alone(desktop, yard):
+    desktop.settings.write_text("[sound]\nvolme = 1\n")
+    process = desktop.start("play", "--level", yard)
+    [line] = process.communicate(timeout=PATIENCE)[1].splitlines()
+    assert "line 2: there is no setting 'volme' in [sound]: did you mean `volume`?" in line
+    assert desktop.settings.read_text() == "[sound]\nvolme = 1\n"
 
 
 @pytest.mark.parametrize(("ending", "status"), [("close button", 0), ("ctrl-c", INTERRUPTED)])
 def test_play_ends_cleanly_and_leaves_no_process(desktop, yard, ending, status):
-    process = desktop.start("play", "--level", yard)
+    process = desktop.start("play", "--level", yard, "--rtt", 100, "--jitter", 20, "--loss", 0.02)
     window = desktop.window_of(process)
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     assert children, "the server should be a second process"

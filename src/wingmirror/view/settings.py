@@ -57,7 +57,7 @@ def _check_keys(keys: Any) -> None:
     for action, buttons in bindings_of(keys).items():
         for button in buttons:
             if button not in BINDABLE:
-                names = (n for n in BINDABLE if button in n.split("_") and not is_pad(n))
+                names = (n for n in reversed(BINDABLE) if button in n.split("_") and not is_pad(n))
                 guess = next(names, button)
                 mend = suggestion(guess, BINDABLE, "use a name such as w, space, mouse1 or pad_a.")
                 raise ValueError(f"`{action}` cannot be bound to {button[:20]!r}: {mend}")

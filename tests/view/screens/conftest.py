@@ -59,18 +59,30 @@ class Seat:
         return text in " ".join(self.texts)
 
 
+@pytest.fixture(scope="module")
+def surfaces():
+    """By size. Opening one takes longer than most of these tests."""
+    opened = {}
+    yield opened
+    for surface in opened.values():
+        surface.close()
+
+
 @pytest.fixture
-def sit():
-    surfaces = []
+def sit(surfaces):
+    seats = []
 
     def sit(size=(1280, 720), **arguments):
-        try:
-            surfaces.append(open_offscreen(size))
-        except WingmirrorError as error:
-            pytest.skip(str(error))
-        surfaces[-1].fine = False
-        return Seat(surfaces[-1], **arguments)
+        if size not in surfaces:
+            try:
+                surfaces[size] = open_offscreen(size)
+            except WingmirrorError as error:
+                pytest.skip(str(error))
+            surfaces[size].fine = False
+        seats.append(Seat(surfaces[size], **arguments))
+        return seats[-1]
 
     yield sit
-    for surface in surfaces:
-        surface.close()
+    for seat in seats:
+        seat.picture.scene.remove()
+        seat.surface.output.remove_display_region(seat.screens.glass.region)

@@ -5,6 +5,7 @@ import pyperclip
 import pytest
 
 from wingmirror.game.items import Item, Stack
+from wingmirror.game.messages import Notice
 from wingmirror.game.social import Company, Say
 from wingmirror.level.format import Container, Mission, Spawn
 from wingmirror.view.screens.lettering import Lettering, runs
@@ -37,12 +38,14 @@ def test_the_chat_box_takes_no_more_than_the_server_does(sit):
     assert seat.client.world.part(Company).lines[-1] == ("ann", "я" * 120)
 
 
-def test_panda3ds_escapes_never_reach_it_even_from_a_server_that_lets_them_through(sit):
-    seat = sit(credit="a\1big\1b\2c\5image\5d")
+def test_panda3ds_escapes_never_reach_it_from_a_server(sit):
+    seat = sit()
+    seat.world.send(Notice("a\1big\1b\2c\5image\5d"))
+    seat.run()
     assert "a big b c image d" in seat.texts
 
 
-def test_names_in_other_scripts_have_their_own_letters_joined_and_in_order(sit):
+def test_names_in_other_scripts_have_their_own_letters_joined_and_in_order():
     assert runs("Łukasz Зоя Ηρώ") == [(0, "Łukasz Зоя Ηρώ")]
     assert runs("hi שלום עולם! नमस्ते") == [(0, "hi "), (0, "שלום עולם"), (0, "! "), (0, "नमस्ते")]
     assert runs("a\U0010fffdb") == [(0, "a?b")]

@@ -117,3 +117,19 @@ def test_the_inventory_uses_and_drops_and_scrolls_to_what_is_chosen(sit):
     assert not seat.character.bag.count(Item.GOODS)
     seat.press("i")
     assert not seat.screens.busy
+
+
+def test_a_container_holds_still_under_the_pointer_and_the_wheel_scrolls_it(sit):
+    seat = sit(**CHEST)
+    for item in list(Item)[5:]:
+        seat.character.bag.add(Stack(item))
+    seat.use()
+    seat.click("Gun")
+    for _ in range(3):
+        seat.run()
+        seat.press("mouse1")
+    seat.run()
+    assert not seat.character.opened.bag
+    seat.click("Gun")
+    seat.press(*["wheel_down"] * 9)
+    assert "Goods" in seat.texts

@@ -11,6 +11,7 @@ from wingmirror.view.screens.minimap import circle
 _LINGER = 12.0
 _MOST_LINES, _MOST_LINES_TYPING = 5, 10
 _SIZE, _PITCH, _WIDTH = 16, 22, 420
+_UNDER_OBJECTIVE, _UNDER_LEGEND = 135, 200
 
 
 class Chat:
@@ -34,7 +35,8 @@ class Chat:
         return [line for at, line in self._lines if self.draft is not None or now - at < _LINGER]
 
 
-def draw_chat(canvas: Canvas, lines: list[Line], draft: str | None) -> None:
+def draw_chat(canvas: Canvas, lines: list[Line], draft: str | None, crowded: bool) -> None:
+    """It is `crowded` when the overlay's legend is above it, in place of the objective."""
     _, middle, radius = circle(canvas.width, canvas.height)
     x, bottom, width = style.MARGIN, middle - radius - 16, min(_WIDTH, canvas.width * 0.5)
     if draft is not None:
@@ -56,8 +58,9 @@ def draw_chat(canvas: Canvas, lines: list[Line], draft: str | None) -> None:
         name = min(canvas.measure(speaker, _SIZE, True), width / 2) + 8 if speaker else 0
         for number, part in enumerate(canvas.wrap(text, width - 20, _SIZE, name)):
             rows.append(("" if number else speaker, part, style.INK if speaker else style.DIM))
-    most = min(_MOST_LINES if draft is None else _MOST_LINES_TYPING, (bottom - 110) // _PITCH)
-    if not (rows := rows[-max(int(most), 1) :]):
+    room = int((bottom - (_UNDER_LEGEND if crowded else _UNDER_OBJECTIVE)) // _PITCH)
+    most = min(_MOST_LINES if draft is None else _MOST_LINES_TYPING, room)
+    if most < 1 or not (rows := rows[-most:]):
         return
     top, widest = bottom - len(rows) * _PITCH - 10, 0.0
     for number, (speaker, part, colour) in enumerate(rows):

@@ -14,10 +14,11 @@ from wingmirror.view.screens.sheet import (
 )
 from wingmirror.view.screens.sheet_drawing import Layout, draw_sheet
 
-_DOWN = dict.fromkeys(("arrow_down", "s", "pad_down", "stick_down", "wheel_down", "tab"), 1)
-_DOWN |= dict.fromkeys(("arrow_up", "w", "pad_up", "stick_up", "wheel_up"), -1)
+_DOWN = dict.fromkeys(("arrow_down", "s", "pad_down", "stick_down", "tab"), 1)
+_DOWN |= dict.fromkeys(("arrow_up", "w", "pad_up", "stick_up"), -1)
 _ACROSS = dict.fromkeys(("arrow_right", "d", "pad_right", "stick_right"), 1)
 _ACROSS |= dict.fromkeys(("arrow_left", "a", "pad_left", "stick_left"), -1)
+_WHEEL = {"wheel_down": 1, "wheel_up": -1}
 _CHOOSE = ("enter", "space", "pad_a")
 BACK = ("escape", "pad_b")
 # Points from a row's right end. A click further left than this turns its value down.
@@ -55,6 +56,8 @@ class Menu:
         choice = choice_at(sheet, cursor)
         if button in _DOWN:
             self._cursor = moved_down(sheet, cursor, _DOWN[button])
+        elif button in _WHEEL:
+            self._scroll(sheet, cursor, _WHEEL[button])
         elif button in _ACROSS and choice is not None and choice.adjust is not None:
             choice.adjust(_ACROSS[button])
         elif button in _ACROSS:
@@ -68,6 +71,13 @@ class Menu:
         else:
             return False
         return True
+
+    def _scroll(self, sheet: Sheet, cursor: Cursor, step: int) -> None:
+        """Moves the cursor one row past those that are shown, which brings that into view."""
+        column = max(cursor.column, 0)
+        if shown := [place.row for place in self.layout.areas if place.column == column]:
+            row = max(shown) + 1 if step > 0 else min(shown) - 1
+            self._cursor = settled(sheet, Cursor(column, max(row, 0)))
 
     def _pointed_at(self) -> Cursor | None:
         areas = self.layout.areas

@@ -28,6 +28,7 @@ from wingmirror.view.screens.sheet import Choice, Column, Sheet
 
 # Seconds for which a panel that the player has closed is hidden, while the server catches up.
 _CLOSING = 1.5
+_SLOTS = 6
 _USES = {Item.MEDKIT: "use", Item.NAIL_STRIP: "lay", Item.NOTE: "read"}
 
 
@@ -52,7 +53,7 @@ def inventory_page(client: Client, close: Act) -> Sheet:
         drop = Choice("Drop", partial(client.request, Drop(stack)))
         rows.append(_row(client, stack, UseItem(stack), verb, extra=drop))
     column = Column(tuple(rows), if_empty="Your pockets are empty.")
-    return Sheet("Inventory", (column,), buttons=(Choice("Close", close),), width=480)
+    return Sheet("Inventory", (column,), buttons=(Choice("Close", close),), width=480, slots=_SLOTS)
 
 
 class Panels:
@@ -84,7 +85,8 @@ class Panels:
             return self._keypad(client, panel)
         if panel.kind in (PanelKind.CONTAINER, PanelKind.BODY):
             take_all = (Choice("Take all", partial(client.request, Take())),) * bool(panel.stacks)
-            return Sheet(panel.title, _bags(client, panel), buttons=take_all + close, width=720)
+            bags = _bags(client, panel)
+            return Sheet(panel.title, bags, buttons=take_all + close, width=720, slots=_SLOTS)
         options = (Choice(each, partial(client.request, Choose(each))) for each in panel.options)
         buttons = close * (panel.kind == PanelKind.TERMINAL)
         columns = (Column(tuple(options)),)

@@ -149,11 +149,11 @@ class Screens:
         glass.fit(window.scale)
         self._loading.clear()
         self.panels.follow(client, self._seconds)
+        crowded = self.netcode and graphs.is_cramped(glass.width, glass.height)
         if shown is not None:
-            crowded = self.netcode and graphs.is_cramped(glass.width, glass.height)
             self.hud.show(shown, dt, window.units, self.menu is not None, crowded)
         lines = self.chat.lines(client.world.part(Company), self._seconds)
-        self._chat.show(draw_chat, lines, self.chat.draft)
+        self._chat.show(draw_chat, lines, self.chat.draft, crowded)
         self._show_top_right(client)
         self._show_sheet()
 

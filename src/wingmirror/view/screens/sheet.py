@@ -42,6 +42,8 @@ class Sheet:
     # A table is dense, and a keypad has a display over its keys.
     look: Literal["list", "table", "keypad"] = "list"
     display: str = ""
+    # Rows shown however many are filled, so that nothing moves from under the pointer.
+    slots: int = 0
     # The colour of its text.
     voice: Colour = DIM
     # Gets first go at each button, and returns whether it has used it.

@@ -39,10 +39,8 @@ def draw_sheet(
     """It scrolls from `first_row` to show the cursor. With none, it is only there to be read."""
     width = min(sheet.width, canvas.width - 2 * _EDGE)
     left, inner = round((canvas.width - width) / 2) + _PADDING, width - 2 * _PADDING
-    pitch, count = (
-        _ROW_HEIGHTS[sheet.look],
-        max((len(c.rows) or 1 for c in sheet.columns), default=0),
-    )
+    pitch = _ROW_HEIGHTS[sheet.look]
+    count = max((max(len(column.rows), sheet.slots, 1) for column in sheet.columns), default=0)
     fixed = 2 * _PADDING + _TITLE + _DISPLAY * (sheet.look == "keypad") - _ROW_GAP
     fixed += _HEADING * any(column.heading for column in sheet.columns)
     fixed += _FOOT * bool(sheet.buttons or hints)
@@ -50,7 +48,7 @@ def draw_sheet(
     lines = canvas.wrap(sheet.text, inner) if sheet.text else []
     lines = lines[: int((room - min(count, 2) * pitch) // _LINE)]
     words = len(lines) * _LINE + 12 * bool(lines)
-    shown = min(count, max(int((room - words) // pitch), 1))
+    shown = min(sheet.slots or count, max(int((room - words) // pitch), 1))
     if cursor is not None and cursor.column != FOOT:
         first_row = min(max(first_row, cursor.row - shown + 1), cursor.row)
     first_row = min(first_row, count - shown)
@@ -93,8 +91,11 @@ def _draw_columns(
     for number, column in enumerate(sheet.columns):
         x = round(body.x + number * (wide + gap))
         canvas.text(x, body.y - 17, column.heading, style.SMALL, style.ACCENT, bold=True, most=wide)
-        if not column.rows and column.if_empty:
-            canvas.box(x, body.y, wide, pitch - _ROW_GAP, style.WELL, stroke=1)
+        for row in rows if sheet.slots else ():
+            if row >= len(column.rows):
+                top = body.y + (row - rows.start) * pitch
+                canvas.box(x, top, wide, pitch - _ROW_GAP, style.WELL, stroke=1)
+        if not column.rows:
             middle = body.y + (pitch - _ROW_GAP) / 2
             canvas.text(x + 12, middle, column.if_empty, colour=style.DIM, most=wide - 24)
         for row, choice in zip(rows, column.rows[rows.start :], strict=False):
