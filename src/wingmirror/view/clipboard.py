@@ -2,12 +2,16 @@
 
 import pyperclip
 
+from wingmirror.view.graphics import muted
+
 MISSING = "There is no clipboard: install xclip or wl-clipboard."
 
 
 def copy(text: str) -> bool:
     try:
-        pyperclip.copy(text)
+        # xclip stays behind to hold the text, and must not hold our output open as well.
+        with muted(1), muted(2):
+            pyperclip.copy(text)
     except (pyperclip.PyperclipException, OSError):
         return False
     return True

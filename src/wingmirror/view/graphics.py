@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from panda3d.core import (
@@ -106,16 +106,20 @@ def _pipes(*modules: str) -> Iterator[GraphicsPipe]:
             yield pipe
 
 
-@contextmanager
-def stderr_muted() -> Iterator[None]:
+def stderr_muted() -> AbstractContextManager[None]:
     """Xlib and Mesa report each optional extension that is missing straight to the descriptor."""
-    kept = os.dup(_STDERR)
+    return muted(_STDERR)
+
+
+@contextmanager
+def muted(descriptor: int) -> Iterator[None]:
+    kept = os.dup(descriptor)
     try:
         with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), _STDERR)
+            os.dup2(nowhere.fileno(), descriptor)
         yield
     finally:
-        os.dup2(kept, _STDERR)
+        os.dup2(kept, descriptor)
         os.close(kept)
 
 

@@ -127,10 +127,12 @@ class Hud:
     def _read_places(self, shown: Shown, covered: bool) -> None:
         client, world, goal = shown.client, shown.client.world, goal_of(shown.client)
         names = world.part(Company).names
-        friends = {n: names[n] for n in names if n != client.character and n in world}
-        self._tags.choose(world, shown.view, {} if covered else friends)
+        friends = {
+            n: (names[n], world[n].position) for n in names if n != client.character and n in world
+        }
+        self._tags.choose(shown.view, world.static_distance, {} if covered else friends)
         marks: list[tuple[Mark, Sequence[float]]] = []
-        marks += [(Mark.FRIEND, world[n].position) for n in friends]
+        marks += [(Mark.FRIEND, position) for _, position in friends.values()]
         if goal is None:
             marks += [(Mark.CONTACT, each.contact.at) for each in world.level.missions]
         else:

@@ -1,11 +1,10 @@
 """Other players' names, over their heads."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from wingmirror.client.frame import Frame
-from wingmirror.engine import World
-from wingmirror.view.camera import View
+from wingmirror.view.camera import Clearance, View
 from wingmirror.view.scene import Scene
 from wingmirror.view.screens import style
 from wingmirror.view.screens.canvas import MIDDLE, Canvas
@@ -16,6 +15,9 @@ _MOST, _RANGE = 12, 90.0
 _OVERHEAD = 1.15
 _HEIGHT, _WIDEST = 22, 170
 
+# By character, a name and a position.
+Players = Mapping[int, tuple[str, Sequence[float]]]
+
 
 class Tags:
     def __init__(self, glass: Glass) -> None:
@@ -24,17 +26,16 @@ class Tags:
         self._chosen: dict[int, str] = {}
         self._shown: dict[int, int] = {}
 
-    def choose(self, world: World, view: View, names: Mapping[int, str]) -> None:
-        """The nearest of these players who are ahead of the camera, and not behind a wall."""
+    def choose(self, view: View, clearance: Clearance, players: Players) -> None:
+        """The nearest of these who are ahead of the camera, and not behind a wall."""
         (x, y, z), forward, near = view.eye.tolist(), view.forward.tolist(), []
-        for character in names:
-            head = world[character].position
+        for character, (_, head) in players.items():
             way = head[0] - x, head[1] - y, head[2] + _OVERHEAD - z
             is_ahead = way[0] * forward[0] + way[1] * forward[1] > 0
             far = math.hypot(*way)
-            if is_ahead and far < _RANGE and world.static_distance((x, y, z), way, 1.0) == 1.0:
+            if is_ahead and far < _RANGE and clearance((x, y, z), way, 1.0) == 1.0:
                 near.append((far, character))
-        self._chosen = {character: names[character] for _, character in sorted(near)[:_MOST]}
+        self._chosen = {character: players[character][0] for _, character in sorted(near)[:_MOST]}
 
     def show(self, frame: Frame, scene: Scene) -> None:
         placed: dict[int, tuple[float, float]] = {}
