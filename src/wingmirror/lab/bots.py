@@ -72,6 +72,8 @@ class Bot:
         if not client.ready or 0 <= client.tick - self._thought_at < THINK_TICKS:
             return
         self._thought_at = client.tick
+        if client.character not in client.world:
+            return
         body = None if client.controlled is None else client.world[client.controlled]
         if isinstance(body, Vehicle):
             if self._last is None:

@@ -64,6 +64,7 @@ def is_abandoned(client: Client, car: Entity | None) -> bool:
 
 def errands(client: Client, rng: Random) -> Iterator[Script[None]]:
     """One after another, each chosen when the last is over. Any may end in a setback."""
+    own = client.world[client.character].carrier
     yield deeds.stand_up(client)
     near = _near(client)
     for thing in [*filter(_is_loot, near)][:3]:
@@ -82,6 +83,9 @@ def errands(client: Client, rng: Random) -> Iterator[Script[None]]:
     if contact and jobs and rng.random() < _MISSION:
         number = min(range(len(jobs)), key=lambda n: dist(jobs[n].contact.at, contact.state[:2]))
         yield missions.play(missions.Attempt(client, number), most_setbacks=4)
+    elif isinstance(own, CityVehicle) and is_abandoned(client, own):
+        # Or else it would block the lane for good.
+        yield deeds.take_the_wheel(client, own)
 
 
 def _pick_up(client: Client, pile: Pile) -> Script[None]:

@@ -66,7 +66,8 @@ class Actor:
     def think(self) -> None:
         """Set the client's input. Call before each update."""
         client = self.client
-        if client.ready and not 0 <= client.tick - self._thought_at < THINK_TICKS:
+        is_there = client.ready and client.character in client.world
+        if is_there and not 0 <= client.tick - self._thought_at < THINK_TICKS:
             self._thought_at = client.tick
             wish = next(self._script, None)
             self.is_done, client.input = wish is None, wish or Input()
