@@ -113,8 +113,8 @@ class Replication:
             snapshot = messages.Snapshot(
                 tick,
                 session.character,
-                session.sequence,
-                tick - session.sequence_tick,
+                session.echo,
+                tick - session.echo_tick,
                 round(session.loss * 1000),
                 complete[i],
                 exact[i],

@@ -33,7 +33,9 @@ class ThrottleSettings:
     least_snapshot_bytes: int = 300
     least_rate: float = 3000.0
     # With nothing acknowledged for this long, more would only fill a stalled link's queue.
-    stall_ticks: int = 60
+    stall_ticks: int = 45
+    # What a stall has held up says nothing of the link, so this many reviews after it are skipped.
+    reviews_after_stall: int = 4
 
 
 THROTTLE = ThrottleSettings()
@@ -47,7 +49,7 @@ class Throttle:
         self.rate = _FULL_RATE
         self.round_trip_ticks = 0.0
         self._credit = 0.0
-        self._silent_ticks = self._review_ticks = self._calm_reviews = 0
+        self._silent_ticks = self._review_ticks = self._calm_reviews = self._skipped_reviews = 0
         self._arrivals: deque[bool] = deque(maxlen=THROTTLE.loss_samples)
         # For each review, the newest last: the quickest round trip, and the bytes that arrived.
         self._quickest = deque([inf], maxlen=THROTTLE.base_reviews)
@@ -61,7 +63,13 @@ class Throttle:
     def loss(self) -> float:
         return self._arrivals.count(False) / max(len(self._arrivals), 1)
 
+    @property
+    def _is_stalled(self) -> bool:
+        return self._silent_ticks > THROTTLE.stall_ticks
+
     def acknowledged(self, round_trip_ticks: int) -> None:
+        if self._is_stalled:
+            self._skipped_reviews = THROTTLE.reviews_after_stall
         self._silent_ticks = 0
         self._quickest[-1] = min(self._quickest[-1], round_trip_ticks)
         self.round_trip_ticks += (round_trip_ticks - self.round_trip_ticks) / 8
@@ -77,7 +85,7 @@ class Throttle:
         if self._review_ticks >= THROTTLE.review_ticks:
             self._review_ticks -= THROTTLE.review_ticks
             self._review()
-        rate = THROTTLE.least_rate if self._silent_ticks > THROTTLE.stall_ticks else self.rate
+        rate = THROTTLE.least_rate if self._is_stalled else self.rate
         if rate == _FULL_RATE:
             self._credit = rate * _INTERVAL
             return MAX_DATAGRAM_BYTES
@@ -90,7 +98,10 @@ class Throttle:
         self._credit -= size + OVERHEAD_BYTES
 
     def _review(self) -> None:
-        if self._quickest[-1] < inf:
+        if self._skipped_reviews:
+            self._skipped_reviews -= 1
+            self._arrivals.clear()
+        elif self._quickest[-1] < inf:
             self._adjust()
         self._quickest.append(inf)
         self._delivered.append(0)

@@ -7,7 +7,7 @@ import numpy as np
 from wingmirror.columns import Ints
 from wingmirror.game.ambient.fleeing import FLEEING, run_off
 from wingmirror.game.ambient.plane import Boxes, close_pairs, marked
-from wingmirror.game.ambient.sight import find_hidden
+from wingmirror.game.ambient.sight import find_hidden, find_spare
 from wingmirror.game.ambient.walkers import Walkers
 from wingmirror.game.ambient.walking import WALKING
 from wingmirror.game.people import OUTFITS, Person
@@ -40,8 +40,12 @@ class Crowd:
             & (ways.along_of % CROWD.pitch == CROWD.pitch // 2)
             & (ways.along_of < ways.lengths[ways.track_of] - CROWD.pitch / 2)
         )
-        self._wanted = min(walkers.world.level.crowd, len(self._starts))
         self._spawn(rng.choice(self._starts, self._wanted, replace=False))
+
+    @property
+    def _wanted(self) -> int:
+        world = self.walkers.world
+        return round(min(world.level.crowd, len(self._starts)) * world.ambient_share)
 
     def _add(self, people: list[Person], stations: Ints) -> Ints:
         rows = self.walkers.add(people, stations)
@@ -78,6 +82,14 @@ class Crowd:
         """Let one walker come or go, if it is due and nobody would see."""
         walkers = self.walkers
         counted = np.flatnonzero(~walkers.is_dog & ~walkers.leaving)
+        if len(counted) > self._wanted:
+            # Dogs go too, or they would be left behind to leave one at a time.
+            rows = np.union1d(counted, np.flatnonzero(walkers.leaving))
+            spare = find_spare(walkers.world, walkers.boxes().at[rows], len(counted) - self._wanted)
+            for row in rows[spare].tolist():
+                walkers.world.despawn(int(walkers.ids[row]))
+                walkers.drop(row)
+            return
         if len(counted) < self._wanted and self._add_one(strangers):
             return
         done = walkers.leaving | (walkers.strayed > FLEEING.lost_seconds)

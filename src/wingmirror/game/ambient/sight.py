@@ -23,6 +23,8 @@ class SightSettings:
     half_span: float = 4.0
     # Places tried with rays in one search, which bounds its cost.
     tries: int = 3
+    # The same for an overloaded server, and so the most of one herd that it sheds at a time.
+    shed_at_once: int = 12
 
 
 SIGHT = SightSettings()
@@ -53,3 +55,26 @@ def find_hidden(world: World, places: Points) -> int | None:
         if not any(_is_seen(world, eyes[i], complex(places[index])) for i in watchers):
             return int(index)
     return None
+
+
+def find_spare(world: World, places: Points, most: int) -> list[int]:
+    """Indices of up to so many places that an overloaded server can empty, the highest first.
+
+    Those in a client's interest cost most, so they are tried first. With nothing left to afford,
+    distance alone will do: a car that vanishes down the street is better than a game that lags.
+    """
+    eyes = [player.position for player in world.players.values()]
+    distances = np.abs(places[:, None] - np.array([complex(x, y) for x, y, _ in eyes]))
+    nearest = distances.min(axis=1, initial=np.inf)
+    known = np.flatnonzero((nearest > SIGHT.near) & (nearest <= SIGHT.far)).tolist()
+    spare = [
+        index
+        for index in world.random.sample(known, min(len(known), SIGHT.shed_at_once))
+        if not world.ambient_share
+        or not any(
+            _is_seen(world, eyes[i], complex(places[index]))
+            for i in np.flatnonzero(distances[index] <= SIGHT.far)
+        )
+    ]
+    spare += np.flatnonzero(nearest > SIGHT.far).tolist()
+    return sorted(spare[: min(most, SIGHT.shed_at_once)], reverse=True)

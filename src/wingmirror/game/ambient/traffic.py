@@ -9,7 +9,7 @@ from wingmirror.engine import Entity
 from wingmirror.game.ambient.cars import Cars
 from wingmirror.game.ambient.plane import Boxes, close_pairs, marked
 from wingmirror.game.ambient.recovery import RECOVERY
-from wingmirror.game.ambient.sight import find_hidden
+from wingmirror.game.ambient.sight import find_hidden, find_spare
 from wingmirror.game.ambient.streets import DRIVING
 from wingmirror.game.people import OUTFITS, Person
 from wingmirror.game.vehicles import PAINTS, Vehicle
@@ -53,8 +53,12 @@ class Traffic:
         self._abandoned: dict[Vehicle, int] = {}
         # Drivers who are on their way out of them.
         self._ejected: list[Entity] = []
-        self._wanted = min(cars.world.level.traffic, len(self._starts))
         self._spawn(rng.choice(self._starts, self._wanted, replace=False))
+
+    @property
+    def _wanted(self) -> int:
+        world = self.cars.world
+        return round(min(world.level.traffic, len(self._starts)) * world.ambient_share)
 
     def _spawn(self, stations: Ints) -> None:
         world, lanes = self.cars.world, self.cars.tracks
@@ -91,6 +95,10 @@ class Traffic:
     def turn_over(self, seconds: float, strangers: Boxes) -> None:
         """Let one car come or go, if it is due and nobody would see."""
         cars = self.cars
+        if (surplus := len(cars) - self._wanted) > 0:
+            for row in find_spare(cars.world, cars.boxes().at, surplus):
+                cars.drop(row)
+                self._despawn(*cars.dropped.pop())
         if len(cars) < self._wanted and self._add_one(strangers):
             return
         rows = self._rng.permutation(np.flatnonzero(cars.held_up > RECOVERY.hopeless_seconds))
