@@ -30,6 +30,17 @@ def test_a_file_of_version_1_still_gives_the_same_fingerprint():
     assert keep_identity(SAMPLE).fingerprint == SAMPLE_FINGERPRINT
 
 
+def test_a_file_of_version_1_gives_a_lasting_secret_and_is_only_closed_to_others(tmp_path):
+    path = tmp_path / "identity.json"
+    path.write_bytes(SAMPLE.read_bytes())
+    path.chmod(0o644)
+    assert keep_identity(path).secret == "5b0ab00af0be51e6931a7e26f8c3ccd4"
+    assert make_identity().secret != make_identity().secret
+    assert path.read_bytes() == SAMPLE.read_bytes()
+    if sys.platform != "win32":
+        assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_servers_that_start_at_once_agree_on_one_identity(tmp_path):
     start = threading.Barrier(8)
 
@@ -85,4 +96,6 @@ def test_a_home_that_cannot_be_written_is_reported(tmp_path, monkeypatch):
 
 
 def test_printing_an_identity_does_not_show_its_key():
-    assert "PRIVATE" not in repr(make_identity())
+    identity = make_identity()
+    assert "PRIVATE" not in repr(identity)
+    assert identity.secret not in repr(identity)

@@ -17,6 +17,13 @@ def test_an_invite_survives_being_written_and_read(host):
     assert Invite.parse(str(invite)) == invite
 
 
+def test_a_secret_ends_the_invite_and_shows_nowhere_else():
+    invite = Invite("host", 9, PRINT, "5e" * 16)
+    assert str(invite) == f"wingmirror://host:9/{PRINT}/{'5e' * 16}"
+    assert Invite.parse(f"'{str(invite).upper()}/?later'").secret == invite.secret
+    assert "5e5e" not in repr(invite)
+
+
 @pytest.mark.parametrize(
     "pasted",
     [
@@ -49,6 +56,7 @@ def test_an_invite_is_read_however_it_was_pasted(pasted):
         (f"wingmirror://host:\u0669/{PRINT}", "its port"),
         (f"wingmirror://host:9/{PRINT[:-1]}", "its fingerprint"),
         (f"wingmirror://host:9/{'z' * 64}", "its fingerprint"),
+        (f"wingmirror://host:9/{PRINT}/5e5e", "its secret"),
     ],
 )
 def test_a_malformed_invite_says_which_part_is_wrong(text, fault):

@@ -29,6 +29,11 @@ def bench(
         Path | None,
         typer.Option("--map", metavar="FILE", help="The map, for the benchmark `import`."),
     ] = None,
+    down_trace: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A Mahimahi trace, for the benchmark `links`."),
+    ] = None,
+    up_trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Likewise, up.")] = None,
 ) -> None:
     """Measure the engine against its targets."""
     from wingmirror.lab.bench import BENCHMARKS, LONG
@@ -46,10 +51,13 @@ def bench(
         given["level"] = Level.load(level)
     if map_file is not None:
         given["map"] = map_file
+    traces = {"down_trace": down_trace, "up_trace": up_trace}
+    given |= {option: path for option, path in traces.items() if path is not None}
     for option in given:
         takers = [n for n, run in BENCHMARKS.items() if option in signature(run).parameters]
         if name not in takers:
-            raise WingmirrorError(f"--{option} is only for: {', '.join(takers)}. Name one.")
+            flag = option.replace("_", "-")
+            raise WingmirrorError(f"--{flag} is only for: {', '.join(takers)}. Name one.")
     results = {}
     for each in names:
         if not as_json:

@@ -2,6 +2,7 @@
 client's dialling again."""
 
 from random import Random
+from typing import Protocol
 
 from wingmirror.lab.link import Link
 from wingmirror.lab.path import Path
@@ -14,7 +15,17 @@ _KNOCK_INTERVAL = 0.5
 _KNOCK_BYTES = 1200
 
 
-class Carrier:
+class Carrier(Protocol):
+    """What a match calls for each player in a step, in this order."""
+
+    def deliver_up(self, now: float, server_is_running: bool) -> None: ...
+
+    def deliver_down(self, now: float, client_is_running: bool) -> None: ...
+
+    def send_up(self, now: float) -> None: ...
+
+
+class PlainCarrier:
     def __init__(
         self, link: Link, near: Channel, far: Channel, server: Server, rng: Random, now: float
     ) -> None:

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from itertools import count
 from math import inf
 from random import Random
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from wingmirror.errors import WingmirrorError
 from wingmirror.lab.trace import BYTES_PER_CHANCE, Bottleneck, read_trace
@@ -94,6 +94,12 @@ class Link:
     def cut(self, seconds: float) -> None:
         """Lose all that is sent in the next so many seconds."""
         self._cut_until = self._now + seconds
+
+    def _tune(self, lane: Lane[Any], now: float) -> None:
+        self._now = now
+        lane.delay, lane.jitter = self.rtt_ms / 2000, self.jitter_ms / 1000
+        lane.loss = 1.0 if now < self._cut_until + HAIR else self.loss
+        lane.duplicate = self.duplicate
 
     def _bottleneck(self, way: Way, start: float) -> Bottleneck | None:
         trace = self._traces.get(way)

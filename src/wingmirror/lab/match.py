@@ -7,13 +7,14 @@ from wingmirror.client.client import Client
 from wingmirror.client.settings import ClientSettings, Remotes
 from wingmirror.errors import WingmirrorError
 from wingmirror.game.city import CITY
-from wingmirror.lab.carrier import Carrier
+from wingmirror.lab.carrier import Carrier, PlainCarrier
 from wingmirror.lab.link import Link
 from wingmirror.server.server import Server
 from wingmirror.server.session import Session
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire.channel import Channel
 from wingmirror.wire.credentials import Credentials
+from wingmirror.wire.messages import checked_name
 from wingmirror.world.game import Game
 from wingmirror.world.time import DT, TICK_RATE
 
@@ -24,16 +25,16 @@ JOIN_PATIENCE = 60
 class Player:
     """One client of a match, and the person at it. Made by `Match.join`."""
 
-    def __init__(
-        self, client: Client, channel: Channel, session: Session, link: Link, carrier: Carrier
-    ) -> None:
+    _session: Session
+
+    def __init__(self, client: Client, channel: Channel, link: Link, carrier: Carrier) -> None:
         self.client = client
         self.link = link
         # True: its process is frozen, and what arrives for it waits.
         self.paused = False
         # How fast its clock runs, against the server's.
         self.clock_rate = 1.0
-        self._channel, self._session, self._carrier = channel, session, carrier
+        self._channel, self._carrier = channel, carrier
         self._now = 0.0
 
     @property
@@ -88,7 +89,10 @@ class Match:
         for player in self.players:
             player._carrier.deliver_up(self._steps * DT, not self.paused)
         if not self.paused:
-            self.server.step()
+            self._tick(self._steps * DT)
+
+    def _tick(self, now: float) -> None:
+        self.server.step()
 
     def step_clients(self) -> None:
         for player in self.players:
@@ -109,7 +113,10 @@ class Match:
         credentials: Credentials | None = None,
     ) -> Player:
         """Step until a new client has its first snapshot."""
-        channel = Channel()
+        link, credentials = link or Link(), credentials or Credentials()
+        # Before anything is connected, so that a bad name leaves nothing behind.
+        name = checked_name(name)
+        channel, carrier = self._connect(link, Random(self._rng.random()), at)
         client = Client(
             self.world.game,
             channel,
@@ -118,19 +125,25 @@ class Match:
             settings=settings or ClientSettings(),
             credentials=credentials,
         )
-        session = self.server.accept(Channel(), at)
-        link, rng = link or Link(), Random(self._rng.random())
-        carrier = Carrier(link, channel, session.channel, self.server, rng, self._steps * DT)
-        player = Player(client, channel, session, link, carrier)
+        player = Player(client, channel, link, carrier)
         self.players.append(player)
         for _ in range(JOIN_PATIENCE * TICK_RATE):
             self.step()
-            if client.ready:
-                return player
-            if client.ended is not None:
+            if client.ready or client.ended is not None:
                 break
-        self.leave(player)
+        for session in [each for each in self.server.sessions if each.token == credentials.token]:
+            if client.ready:
+                player._session = session
+                return player
+            self.server.dismiss(session, "could not join")
+        self.players.remove(player)
         raise WingmirrorError(client.ended or f"{name} could not join: give a better link")
+
+    def _connect(
+        self, link: Link, rng: Random, at: tuple[float, float] | None
+    ) -> tuple[Channel, Carrier]:
+        near, far = Channel(), self.server.accept(Channel(), at).channel
+        return near, PlainCarrier(link, near, far, self.server, rng, self._steps * DT)
 
     def leave(self, player: Player) -> None:
         """Hang up. The player's character is gone at once."""

@@ -71,9 +71,6 @@ class Path:
         return bool(self._knocks.receive(now))
 
     def _follow_link(self, now: float) -> None:
-        link = self._link
-        link._now = now
         for lane in (self._datagrams, self._stream, self._knocks):
-            lane.delay, lane.jitter = link.rtt_ms / 2000, link.jitter_ms / 1000
-            lane.loss = 1.0 if now < link._cut_until + HAIR else link.loss
-        self._datagrams.duplicate = link.duplicate
+            self._link._tune(lane, now)
+        self._stream.duplicate = 0

@@ -96,6 +96,10 @@ class Probe:
         return [error for _, error in self._errors]
 
     @property
+    def errors_by_tick(self) -> list[tuple[int, float]]:
+        return list(self._errors)
+
+    @property
     def p99(self) -> float:
         if not self._errors:
             raise WingmirrorError(

@@ -4,7 +4,7 @@ another if need be."""
 from wingmirror.net.call import Call, Lanes
 from wingmirror.net.connection import Ending
 from wingmirror.net.invite import Invite
-from wingmirror.net.redial import Redial
+from wingmirror.net.redial import REDIAL, Redial
 from wingmirror.net.udp import Lookup, Meter, Place
 from wingmirror.wire.channel import IDLE_TIMEOUT, REDIAL_AFTER, Channel
 
@@ -54,7 +54,10 @@ class Dialer:
         for call, packet in self._lanes.down.receive(now) if self._lanes else ():
             call.receive(packet, now)
         gap, self._polled_at = min(now - self._polled_at, _LONGEST_COUNTED_GAP), now
-        channel.silence = channel.silence + gap if self._call.connection.heard_at == heard_at else 0
+        if self._call.connection.heard_at == heard_at:
+            channel.silence += gap
+        else:
+            channel.silence, self._call.socket.refused = 0.0, False
         if (spare := self._spare) and spare.connection.established:
             self._move_to(spare)
 
@@ -69,7 +72,7 @@ class Dialer:
         if ending is not None and not (can_resume and ending is Ending.SILENCE):
             self._give_up(now, self._explain(ending))
         elif can_resume and (ending is not None or channel.silence >= REDIAL_AFTER):
-            self._keep_dialling(call.place, now)
+            self._keep_dialling(call, now)
         elif self._redial is not None:
             self._stop_dialling(now)
         elif not call.connection.heard:
@@ -103,15 +106,15 @@ class Dialer:
     def _dial(self, place: Place, channel: Channel, now: float) -> Call:
         return Call(place, self._invite.fingerprint, channel, self._meter, now)
 
-    def _keep_dialling(self, place: Place, now: float) -> None:
+    def _keep_dialling(self, old: Call, now: float) -> None:
         # The old connection stays meanwhile: if the link has only stalled, it is back first.
         if self._redial is None:
-            self._redial = Redial(lambda at: self._dial(place, Channel(), at))
+            self._redial = Redial(lambda at: self._dial(old.place, Channel(), at))
         self._redial.flush(now, self._lanes)
         server, silence = f"The server at {self._invite.place}", self.channel.silence
         if self._redial.met_a_stranger:
             self._give_up(now, f"{server} has been replaced. Ask its host for a new invite.")
-        elif self._redial.is_hopeless(silence):
+        elif (old.socket.refused or self._redial.was_refused) and silence >= REDIAL.refused_silence:
             self._give_up(now, f"{server} has stopped. Join again once it is back.")
         elif silence >= self.channel.patience:
             self._give_up(now, self._explain(Ending.SILENCE))

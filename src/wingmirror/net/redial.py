@@ -1,5 +1,6 @@
 """The search for a new connection to a server that has gone silent."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
@@ -14,9 +15,9 @@ class RedialSettings:
     # repeats are too far apart. Each attempt has a new socket, on whatever network there is now.
     pause: float = 0.5
     answer_timeout: float = 2.0
-    # The server has stopped if its machine refuses this many attempts running, and has said
-    # nothing else for this many seconds. A firewall that is reloading refuses for a moment too.
-    refusals: int = 2
+    # The server has stopped if its machine has refused a packet, and it has been silent for this
+    # many seconds. One refusal must do, as Linux sends an address only one a second; the wait is
+    # because anyone can forge one, and a firewall that is reloading refuses for a moment too.
     refused_silence: float = 7.0
 
 
@@ -26,21 +27,16 @@ REDIAL = RedialSettings()
 class Redial:
     def __init__(self, dial: Callable[[float], Call]) -> None:
         self.call: Call | None = None
-        self.met_a_stranger = False
+        self.met_a_stranger = self.was_refused = False
         self._dial = dial
         self._dialled_at = -inf
-        self._refusals = 0
-
-    def is_hopeless(self, silence: float) -> bool:
-        return self._refusals >= REDIAL.refusals and silence >= REDIAL.refused_silence
 
     def flush(self, now: float, lanes: Lanes | None) -> None:
         if self.call is None and now - self._dialled_at >= REDIAL.pause:
             self._dialled_at = now
-            try:
+            # There may be no network at all for now.
+            with contextlib.suppress(OSError):
                 self.call = self._dial(now)
-            except OSError:
-                self._refusals = 0
         if (call := self.call) is None:
             return
         call.flush(now, lanes)
@@ -48,6 +44,6 @@ class Redial:
         self.met_a_stranger |= ending is Ending.WRONG_CERTIFICATE
         is_unanswered = not call.connection.heard and now - call.started_at > REDIAL.answer_timeout
         if ending is not None or call.is_refused or is_unanswered:
-            self._refusals = self._refusals + 1 if call.is_refused else 0
+            self.was_refused |= call.is_refused
             call.abandon()
             self.call = None

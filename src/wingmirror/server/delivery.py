@@ -11,13 +11,13 @@ from wingmirror.wire.pieces import Receipt
 class DeliverySettings:
     # Pieces that may be on their way: at first, at least, and at most.
     first_window: int = 32
-    least_window: int = 8
+    least_window: int = 6
     most_window: int = 512
     # A megabyte a second, in bursts that a home router's queue takes.
     pieces_per_tick: int = 16
     # The window shrinks once the round trip has grown by this, or this share is lost.
     queue_ticks: int = 6
-    most_loss: float = 0.35
+    most_loss: float = 0.3
     # A piece is lost once one that was sent this much later has arrived. Less is only jitter.
     reorder_ticks: int = 2
     # With nothing else to send, the oldest piece is repeated after this or half a round trip.
@@ -58,7 +58,10 @@ class Delivery:
     def _settle(self, number: int, arrived: bool) -> None:
         self._loss += ((not arrived) - self._loss) * _LOSS_WEIGHT
         queued = self._round_trip - self._least_round_trip > DELIVERY.queue_ticks
-        self._window += -0.5 if queued or self._loss > DELIVERY.most_loss else arrived
+        if queued or self._loss > DELIVERY.most_loss:
+            self._window -= 0.5 if arrived else 1
+        else:
+            self._window += arrived
         self._window = min(max(self._window, DELIVERY.least_window), DELIVERY.most_window)
         if not arrived:
             self._lost.append(number)

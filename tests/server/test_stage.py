@@ -1,0 +1,125 @@
+"""Acts make the same world again, and a fault over one player stays with that player."""
+
+from dataclasses import replace
+
+import msgspec
+import pytest
+from arena import ARENA, Keys, Say, apply_input
+from stories import steps, until
+
+from wingmirror.errors import ProtocolError, WingmirrorError
+from wingmirror.lab import Link, Match
+from wingmirror.server import acts
+from wingmirror.server.server import Server
+from wingmirror.server.stage import Stage
+from wingmirror.wire.credentials import Credentials
+from wingmirror.world.world import World
+
+
+def contained(game):
+    match = Match(game=game)
+    match.server = Server(game, contain_faults=True)
+    match.world = match.server.world
+    return match
+
+
+def say(world, puck, request):
+    world.spawn("crate", (world.random.uniform(5, 9), 0))
+    puck.coins += 10 // len(request.text)
+
+
+def pay(world, puck):
+    puck.coins += 1
+
+
+def test_the_acts_of_a_match_give_a_fresh_world_the_same_hashes_and_hold_no_credential():
+    game = replace(ARENA, requests={Say: say}, resumed=pay)
+    match, own, seen, hashes = contained(game), Credentials(secret="5e" * 16), [], []
+    match.server.stage.observers += [seen.append, lambda _: hashes.append(match.world.state_hash())]
+    ann, bob = match.join("ann", Link(80, 20, 0.1), credentials=own), match.join("bob", at=(5, 5))
+    ann.client.request(Say("hello"))
+    bob.client.request(Say(""))
+    for step in steps(match, 1):
+        ann.input = Keys(x=step % 9 / 9, fire=step % 20 == 0)
+        match.server.note_cost(1)
+    match.server.reset()
+    ann.link.cut(0.5)
+    match.run(0.2)
+    ann._session.channel.silence = 10
+    until(match, lambda: match.server.tally().resumes)
+    match.leave(ann)
+    assert {type(act) for act in seen} == set(acts.Act.__args__)
+
+    data = msgspec.msgpack.encode(seen)
+    assert not any(each in data for each in (own.key, own.token, own.secret.encode()))
+    stage = Stage(World(game, None))
+    for act, expected in zip(
+        msgspec.msgpack.decode(data, type=list[acts.Act]), hashes, strict=True
+    ):
+        stage.apply(act)
+        assert stage.world.state_hash() == expected
+
+
+@pytest.mark.parametrize(
+    "act",
+    [acts.Leave(0), acts.Shed(2), acts.Step({7: (0, 0, 1)}, {}), acts.Step({1: (10**9, 0, 1)}, {})],
+)
+def test_an_act_that_no_server_would_make_changes_nothing(act):
+    stage = Stage(World(ARENA, None))
+    stage.apply(acts.Join("ann"))
+    before = stage.world.state_hash()
+    with pytest.raises(ProtocolError):
+        stage.apply(act)
+    assert stage.world.state_hash() == before
+
+
+def fail(*_):
+    return 1 / 0
+
+
+def misfire(world, puck, keys):
+    return fail() if keys.fire and world.authoritative else apply_input(world, puck, keys)
+
+
+FAULTS = {
+    "request": {"requests": {Say: fail}},
+    "input": {"apply_input": misfire},
+    "request, and then leave": {"requests": {Say: fail}, "leave": fail},
+    "engine": {},
+}
+
+
+@pytest.mark.parametrize("where", FAULTS)
+def test_a_fault_over_one_client_drops_only_that_client(where, caplog):
+    match = contained(replace(ARENA, **FAULTS[where]))
+    eve, ann = match.join("eve"), match.join("ann")
+    puck = match.world[eve.character]
+    eve.client.request(Say("one"))
+    eve.client.request(Say("two"))
+    eve.input, ann.input = Keys(fire=True), Keys(x=1)
+    if where == "engine":
+        eve._session.inputs.add = fail
+    match.run(0.5)
+    assert "failed while serving this client" in eve.client.ended
+    assert match.world.get(puck.id) is not puck
+    assert ann.client.ended is None
+    assert match.world[ann.character].x == 1
+    assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("hook", ["join", "joined"])
+def test_a_name_that_the_game_chokes_on_leaves_nothing_behind(hook):
+    usual = getattr(ARENA, hook)
+    match = contained(replace(ARENA, **{hook: lambda *a: fail() if "eve" in a else usual(*a)}))
+    ann = match.join("ann")
+    with pytest.raises(WingmirrorError, match="failed while serving"):
+        match.join("eve")
+    assert list(match.world.players) == [ann.character]
+    assert len(match.server.sessions) == 1
+
+
+def test_a_match_raises_what_a_handler_raises():
+    match = Match(game=replace(ARENA, requests={Say: fail}))
+    match.join("ann").client.request(Say(""))
+    with pytest.raises(ZeroDivisionError):
+        match.run(0.5)
