@@ -36,6 +36,9 @@ def bots(
         squad.party.join()
         stop_requested = StopRequest()
         figures = squad.play(seconds or math.inf, until=stop_requested)
+        # A bot that is reconnecting has stayed only if that succeeds.
+        clients = [guest.client for guest in squad.party.guests]
+        squad.party.run(until=lambda: stop_requested() or not any(c.reconnecting for c in clients))
     if as_json:
         print_json(squad_keys(figures))
     else:

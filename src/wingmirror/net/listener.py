@@ -97,7 +97,10 @@ class Listener:
             else:
                 for packet, line.peer in connection.packets_to_send(now):
                     self.socket.send(packet, line.peer)
-            channel.silence, channel.address = now - connection.heard_at, _ip_of(line.peer)
+            channel.silence = now - connection.heard_at
+            # A hello is judged by the address that the handshake proved, which cannot be forged.
+            if channel.trusted:
+                channel.address = _ip_of(line.peer)
             if connection.ending is not None:
                 channel.lost = _WHY_LOST[connection.ending]
                 channel.went_silent = connection.ending is Ending.SILENCE
