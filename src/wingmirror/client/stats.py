@@ -23,7 +23,8 @@ class Sample(NamedTuple):
     round_trip: float
     # The share of this client's packets that the server has missed lately.
     loss: float
-    # Both ways, since the last sample.
+    # Since the last sample, and both ways.
+    seconds: float
     bytes: int
     replay_ticks: int
     # Metres by which the replay moved the player's own body.
@@ -53,7 +54,8 @@ class Stats:
         self.now = now
 
     def sample(self, round_trip: float, loss: float) -> None:
-        figures = self._bytes, self.replay_ticks, self.correction
+        seconds = self.now - self.samples[-1].at if self.samples else 0.0
+        figures = seconds, self._bytes, self.replay_ticks, self.correction
         self.samples.append(Sample(self.now, round_trip, loss, *figures))
         self._bytes, self.correction = 0, 0.0
 

@@ -20,6 +20,11 @@ def _mean(values: Iterable[float]) -> float:
     return sum(listed) / len(listed)
 
 
+def _kilobytes_a_second(samples: list[Sample]) -> float:
+    seconds = sum(each.seconds for each in samples) or BAR_SECONDS
+    return sum(each.bytes for each in samples) / seconds / 1000
+
+
 class _Graph(NamedTuple):
     label: str
     # A bar's height from its samples, and the figure from the latest bars.
@@ -43,7 +48,7 @@ _GRAPHS = (
     _Graph("Loss", lambda samples: samples[-1].loss * 100, _mean, "{:.1f} %", 10, style.BAD),
     _Graph(
         "Bandwidth",
-        lambda samples: sum(each.bytes for each in samples) / BAR_SECONDS / 1000,
+        _kilobytes_a_second,
         _mean,
         "{:.1f} kB/s",
         30,
