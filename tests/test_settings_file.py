@@ -55,6 +55,8 @@ def test_a_file_reads_the_same_however_it_was_saved(read, encoding, newline):
         ("true", "True"),
         ("true", "yes"),
         ("true", "1"),
+        ("8", "\uff18"),
+        ("version", "```toml\nversion"),
         ("0.5", ".5"),
         ("0.5", '"0.5"'),
         ("8", "8.0"),

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -137,7 +138,7 @@ def _readings(value: Any) -> list[Any]:
         return [value, *([bool(value)] if value in (0, 1) else []), str(value), [str(value)]]
     if not isinstance(value, str):
         return [value]
-    word = value.strip().lower()
+    word = unicodedata.normalize("NFKC", value).strip().lower()
     readings: list[Any] = [value, word, [value]]
     if word in _FLAG_WORDS:
         readings.append(_FLAG_WORDS[word])

@@ -87,7 +87,7 @@ def _decode(data: bytes) -> str:
 def _repair(line: str) -> str:
     if (plain := line.translate(_TYPOGRAPHY)) != line:
         return plain
-    if line.lstrip().startswith((";", "//")):
+    if line.lstrip().startswith((";", "//", "```")):
         return f"# {line.lstrip(' ;/')}"
     # Text without its quotes, True for true, or a Windows path. The schema judges the result.
     if len(line) < 1000 and (found := _BARE_VALUE.fullmatch(line) or _BACKSLASHES.fullmatch(line)):

@@ -66,7 +66,7 @@ ACTIONS = {
     "players": Action("Players", ("tab", "pad_back")),
     "help": Action("Help", ("f1",)),
     "netcode": Action("Netcode overlay", ("f3", "pad_up")),
-    "remotes": Action("Predict other players", ("f4", "pad_down")),
+    "remotes": Action("Predicted remotes", ("f4", "pad_down")),
 }
 MOVES = ("forward", "left", "back", "right")
 

@@ -131,7 +131,7 @@ class Screens:
                 self.netcode = not self.netcode
             case "remotes":
                 client.remotes = "interpolated" if client.remotes == "predicted" else "predicted"
-                self.notify(f"Other players are {client.remotes}.")
+                self.notify(f"Remotes are now {client.remotes}.")
             case _:
                 return False
         return True
