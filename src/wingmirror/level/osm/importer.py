@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import shapely
+from msgspec.structs import replace
 
 from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
@@ -17,11 +19,12 @@ from wingmirror.level.osm.features import features_of
 from wingmirror.level.osm.highways import highways_of, is_drivable
 from wingmirror.level.osm.reading import Progress, check_size, read_map
 from wingmirror.level.osm.settings import LIMITS
+from wingmirror.level.osm.shapes import Index
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.town import Town
 from wingmirror.level.osm.values import Tags
 from wingmirror.level.sites import furnish
-from wingmirror.level.trees import plant_trees
+from wingmirror.level.trees import TREES, plant_trees
 
 CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
 # Metres beyond a map's bounds that are kept, so that the buildings on its edge stay whole.
@@ -65,9 +68,7 @@ def import_map(
     start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
     level = Town(start, features, ways, summary).build(seed, progress)
     progress("Placing the missions", 0)
-    mapped = len(level.pieces)
-    level = plant_trees(furnish(level, seed))
-    summary.adjusted["trees planted in parks, gardens and streets"] += len(level.pieces) - mapped
+    level = _furnished(level, seed, summary)
     if fault := next(size_faults(level), None):
         raise _too_much(path, fault.partition(";")[0])
     summary.taken.update(
@@ -82,6 +83,27 @@ def import_map(
         }
     )
     return level, Summary(+summary.taken, +summary.skipped, +summary.adjusted)
+
+
+def _furnished(level: Level, seed: int, summary: Summary) -> Level:
+    """Missions come before trees, which line so many streets that they would leave no room."""
+    trees = [piece for piece in level.pieces if piece.kind == "tree"]
+    others = tuple(piece for piece in level.pieces if piece.kind != "tree")
+    level = furnish(replace(level, pieces=others), seed)
+    small = [door.at for door in level.doors] + [chest.at for chest in level.containers]
+    small += [job.contact.at for job in level.missions]
+    jobs = (at for job in level.missions for at in (job.start.at, job.goal))
+    needed = Index(
+        [shapely.Point(at).buffer(TREES.from_things) for at in small]
+        + [shapely.Point(at).buffer(TREES.from_missions) for at in jobs]
+    )
+    kept = [tree for tree in trees if not needed.touching(shapely.Point(tree.at))]
+    summary.taken["trees"] = len(kept)
+    summary.skipped["trees: in a mission's or a door's way"] += len(trees) - len(kept)
+    planted = plant_trees(replace(level, pieces=(*others, *kept)))
+    added = len(planted.pieces) - len(others) - len(kept)
+    summary.adjusted["trees planted in parks, gardens and streets"] += added
+    return planted
 
 
 def _bounds_of(extract: Extract) -> Bounds | None:

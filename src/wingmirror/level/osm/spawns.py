@@ -12,17 +12,35 @@ from wingmirror.level.level import Level
 from wingmirror.level.osm.settings import TOWN
 from wingmirror.level.osm.shapes import Index, heading, place, spot
 
-# Metres ahead of the middle of a car and to its left, at which a player may stand.
-_BESIDE = (-1 + 2.2j, -1 - 2.2j, -3.6, 3.6)
-_ELBOW_ROOM = 0.7
+# Metres ahead of the middle of a car and to its left, at which a player may stand. The first look
+# along the street.
+_BESIDE = (
+    -5 + 1.9j,
+    -5 - 1.9j,
+    5 + 1.9j,
+    5 - 1.9j,
+    -4.2 + 2.2j,
+    -4.2 - 2.2j,
+    -3.6,
+    3.6,
+    2.2j,
+    -2.2j,
+)
+# Metres that are free round a player, and between the camera behind them and any wall.
+_ELBOW_ROOM, _CAMERA_DISTANCE, _CAMERA_ROOM = 0.7, 4.0, 1.0
 # Metres from a lane within which a car is at the kerb, and within which cars are one group.
 _KERBSIDE, _GROUP = 6.0, 80.0
 
 
-def spawns_of(level: Level, lanes: list[Lane], obstacles: Index) -> tuple[Spawn, ...]:
+def spawns_of(level: Level, lanes: list[Lane], obstacles: Index, walls: Index) -> tuple[Spawn, ...]:
+    def is_cramped(choice: tuple[complex, complex]) -> bool:
+        at, facing = choice
+        camera = spot(at - facing / abs(facing) * _CAMERA_DISTANCE)
+        return bool(walls.touching(camera.buffer(_CAMERA_ROOM, quad_segs=2)))
+
     spawns: list[Spawn] = []
     for choices in _candidates(level, lanes):
-        for at, facing in choices:
+        for at, facing in sorted(choices, key=is_cramped):
             apart = all(abs(at - complex(*other.at)) > 2 * _ELBOW_ROOM for other in spawns)
             if apart and not obstacles.touching(spot(at).buffer(_ELBOW_ROOM, quad_segs=2)):
                 spawns.append(Spawn(place(at), heading(facing)))

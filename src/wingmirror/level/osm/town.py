@@ -196,7 +196,8 @@ class Town:
 
     def _furnish(self) -> None:
         level, solid = self.level, [*self._off_limits(0), *self._bay_outlines()]
-        obstacles, drives = Index([*solid, *self._driven]), Index(self._service_strips)
+        obstacles = Index([*solid, *self._driven])
+        drives = Index([*self._service_strips, *(yard.shape for yard in self._kerbside)])
         pieces = furniture.pieces_of(self._features, obstacles, drives, self._summary)
         level = replace(level, pieces=tuple(islice(pieces, LIMITS.pieces)))
         lanes = [lane for lane in self._graph.lanes if lane.junction is None]
@@ -204,7 +205,9 @@ class Town:
         planted = [shapely.Point(piece.at) for piece in level.pieces]
         self.level = replace(
             level,
-            spawns=spawns_of(level, lanes, Index([*solid, *self._driven, *planted])),
+            spawns=spawns_of(
+                level, lanes, Index([*solid, *self._driven, *planted]), self._standing
+            ),
             traffic=min(
                 round(sum(lane.length for lane in lanes) / TOWN.lane_per_car), TOWN.most_traffic
             ),

@@ -1,0 +1,184 @@
+import bz2
+import copy
+import gzip
+import re
+from xml.etree.ElementTree import Element, SubElement
+
+import osmium
+import pytest
+from maps import Map, bounds, count, covered, degrees, main_street, square, village
+
+from wingmirror import WingmirrorError
+from wingmirror.level.osm import Bounds, extract, import_map, importer, reading
+from wingmirror.level.osm.settings import ImportLimits
+
+
+def hamlet():
+    town = Map(60)
+    town.street((-40, 0), (40, 0))
+    town.way(square(10, 12, 10), building="yes", name="Café")
+    town.relation([square(-40, 12, 30)], [square(-30, 22, 10)], building="yes")
+    return town
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return hamlet().imported(tmp_path_factory.mktemp("plain"))[0]
+
+
+def as_pbf(path):
+    target, header = path.with_suffix(".pbf"), osmium.FileProcessor(path).header
+    with osmium.SimpleWriter(target, header=header) as writer:
+        for item in osmium.FileProcessor(path):
+            writer.add(item)
+    return target.read_bytes()
+
+
+def refusal(path, **options):
+    with pytest.raises(WingmirrorError) as caught:
+        import_map(path, **options)
+    assert re.fullmatch(r".+; .+", str(caught.value)), "one line: the cause, then the mend"
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        as_pbf,
+        lambda path: gzip.compress(path.read_bytes()),
+        lambda path: bz2.compress(path.read_bytes()),
+        lambda path: path.read_text("utf-8").replace("><", ">\r\n<").encode("utf-8-sig"),
+        lambda path: path.read_text("utf-8").encode("utf-16"),
+        lambda path: b"\n\n" + path.read_bytes(),
+    ],
+    ids=["pbf", "gzip", "bzip2", "bom and crlf", "utf-16", "blank lines"],
+)
+def test_every_encoding_gives_the_same_level_whatever_the_file_is_called(tmp_path, plain, encode):
+    (tmp_path / "town").write_bytes(encode(hamlet().save(tmp_path)))
+    assert import_map(tmp_path / "town")[0] == plain
+
+
+def test_overpass_may_write_objects_in_any_order_and_again_without_tags(tmp_path, plain):
+    town = hamlet()
+    town.root[1:] = town.root[:0:-1]
+    for way in town.root.findall("way"):
+        bare = copy.deepcopy(way)
+        bare[:] = way.findall("nd")
+        town.root.append(bare)
+        SubElement(way, "center", lat="50", lon="10")
+    assert town.imported(tmp_path)[0] == plain
+
+
+def test_overpass_may_write_coordinates_in_place_of_nodes(tmp_path, plain):
+    town = hamlet()
+    by_id = {element.get("id"): element for element in town.root}
+    for nd in town.root.iter("nd"):
+        nd.attrib.update({key: by_id[nd.get("ref")].get(key) for key in ("lat", "lon")})
+    for member in town.root.iter("member"):
+        way = by_id[member.get("ref")]
+        member.extend(Element("nd", lat=nd.get("lat"), lon=nd.get("lon")) for nd in way)
+    town.root[1:] = [each for each in town.root if each.find("tag") is not None]
+    assert town.imported(tmp_path)[0] == plain
+
+
+def test_josm_s_new_objects_are_taken_and_its_deleted_ones_are_not(tmp_path, plain):
+    town = hamlet()
+    town.way(square(0, -40, 10), building="yes").attrib.update(action="delete", visible="true")
+    town.street((0, -50), (0, 50)).set("visible", "false")
+    for element in town.root.iter():
+        if element is not town.root:
+            element.attrib.pop("version", None)
+        for key in {"id", "ref"} & element.attrib.keys():
+            element.set(key, str(int(element.get(key)) - 1000))
+    # It writes a box for each download.
+    town.root.insert(0, copy.copy(town.root[0]))
+    town.root[0].attrib = {**town.root[0].attrib, "maxlon": str(degrees(-50, 0)[0])}
+    level, summary = town.imported(tmp_path)
+    assert level == plain
+    assert count(summary.skipped, "deleted") == 2
+
+
+def test_a_box_keeps_what_is_in_it_and_completes_what_leaves_it(tmp_path):
+    town = Map(30_000)
+    town.street((-9000, 0), (0, 0), (9000, 0))
+    town.way(square(10, 10, 10), building="yes")
+    town.way(square(900, 10, 10), building="yes")
+    shore = [(-5000, -30), (0, -30), (5000, -30)]
+    town.relation([shore, [shore[-1], (0, -5000)], [(0, -5000), shore[0]]], natural="water")
+    told = []
+    level, _ = town.imported(tmp_path, bbox=bounds(100), progress=lambda *step: told.append(step))
+    assert len(level.buildings) == 1
+    assert sorted(x for x, _ in level.roads[0].points) == pytest.approx([-100, 100], abs=1)
+    assert covered(level.waters).bounds == pytest.approx((-128, -128, 128, -30), abs=0.1)
+    assert any("box" in doing for doing, _ in told)
+
+
+def test_a_box_holds_nothing_of_what_is_far_outside_it(tmp_path, monkeypatch):
+    town = main_street()
+    for x in range(1000, 2000, 20):
+        town.way(square(x, 0, 10), building="yes")
+    monkeypatch.setattr(extract, "LIMITS", ImportLimits(nodes=20, ways=5))
+    assert "--bbox" in refusal(town.save(tmp_path))
+    assert town.imported(tmp_path, bbox=bounds(100))[0].roads
+
+
+def test_streets_end_near_the_bounds_that_a_map_states(tmp_path):
+    town = Map(100)
+    town.street((0, 0), (20_000, 0))
+    assert max(town.imported(tmp_path)[0].terrain.bounds) < 200
+    town.root.remove(town.root[0])
+    assert "over the limit of 15 km" in refusal(town.save(tmp_path))
+
+
+def test_a_map_may_lie_across_the_180th_meridian(tmp_path):
+    town = Map()
+    town.street((0, 0), (100, 0))
+    town.root.remove(town.root[0])
+    town.root[0].set("lon", "179.999")
+    town.root[1].set("lon", "-179.999")
+    for box in (None, Bounds.parse("179.998,49.999,-179.998,50.001")):
+        (road,) = town.imported(tmp_path, bbox=box)[0].roads
+        assert sorted(x for x, _ in road.points) == pytest.approx([-71.7, 71.7], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda path: b"", "is empty"),
+        (lambda path: b"\x89PNG\r\n", "not an OpenStreetMap map"),
+        (lambda path: b"<html><body>Too many requests</body></html>", "not an OpenStreetMap map"),
+        (lambda path: gzip.compress(b'{"type": "FeatureCollection"}'), "not an OpenStreetMap map"),
+        (lambda path: path.read_bytes()[:-200], "cut short"),
+        (lambda path: gzip.compress(path.read_bytes())[:-20], "cut short"),
+        (lambda path: bz2.compress(path.read_bytes())[:-20], "cut short"),
+        (lambda path: as_pbf(path)[:-20], "cut short"),
+        (lambda path: path.read_bytes().replace(b'lat="50.0000000"', b'lat="north"'), "damaged"),
+        (lambda path: path.read_bytes().replace(b"highway", b"railway"), "no roads"),
+        (lambda path: b'<osm version="0.6"/>', "no roads"),
+        (lambda path: b'<osm version="0.6"><remark>runtime error</remark></osm>', "did not finish"),
+        (lambda path: b' <!DOCTYPE osm [<!ENTITY a "b">]><osm version="0.6"/>', "entities"),
+        (lambda path: Map(9000).text().encode(), "18.0 by 18.0 km"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_map_is_refused_with_its_cause(tmp_path, damage, cause):
+    path = hamlet().save(tmp_path)
+    path.write_bytes(damage(path))
+    assert cause in refusal(path)
+
+
+def test_a_missing_map_or_a_wrong_box_is_refused(tmp_path):
+    path = hamlet().save(tmp_path)
+    assert "cannot read" in refusal(tmp_path / "other.osm")
+    assert "not a file" in refusal(tmp_path)
+    assert "longitude first" in refusal(path, bbox=Bounds(49.99, 9.99, 50.01, 10.01))
+    assert "15 km" in refusal(path, bbox=Bounds(9, 49, 11, 51))
+    assert "not a box" in refusal(path, bbox=Bounds(10.01, 49.99, 9.99, 50.01))
+
+
+def test_a_map_past_a_limit_is_refused(tmp_path, monkeypatch):
+    path = village().save(tmp_path)
+    monkeypatch.setattr(importer, "LIMITS", ImportLimits(highways=300))
+    assert "km of streets" in refusal(path)
+    monkeypatch.setattr(reading, "LIMITS", ImportLimits(xml_bytes=1000))
+    assert "MB of XML" in refusal(path)

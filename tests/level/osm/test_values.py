@@ -1,0 +1,70 @@
+import pytest
+
+from wingmirror.level.osm import Bounds, Summary, values
+from wingmirror.level.osm.styles import style_of
+
+
+@pytest.mark.parametrize(
+    ("text", "metres"),
+    [
+        *(
+            (text, 12)
+            for text in ("12", "12 m", "12m", " 12 Metres", "12.", "~12", "12;15", "12-15")
+        ),
+        *((text, 12.5) for text in ("12,5", "12.5 m", "1250 cm")),
+        *((text, 12.192) for text in ("40'", "40 ft", "40\u2019", "39'12\"")),
+        *((text, None) for text in ("", "tall", "-3", "nan", "1e999", "12 storeys", "1,234.5")),
+    ],
+)
+def test_lengths_are_read_as_mappers_write_them(text, metres):
+    assert values.metres(text) == pytest.approx(metres)
+
+
+@pytest.mark.parametrize(
+    ("text", "kmh"),
+    [
+        *((text, 50) for text in ("50", "50 km/h", "50;30", "DE:urban", "FI:zone50")),
+        *((text, 48.28) for text in ("30 mph", "30mph", "GB:zone30")),
+        ("walk", 7),
+    ],
+)
+def test_speed_limits_are_read_as_mappers_write_them(text, kmh):
+    assert values.speed(text) * 3.6 == pytest.approx(kmh, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tags", "lanes"),
+    [
+        ({}, (1, 1)),
+        ({"lanes": "1"}, (1, 1)),
+        ({"lanes": "2;3"}, (1, 1)),
+        ({"lanes": "4"}, (2, 2)),
+        ({"lanes": "3", "lanes:backward": "2"}, (1, 2)),
+        ({"lanes": "3", "lanes:both_ways": "1"}, (1, 1)),
+        ({"oneway": "yes", "lanes": "3"}, (3, 0)),
+        ({"oneway": "-1"}, (0, 1)),
+        ({"junction": "roundabout"}, (1, 0)),
+        ({"highway": "motorway"}, (2, 0)),
+        ({"highway": "motorway_link", "oneway": "no"}, (1, 1)),
+    ],
+)
+def test_a_street_has_the_lanes_that_its_tags_ask_for(tags, lanes):
+    summary = Summary()
+    assert style_of({"highway": "primary", **tags}, summary)[:2] == lanes
+    assert not summary.adjusted
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("lanes", "many"), ("lanes", "1.5"), ("lanes", "99"), ("maxspeed", "0"), ("oneway", "often")],
+)
+def test_a_value_that_makes_no_sense_falls_back_and_is_counted(key, value):
+    summary = Summary()
+    plain = style_of({"highway": "primary"}, summary)
+    assert style_of({"highway": "primary", key: value}, summary) == plain
+    assert summary.adjusted == {f"{key} values not understood: a default is used": 1}
+
+
+def test_degrees_become_true_metres():
+    # The length of a degree at 60° N on the WGS 84 ellipsoid.
+    assert Bounds(24, 59.5, 25, 60.5).size == pytest.approx((55_800, 111_412), abs=1)
