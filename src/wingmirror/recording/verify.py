@@ -51,7 +51,7 @@ def verify(
                 for act in _ACTS.decode(acts):
                     stage.apply(act)
                 table.capture(world)
-                how = "" if witness.finish_tick().hash == recorded else "its hash is another"
+                how = "" if witness.finish_tick().hash == recorded else "its hash does not match"
             except Exception as error:
                 # Acts from another build, or a damaged file, can make a game raise anything.
                 how = f"it cannot be run ({type(error).__name__}: {error})"[:300]

@@ -69,14 +69,15 @@ class Viewpoint:
         eye = view.eye + way * (_FLIGHT * (_HASTE if hasty else 1) * dt)
         self._view = View(eye, view.forward, view.field_of_view)
 
-    def look(self, seconds: float, dt: float) -> Look:
-        """`dt` is how much of the recording has been played since the last look."""
+    def look(self, seconds: float, dt: float, paused: bool = False) -> Look:
+        """`dt` is the time played since the last look. While `paused` it is the viewer's own."""
         playback, players = self._playback, self._playback.players(seconds)
         if not self._has_chosen:
             self.follow_next(seconds)
         character = next((n for n, name in players.items() if name == self.following), None)
         if character is not None and (motion := playback.motion(seconds, character)):
             number, position, velocity = motion
+            velocity *= not paused
             frame = playback.frame(seconds, position.tolist())
             if (drawn := frame.get(number)) is not None:
                 subject = subject_for(

@@ -21,6 +21,7 @@ from wingmirror.view.scene import Scene
 from wingmirror.view.screens.hud_drawing import draw_credit, draw_loading
 from wingmirror.view.screens.layers import Glass
 from wingmirror.view.screens.style import BACKDROP
+from wingmirror.view.screens.tags import Tags
 from wingmirror.view.settings import Settings
 from wingmirror.view.sound.sound import Sound
 
@@ -30,6 +31,8 @@ _SHORTEST_FRAME, _LONGEST_FRAME = 1 / 240, 0.25
 # Seconds that each key seeks, and how many times as far with Shift.
 _SEEKS, _FURTHER = {"arrow_left": -5.0, "arrow_right": 5.0}, 12
 _STEPS = {",": -1 / 30, ".": 1 / 30}
+# A seek of more seconds than this puts the camera straight behind the player again.
+_CUT = 1.0
 _SPEEDS = {"arrow_down": -1, "arrow_up": 1}
 
 
@@ -60,6 +63,7 @@ class _Window:
         window.set_clear_depth_active(True)
         self._buttons, self._mouse = Buttons(window), Mouse(window)
         self._glass = Glass(window)
+        self._tags = Tags(self._glass)
         self._bar, self._progress, self._credit = (self._glass.layer() for _ in range(3))
         self._scene = Scene(surface, world, self._show_building)
         self._transport, self._viewpoint = Transport(playback.duration), Viewpoint(playback, world)
@@ -76,6 +80,8 @@ class _Window:
             self._read_devices(dt)
             if transport.seconds != shown:
                 self._sound.hush()
+            if abs(transport.seconds - shown) > _CUT:
+                self._viewpoint.cut()
             start = transport.seconds
             transport.advance(0.0 if self._is_dragging else dt)
             self._draw(start, dt)
@@ -145,7 +151,8 @@ class _Window:
     def _draw(self, start: float, dt: float) -> None:
         transport, scene = self._transport, self._scene
         seconds = transport.seconds
-        look = self._viewpoint.look(seconds, seconds - start)
+        paused = seconds == start
+        look = self._viewpoint.look(seconds, dt if paused else seconds - start, paused)
         effects, events = self._playback.happenings(start, seconds)
         events += sights_of(effects, look.frame, self._world)
         scene.notice(effects, events)
@@ -180,3 +187,10 @@ class _Window:
         self._bar.show_if(shown, bar.draw_bar, *words)
         share = transport.seconds / transport.duration if transport.duration else 1.0
         self._progress.show_if(shown, bar.draw_progress, round(share, 3))
+        others = {
+            number: (name, look.frame[number].position)
+            for number, name in players.items()
+            if shown and name != following and number in look.frame
+        }
+        self._tags.choose(look.view, self._scene.clearance, others)
+        self._tags.show(look.frame, self._scene)

@@ -53,15 +53,15 @@ CARRIES = {
     "crash": Carry(1.0, 14, 200),
     "thud": Carry(0.8, 7, 50),
     "clatter": Carry(0.8, 9, 80),
-    "step": Carry(0.3, 4, 22),
+    "step": Carry(0.6, 5, 22),
     "pop": Carry(1.0, 12, 150),
     "shot": Carry(0.9, 14, 300),
     "impact": Carry(0.5, 6, 60),
     "launch": Carry(0.9, 12, 200),
-    "blast": Carry(1.0, 35, 400),
+    "blast": Carry(0.9, 35, 400),
     "splash": Carry(0.9, 12, 100),
-    "latch": Carry(0.55, 6, 30),
-    "slam": Carry(0.7, 7, 45),
+    "latch": Carry(0.45, 6, 30),
+    "slam": Carry(0.55, 7, 45),
 }
 
 
