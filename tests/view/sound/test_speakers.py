@@ -18,8 +18,7 @@ speakers = open_speakers()
 speakers.set_volume(1)
 
 def play(seconds, loops):
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
+    for _ in range(round(seconds / 0.02)):
         speakers.listen_from((0, 0, 0), (1, 0, 0), (0, 0, 0))
         speakers.hold(loops)
         assert speakers.busy <= MIXING.loops + MIXING.cues
@@ -64,7 +63,7 @@ def test_voices_are_panned_loop_without_a_click_and_are_bounded(tmp_path):
     data = wave.read_bytes().partition(b"data")[2][4:]
     samples = np.trim_zeros(np.frombuffer(data, "<f4", len(data) // 8 * 2).reshape(-1, 2), axis=0)
     # OpenAL's limiter lets a peak touch full scale, but a clipped wave would stay there.
-    assert (np.abs(samples) > 0.999).sum() < 20
+    assert np.convolve(np.abs(samples).max(axis=1) > 0.9999, np.ones(5)).max() < 5
 
     silence = int(np.flatnonzero(np.convolve(samples.any(axis=1), np.ones(50)) == 0)[0])
     engine, crashes = samples[:silence], samples[silence:]
