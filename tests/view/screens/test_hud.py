@@ -175,12 +175,12 @@ def test_the_weapon_key_goes_through_the_weapons_and_then_puts_them_away(sit):
 
 
 def test_another_game_has_its_caption_and_nothing_of_the_citys(sit):
-    rules = {"apply_input": lambda *_: None, "caption": lambda _, own: f"I am a {own.kind}"}
+    rules = {"apply_input": lambda *_: None, "caption": lambda _, own: f"I am   a {own.kind}"}
     seat = sit(game=dataclasses.replace(CITY, requests={}, **rules))
     seat.world.spawn("car", at=(0, -1.8))
     seat.run()
     seat.press("i", "t", "q", "l")
-    assert seat.texts == ["I am a person", "F1", "Help", "Esc", "Menu"]
+    assert seat.texts == ["I am   a person", "F1", "Help", "Esc", "Menu"]
     seat.press("escape")
     assert seat.says("Copy the invite How to play")
 

@@ -96,6 +96,9 @@ class Canvas:
 
     def wrap(self, text: str, width: float, size: float = BODY, indent: float = 0.0) -> list[str]:
         """Lines that fit. A word that fits on none is broken, as is a script without spaces."""
+        if "\n" not in text and self.measure(text, size) <= width - indent:
+            # With its spacing as it was written.
+            return [printable(text)]
         space = self.measure("n n", size) - self.measure("nn", size)
         lines, used = [""], indent
         for word in re.findall(r"\n|[^ \n]+", text):
