@@ -133,3 +133,12 @@ def test_a_container_holds_still_under_the_pointer_and_the_wheel_scrolls_it(sit)
     seat.click("Gun")
     seat.press(*["wheel_down"] * 9)
     assert "Goods" in seat.texts
+
+
+def test_a_stick_that_was_held_on_the_way_to_a_panel_does_not_move_its_cursor(sit):
+    seat = sit(**CHEST)
+    seat.use()
+    seat.screens.press("stick_up", repeated=True)
+    seat.press("pad_a")
+    seat.run()
+    assert seat.character.bag.stacks == (Stack(Item.GUN),)

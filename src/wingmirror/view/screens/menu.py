@@ -32,6 +32,7 @@ class Menu:
         self.layout = Layout({}, 0)
         self._cursor: Cursor | None = None
         self._pointer = (-1.0, -1.0)
+        self._pressed: set[str] = set()
 
     def state(self) -> tuple[Sheet, Cursor]:
         sheet = self.page()
@@ -50,6 +51,10 @@ class Menu:
 
     def press(self, button: str, repeated: bool = False) -> bool:
         """Returns whether the button has a meaning here."""
+        # A stick that has been held since the walk up to a panel must not run through its rows.
+        if repeated and button not in self._pressed:
+            return False
+        self._pressed.add(button)
         sheet, cursor = self.state()
         if not repeated and sheet.listen is not None and sheet.listen(button):
             return True
