@@ -1,0 +1,1 @@
+"""Loading one server with many players, and timing the server alone."""

@@ -1,0 +1,109 @@
+"""A server and its puppets in one process: real QUIC on loopback, and a virtual clock."""
+
+from collections import defaultdict
+from random import Random
+from time import process_time
+from typing import Self
+
+import shapely
+from msgspec.structs import replace
+
+from wingmirror.game.city import CITY
+from wingmirror.lab.link import Lane
+from wingmirror.lab.load.minds import Mind
+from wingmirror.lab.load.puppet import Puppet
+from wingmirror.lab.scenes import poor_link
+from wingmirror.level import Level
+from wingmirror.level.format import Point
+from wingmirror.net.dialer import Lanes
+from wingmirror.net.identity import make_identity
+from wingmirror.net.invite import Invite
+from wingmirror.net.listener import Listener
+from wingmirror.net.own_address import LOOPBACK
+from wingmirror.server.door import Door
+from wingmirror.server.server import Server
+from wingmirror.world.time import DT, TICK_RATE
+
+TRAFFIC, CROWD = 200, 400
+# Enough for 10,000 bays.
+BLOCKS = 17
+# A player's hands change the input this often.
+THINK_TICKS = 4
+
+
+def standard_city(dormant: int = 10_000) -> Level:
+    """The same streets and buildings, whatever the number of parked cars."""
+    city = Level.city(blocks=BLOCKS)
+    kept = set(Random(0).sample([bay for lot in city.lots for bay in lot.bays], dormant))
+    lots = (replace(lot, bays=tuple(filter(kept.__contains__, lot.bays))) for lot in city.lots)
+    return replace(city, lots=tuple(lots), traffic=TRAFFIC, crowd=CROWD)
+
+
+def square_of(level: Level) -> Point:
+    """The middle of the largest park."""
+    middle = max((shapely.Polygon(p.outline) for p in level.parks), key=shapely.area).centroid
+    return middle.x, middle.y
+
+
+class Stand:
+    def __init__(self, level: Level, square: Point | None = None) -> None:
+        own = make_identity()
+        self.listener = Listener(LOOPBACK, 0, own)
+        self.server = Server(CITY, level, door=Door(own.fingerprint, own.secret))
+        self.world = self.server.world
+        self.puppets: list[Puppet] = []
+        # CPU seconds for each part of the tick, in all. Reading the clock adds about 1 %.
+        self.parts: defaultdict[str, float] = defaultdict(float)
+        self.world.lap = self._lap
+        self._lap_at = 0.0
+        self._invite = Invite(*self.listener.socket.address[:2], own.fingerprint, own.secret)
+        self._square = square
+        self._minds: list[Mind] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for puppet in self.puppets:
+            puppet.dialer.close(self.world.tick * DT)
+        self.listener.close(self.world.tick * DT)
+
+    def invite_one(self) -> None:
+        link, rng = poor_link(), Random(len(self.puppets))
+        delay, jitter = link.rtt_ms / 2000, link.jitter_ms / 1000
+        lanes = Lanes(*(Lane(delay, jitter, link.loss, 0, rng) for _ in range(2)))
+        name = f"player {len(self.puppets)}"
+        self._minds.append(Mind(self.world, len(self.puppets), self._square))
+        self.puppets.append(Puppet(CITY, self._invite, name, lanes, link.rtt_ms))
+
+    def fill(self, players: int) -> None:
+        """Step until so many are playing."""
+        while len(self.puppets) < players or any(each.character < 0 for each in self.puppets):
+            if len(self.puppets) < players and len(self.listener.gate.pending) < 24:
+                self.invite_one()
+            self.step()
+
+    def _lap(self, name: str) -> None:
+        now = process_time()
+        self.parts[name] += now - self._lap_at
+        self._lap_at = now
+
+    def step(self) -> float:
+        """One tick. Returns the CPU time of the server's part of it."""
+        now = self.world.tick * DT
+        start = self._lap_at = process_time()
+        for channel in self.listener.poll(now):
+            self.server.accept(channel)
+        self._lap("receive")
+        self.server.step()
+        self.listener.flush(now)
+        self._lap("send")
+        tick = self.world.tick
+        for number, (puppet, mind) in enumerate(zip(self.puppets, self._minds, strict=True)):
+            if (tick + number) % THINK_TICKS == 0:
+                puppet.hold(mind.think(puppet.character))
+            puppet.step(tick)
+        return self._lap_at - start
+
+    def run(self, seconds: float) -> list[float]:
+        return [self.step() for _ in range(round(seconds * TICK_RATE))]
