@@ -15,6 +15,14 @@ def room_for(count: int) -> int:
     return 64 + count + count // 4
 
 
+def distinct(values: Ints) -> Ints:
+    """In order, each once. `np.unique` takes several times as long."""
+    values = np.sort(values)
+    keep = np.ones(len(values), bool)
+    keep[1:] = values[1:] != values[:-1]
+    return values[keep]
+
+
 def grown(array: A, *shape: int) -> A:
     """A copy with larger leading axes, whose new cells are zero."""
     larger = np.zeros_like(array, shape=shape + array.shape[len(shape) :])

@@ -10,7 +10,7 @@ from wingmirror.game.fittings import Camera, Door, Lock, Status
 from wingmirror.game.items import Item
 from wingmirror.game.messages import Choose, EnterCode, Outcome, PanelKind, Take
 from wingmirror.game.missions.jobs import GIVE_UP, JOIN, RESTART, TAKE, Jobs
-from wingmirror.game.security import CAMERAS_OFF
+from wingmirror.game.security import CAMERAS_OFF, code_of
 from wingmirror.lab.scenes import poor_link
 from wingmirror.level import Spawn
 from wingmirror.level import format as parts
@@ -186,7 +186,9 @@ def test_the_level_is_reset_with_players_connected():
     follow(match, ann, "Unlock")
     world.seat(bob.character, world.spawn("car", (-9, 5)))
     twins = {ann.client.world[n] for n in ann.client.world}
+    code = code_of(world, 1)
     world.reset()
+    assert code_of(world, 1) != code
     settle(match)
     check_invariants(world)
     for each in (world, ann.client.world):

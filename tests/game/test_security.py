@@ -51,6 +51,8 @@ def test_walking_against_a_fitting_is_stopped_on_both_sides(kind):
     world, twins = probe._match.world, probe._player.client.world
     assert 2 < world[0].position[0] < 2.9
     assert world[1].mode == twins[1].mode == "proxy"
+    assert world[1].state == twins[1].state
+    assert probe._player.client.frame()[1].timeline == "interpolated"
     assert max(probe.errors) < 0.02
 
 

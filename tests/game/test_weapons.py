@@ -14,6 +14,7 @@ from stories import (
     until,
 )
 
+from wingmirror import Input
 from wingmirror.game.citizens import Cause
 from wingmirror.game.city_vehicles import Condition
 from wingmirror.game.fittings import Status
@@ -37,6 +38,18 @@ def shooter(match, link=None, weapon=Item.GUN):
 @pytest.mark.parametrize(("distance", "moving"), [(12, True), (60, False)])
 def test_shots_at_the_drawn_middle_of_a_running_player_hit_on_the_poor_link(distance, moving):
     assert hits_on_a_runner(poor_link(), 20, distance, strafing=moving) >= 19
+
+
+def test_a_running_shooter_fires_from_where_they_were_drawn():
+    match = new_match()
+    ann = shooter(match, poor_link())
+    cameras = [match.world[match.world.spawn("camera", (40, 3 + 2 * i, 1.35))] for i in range(4)]
+    ann.input = Input(move_y=1, sprint=True)
+    for camera in cameras:
+        match.run(0.31)
+        fire_at(ann, (39.8, camera.position[1] + 0.08, 1.35))
+    settle(match)
+    assert {camera.status for camera in cameras} == {Status.WRECKED}
 
 
 def test_the_server_rewinds_no_further_than_its_limit():

@@ -88,7 +88,9 @@ def test_each_client_decodes_what_was_encoded_for_it(snapshot, intervals, tick):
     fate = fates[bodies, at]
     ages = (fate == "delta") * 2 * intervals
     differences = now[at] - baselines.expected(tick, ids[at], ages)
-    entries = deltas.Entries(bodies, ids[at], fate == "removed", ages, differences)
+    entries = deltas.Entries(
+        bodies, ids[at], fate == "removed", ages, differences, np.arange(len(ages))
+    )
     encoded = entries.encode(3, fate != "unlisted", (fate != "unlisted") & (fate != "left out"))
     for told, (count, body) in zip(fates, encoded, strict=True):
         changes = deltas.decode(tick, count, body, baselines, WIDTH)
@@ -125,17 +127,17 @@ INPUTS = st.builds(
 
 @given(st.lists(INPUTS, max_size=MAX_INPUTS), st.integers(0, 1000))
 def test_any_run_of_inputs_survives_packing(wishes, presses):
-    run = [CODEC.to_steps(wish, {"jump": presses, "use": 0}) for wish in wishes]
+    run = [CODEC.to_steps(wish, {"jump": presses, "use": 0, "fire": 0}) for wish in wishes]
     assert list(CODEC.unpack(CODEC.pack(run))) == run
     assert all(-1 <= CODEC.to_input(steps, steps).throttle <= 1 for steps in run)
 
 
 def test_an_unchanging_input_is_packed_once():
-    steps = CODEC.to_steps(Input(throttle=1), {"jump": 0, "use": 0})
+    steps = CODEC.to_steps(Input(throttle=1), dict.fromkeys(CODEC.presses, 0))
     assert CODEC.pack([steps] * 20) == [1, 64, -19]
 
 
-@pytest.mark.parametrize("numbers", [[1, 65], [1], [-33], [1 << 9, 0], [16, -1]])
+@pytest.mark.parametrize("numbers", [[1, 65], [1], [-33], [1 << 13, 0], [16, -1]])
 def test_inputs_that_are_out_of_range_or_cut_short_are_refused(numbers):
     with pytest.raises(ProtocolError):
         list(CODEC.unpack(numbers))

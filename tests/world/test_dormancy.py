@@ -28,7 +28,7 @@ def test_a_levels_bays_hold_ordinary_dormant_vehicles_at_their_settled_height():
 def test_the_default_city_parks_two_thousand_cars_that_all_doze():
     level = Level.city()
     world = new_world(level)
-    parked = [world[n] for n in world if world[n].dozes]
+    parked = [world[n] for n in world if world[n].dozes and world[n].kind != "person"]
     run(world, 1)
     assert sum(car.mode == "dormant" for car in parked) == len(parked) >= 2000
     assert len(world.space.raw.active_bodies()) == len(world.awake(Entity))
@@ -153,7 +153,7 @@ def test_a_new_car_dozes_in_half_a_second_whoever_is_near_and_keeps_its_wheel_co
     assert until(match, lambda: car.mode == "dormant") == 30
     assert car.position[2] == pytest.approx(car.build.ride_height, abs=0.005)
     assert car.velocity + car.spin == (0,) * 6
-    assert car.wheels[False, False].contacts() == [True] * 4
+    assert car.wheels[0, False, False].contacts() == [True] * 4
 
 
 def test_a_car_whose_spawner_forbids_it_never_dozes():

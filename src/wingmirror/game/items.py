@@ -51,12 +51,15 @@ class Bag:
         self._counts: dict[tuple[Item, int], int] = {}
         # A player has put something in it, so it is spilled if its holder goes.
         self.is_stash = False
+        self.stacks: tuple[Stack, ...] = ()
         for stack in stacks:
             self.add(stack)
 
-    @property
-    def stacks(self) -> tuple[Stack, ...]:
-        return tuple(Stack(item, n, tag) for (item, tag), n in sorted(self._counts.items()))
+    def _set(self, stack: Stack, count: int) -> None:
+        self._counts[stack.item, stack.tag] = count
+        if not count:
+            del self._counts[stack.item, stack.tag]
+        self.stacks = tuple(Stack(item, n, tag) for (item, tag), n in sorted(self._counts.items()))
 
     def __bool__(self) -> bool:
         return bool(self._counts)
@@ -69,7 +72,7 @@ class Bag:
         held = self.count(stack.item, stack.tag)
         room = LARGEST_STACK - held if held or len(self._counts) < BAG_STACKS else 0
         if (added := min(stack.count, room)) > 0:
-            self._counts[stack.item, stack.tag] = held + added
+            self._set(stack, held + added)
         return max(added, 0)
 
     def spend(self, stack: Stack) -> bool:
@@ -77,9 +80,7 @@ class Bag:
         left = self.count(stack.item, stack.tag) - stack.count
         if left < 0 or stack.count <= 0:
             return False
-        self._counts[stack.item, stack.tag] = left
-        if not left:
-            del self._counts[stack.item, stack.tag]
+        self._set(stack, left)
         return True
 
     def move(self, stack: Stack, to: "Bag") -> int:

@@ -94,9 +94,12 @@ def choose(world: World, person: Citizen, request: Choose) -> None:
 
 
 def _tell(world: World, person: Citizen, *, everything: bool) -> None:
-    if not person.bag.count(person.weapon):
+    if person.weapon and not person.bag.count(person.weapon):
         person.weapon = Item.NOTHING
     old = person.told
+    is_quiet = old.pockets.stacks is person.bag.stacks and old.objective is person.objective
+    if is_quiet and not (everything or person.opened or old.panel.kind):
+        return
     new = person.told = Known(Pockets(person.bag.stacks), panel_of(world, person), person.objective)
     for before, now in (
         (old.pockets, new.pockets),

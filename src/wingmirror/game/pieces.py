@@ -5,6 +5,7 @@ on a client too, under a provisional id. When that entity goes, the piece is pla
 """
 
 from dataclasses import dataclass
+from functools import cache
 from math import dist, hypot
 
 from wingmirror.engine import (
@@ -52,6 +53,7 @@ class Planted:
             self.index.add(number, piece.at[0], piece.at[1], hypot(size.length, size.width) / 2)
         # By the piece's number in the level, the oldest first.
         self.loose: dict[int, LoosePiece] = {}
+        self.state_of = cache(lambda piece: world.standing(piece.kind, piece.at, piece.heading))
 
 
 class LoosePiece(Entity):
@@ -85,7 +87,7 @@ PIECE_KINDS = {name: _kind(name, size) for name, size in PIECE_SIZES.items()}
 
 def _is_hit(world: World, piece: Piece, mover: Entity) -> bool:
     kind = PIECE_KINDS[piece.kind]
-    state = world.standing(piece.kind, piece.at, piece.heading)
+    state = world.part(Planted).state_of(piece)
     x, y, z = (-v * LOOSE.lookahead_ticks * DT for v in mover.velocity)
     return world.space.sweep(kind.solid, state, (x, y, z), mover.body, LOOSE.margin) is not None
 
@@ -107,11 +109,12 @@ def knock_pieces_loose(world: World) -> None:
         return
     for mover in world.awake(Entity):
         state, solid = mover.state, mover.body.solid
-        speed = hypot(*state[7:10])
+        speed = hypot(state[7], state[8], state[9])
         if speed < LOOSE.knock_speed or not solid.hits & PIECES:
             continue
         reach = solid.radius + speed * LOOSE.lookahead_ticks * DT + LOOSE.margin
-        for number in sorted(planted.index.touching(state[0], state[1], reach)):
+        near = planted.index.touching(state[0], state[1], reach)
+        for number in sorted(near) if near else ():
             piece = world.level.pieces[number]
             if number not in planted.loose and _is_hit(world, piece, mover):
                 loose = _loosen(world, number)
@@ -124,9 +127,9 @@ def knock_pieces_loose(world: World) -> None:
 
 def _is_unwatched(world: World, loose: LoosePiece) -> bool:
     piece = world.level.pieces[loose.piece]
-    state = world.standing(piece.kind, piece.at, piece.heading)
+    state = world.part(Planted).state_of(piece)
     return all(
-        dist(player.position, place) > LOOSE.unseen_distance
+        dist((player.carrier or player).position, place) > LOOSE.unseen_distance
         for player in world.players.values()
         for place in (loose.position, state[:3])
     ) and all(key == loose.id for key in world.space.within(loose.spec.solid, state, 0.0, BODIES))

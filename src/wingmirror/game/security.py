@@ -110,7 +110,7 @@ def watch(world: World) -> None:
     cameras = world.part(Sites).cameras
     for player in world.players.values() if cameras else ():
         if isinstance(player, Citizen) and not player.is_lying:
-            x, y = player.state[:2]
+            x, y = (player.carrier or player).state[:2]
             for number in sorted(cameras.touching(x, y, SECURITY.sight)):
                 camera = world[number]
                 if isinstance(camera, Camera) and _sees(world, camera, player):

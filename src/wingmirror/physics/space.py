@@ -180,6 +180,14 @@ class Space:
         bodies = map(self._bodies.get, found)
         return [None if body is None else body.key for body in bodies if not body or body.present]
 
+    def is_clear(self, body: Body, state: State, distance: float, layers: int) -> bool:
+        """A quick look, which may say no for what is a little further off than the distance."""
+        x, y, z, size = state[0], state[1], state[2], body.solid.radius + distance
+        bounds = rapier.Aabb((x - size, y - size, z - size), (x + size, y + size, z + size))
+        found: list[rapier.ColliderHandle] = []
+        self._queries.intersect_aabb_conservative(bounds, found.append, layers_filter(layers))
+        return not found or (len(found) == 1 and found[0] == body.collider_handle)
+
     def _contacts(self, body: Body) -> Iterator[tuple[Body | None, Vec]]:
         """What pushed a body in the last step, None being static, and with what impulse."""
         for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle):

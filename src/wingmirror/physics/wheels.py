@@ -35,7 +35,7 @@ class Suspension:
 class Wheels:
     """A set of wheels under one body. Rapier cannot change a wheel's grip: make another set."""
 
-    __slots__ = ("_arguments", "_controller", "_count", "_steered")
+    __slots__ = ("_arguments", "_controller", "_count", "_settings", "_steered")
 
     def __init__(
         self, space: Space, body: Body, wheels: Sequence[Wheel], springs: Suspension, layers: int
@@ -62,6 +62,8 @@ class Wheels:
         raw = space.raw
         self._controller = controller
         self._count = len(wheels)
+        # What the controller was last given, which it keeps.
+        self._settings = (0.0, 0.0, 0.0)
         self._steered = [i for i, wheel in enumerate(wheels) if wheel.steers]
         self._arguments = (
             space.dt,
@@ -74,13 +76,16 @@ class Wheels:
     def push(self, angle: float, force: float, braking: float) -> None:
         """Act on the body for one step. Forces are in newtons, in all; a driven wheel is free."""
         controller = self._controller
-        force /= self._count
-        impulse = braking * self._arguments[0] / self._count
-        for i in range(self._count):
-            controller.apply_engine_force(i, force)
-            controller.set_brake(i, impulse)
-        for i in self._steered:
-            controller.set_steering(i, angle)
+        last, self._settings = self._settings, (angle, force, braking)
+        if angle != last[0]:
+            for i in self._steered:
+                controller.set_steering(i, angle)
+        if force != last[1]:
+            for i in range(self._count):
+                controller.apply_engine_force(i, force / self._count)
+        if braking != last[2]:
+            for i in range(self._count):
+                controller.set_brake(i, braking * self._arguments[0] / self._count)
         controller.update_vehicle(*self._arguments)
 
     def contacts(self) -> list[bool]:

@@ -1,8 +1,10 @@
 """Snapshots: from the world's columns to one datagram for each client whose turn it is."""
 
+from itertools import accumulate
+
 import numpy as np
 
-from wingmirror.columns import Ints
+from wingmirror.columns import Ints, distinct
 from wingmirror.server import budget
 from wingmirror.server.exact import choose_exact
 from wingmirror.server.figures import Tally
@@ -14,13 +16,15 @@ from wingmirror.wire import mail, messages, nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
 from wingmirror.wire.deltas import Entries, Flags, id_gaps
-from wingmirror.wire.rows import Layout
+from wingmirror.wire.rows import OWNER, Layout
+from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 from wingmirror.world.world import World
 
 # The most that a snapshot takes beside its body and exact states, and that each of those takes.
 HEADER_BYTES = 56
-EXACT_BYTES = 13 * 4 + 3
+STATE_BYTES = 13 * 4
+EXACT_BYTES = STATE_BYTES + 3
 # However narrow a link, a body has room for the player's own rows and a few more.
 LEAST_BODY_BYTES = 160
 
@@ -105,10 +109,11 @@ class Replication:
 
         viewers, ids = viewers[sent], ids[sent]
         interest.sent_at[slots[viewers], ids] = tick
-        carried = np.sort(ids)
-        carried = carried[np.diff(carried, prepend=-1) > 0]
+        carried = distinct(ids)
         self._baselines.add(tick, carried, table.rows[carried])
         cuts = np.searchsorted(viewers, np.arange(len(sessions) + 1)).tolist()
+        states = table.states[[n for each in exact for n in each]].astype("<f4").tobytes()
+        ends = [0, *accumulate(STATE_BYTES * len(each) for each in exact)]
         for i, session in enumerate(sessions):
             snapshot = messages.Snapshot(
                 tick,
@@ -118,7 +123,7 @@ class Replication:
                 round(session.loss * 1000),
                 complete[i],
                 exact[i],
-                table.states[exact[i]].astype("<f4").tobytes(),
+                states[ends[i] : ends[i + 1]],
                 *bodies[i],
             )
             session.mailbox.fill(snapshot, letters[i])
@@ -130,15 +135,23 @@ class Replication:
 
     def _entries(self, slots: Ints, characters: Ints, viewers: Ints, ids: Ints) -> Entries:
         interest, tick = self.interest, self._world.tick
-        pairs = slots[viewers], ids
-        acked = interest.acked[pairs]
-        removed = ~interest.visible[pairs]
-        usable = (acked >= interest.flipped_at[pairs]) & (tick - acked <= MAX_AGE_TICKS)
-        ages = (tick - acked) * usable
-        hide, characters = self.table.layout.hide, characters[viewers]
-        expected = hide(self._baselines.expected(tick, ids, ages), characters, usable)
-        differences = hide(self.table.rows[ids], characters) - expected
-        return Entries(viewers, ids, removed, ages, differences)
+        table, hide = self.table, self.table.layout.hide
+        visible, (flipped_at, _, acked, _) = interest.standing(slots[viewers], ids)
+        ages = (tick - acked) * ((acked >= flipped_at) & (tick - acked <= MAX_AGE_TICKS) & visible)
+        # Viewers who have one baseline share one delta, unless it could show what one of them owns.
+        owners = characters[viewers] + 1
+        is_personal = table.rows[ids, OWNER] == owners
+        is_personal |= table.handed_over_at[ids] > tick - ages
+        keys = (owners * is_personal * MAX_ENTITIES + ids) * (MAX_AGE_TICKS + 1) + ages
+        keys, shared = np.unique(keys, return_inverse=True)
+        keys, base_ages = np.divmod(keys, MAX_AGE_TICKS + 1)
+        owners, subjects = np.divmod(keys, MAX_ENTITIES)
+        owners[owners == 0] = -1
+        differences = hide(table.rows.take(subjects, axis=0), owners)
+        differences -= hide(
+            self._baselines.expected(tick, subjects, base_ages), owners, base_ages > 0
+        )
+        return Entries(viewers, ids, ~visible, ages, differences, shared)
 
     def _fit(
         self, entries: Entries, slots: Ints, own: Ints, exact: list[list[int]], rooms: Ints

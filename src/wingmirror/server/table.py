@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wingmirror.columns import Floats, Ints, grown, room_for
-from wingmirror.wire.rows import CARRIER, KIND, MOTION, Layout
+from wingmirror.columns import Floats, Ints, distinct, grown, room_for
+from wingmirror.wire.rows import CARRIER, KIND, MOTION, OWNER, Layout
 from wingmirror.world.entity import Entity
 from wingmirror.world.grid import to_grid
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
@@ -17,11 +17,12 @@ class Table:
         self.rows = np.zeros((0, layout.width), np.int64)
         self.states = np.zeros((0, 13))
         self.alive = np.zeros(0, bool)
-        # The last tick at which the row changed, and at which the exact state did.
-        self.changed_at = np.zeros(0, np.int64)
-        self.moved_at = np.zeros(0, np.int64)
-        self.awake = np.zeros(0, np.int64)
-        self._riders = np.zeros(0, np.int64)
+        # The x and the y of each, or of its carrier: infinity if it is gone, and NaN if it has no
+        # body and so is everywhere.
+        self.where = np.zeros((2, 0), np.float32)
+        # The last tick at which the row changed, at which the exact state did, and the owner.
+        self.changed_at, self.moved_at, self.handed_over_at = np.zeros((3, 0), np.int64)
+        self.awake, self._riders, self._carriers = np.zeros((3, 0), np.int64)
         # For the clients of odd ticks and those of even ones: what has changed since their turn.
         self._news: list[list[Ints]] = [[] for _ in range(SNAPSHOT_INTERVAL_TICKS)]
         self._turn = 0
@@ -42,17 +43,13 @@ class Table:
         gone = np.array([number for number in touched if number not in world], np.int64)
         present = np.array(ids + [entity.id for entity in others], np.int64)
         rows, states = self.layout.capture((*awake, *others))
-        if len(guided := np.setdiff1d(world.guided.ids, present, assume_unique=True)):
-            moved = self.rows[guided]
-            moved[:, :MOTION] = to_grid(world.guided.states[guided])
-            present, rows = np.concatenate((present, guided)), np.concatenate((rows, moved))
-            states = np.concatenate((states, world.guided.states[guided]))
         old = self.rows[present]
-        changed = np.concatenate((present[(old != rows).any(axis=1) | ~self.alive[present]], gone))
+        changed = present[(old != rows).any(axis=1) | ~self.alive[present]]
         self.moved_at[present[(self.states[present] != states).any(axis=1)]] = world.tick
+        self.handed_over_at[present[old[:, OWNER] != rows[:, OWNER]]] = world.tick
         self.rows[present], self.states[present] = rows, states
-        self.alive[present] = True
-        self.alive[gone] = False
+        self.alive[present], self.alive[gone] = True, False
+        changed = np.concatenate((changed, self._capture_guided(world), gone))
         self.changed_at[changed] = world.tick
         self._news[self._turn].clear()
         self._turn = world.tick % SNAPSHOT_INTERVAL_TICKS
@@ -60,14 +57,36 @@ class Table:
             news.append(changed)
         if len(gone) or (old[:, CARRIER] != rows[:, CARRIER]).any():
             self.rows[gone, CARRIER] = 0
-            self._riders = np.flatnonzero(self.rows[:, CARRIER])
+            riders = distinct(np.concatenate((self._riders, present)))
+            self._riders = riders[self.rows[riders, CARRIER] > 0]
+            self._carriers = self.anchors(self._riders)
+        self.where[:, changed] = self.states[changed, :2].T
+        self.where[:, present[self.is_everywhere(present)]] = np.nan
+        self.where[:, self._riders] = self.where[:, self._carriers]
+        self.where[:, gone] = np.inf
+
+    def _capture_guided(self, world: World) -> Ints:
+        """Only their motion changes untouched. Returns the ids of those whose rows did."""
+        ids = world.guided.ids
+        if not len(ids):
+            return ids
+        states = self.states[ids] = world.guided.states.take(ids, axis=0)
+        motion = to_grid(states)
+        changed: Ints = ids[(self.rows[ids, :MOTION] != motion).any(axis=1)]
+        self.rows[ids, :MOTION], self.moved_at[ids] = motion, world.tick
+        return changed
 
     def _reserve(self, count: int) -> None:
         if count > self.capacity:
             size = room_for(count)
+            where = np.full((2, size), np.inf, np.float32)
+            where[:, : self.capacity] = self.where
+            self.where = where
             self.rows, self.states = grown(self.rows, size), grown(self.states, size)
-            self.changed_at = grown(self.changed_at, size)
-            self.moved_at = grown(self.moved_at, size)
+            self.changed_at, self.moved_at, self.handed_over_at = (
+                grown(ticks, size)
+                for ticks in (self.changed_at, self.moved_at, self.handed_over_at)
+            )
             self.alive = grown(self.alive, size)
 
     def anchors(self, ids: Ints) -> Ints:
@@ -87,5 +106,5 @@ class Table:
         stirred = np.zeros(self.capacity, bool)
         for changed in self._news[self._turn]:
             stirred[changed] = True
-        stirred[self._riders] |= stirred[self.anchors(self._riders)]
+        stirred[self._riders] |= stirred[self._carriers]
         return np.flatnonzero(stirred)

@@ -46,7 +46,7 @@ class Baselines:
         found = np.minimum(np.searchsorted(self._keys[: self._count], keys), self._count - 1)
         if not self._count or ((self._keys[found] != keys) & (ages > 0)).any():
             raise ProtocolError("a delta is against a row that was never stored")
-        rows = self._rows[found]
+        rows = self._rows.take(found, axis=0)
         rows[ages == 0] = 0
         scale = ages * (POSITION_STEPS // VELOCITY_STEPS)
         for position, velocity in zip(POSITION, VELOCITY, strict=True):

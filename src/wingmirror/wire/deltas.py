@@ -19,50 +19,50 @@ Flags = NDArray[np.bool_]
 
 # An entry's code. That of a delta is the mask of its changed columns plus FIRST_DELTA.
 LEFT_OUT, REMOVED, FIRST_DELTA = 0, 1, 2
+_BITS = 2.0 ** np.arange(53)
 
 
 class Entries:
     """What could be said about some entities, sorted by the body that they belong to and by id."""
 
     def __init__(
-        self, bodies: Ints, ids: Ints, removed: Flags, ages: Ints, differences: Ints
+        self, bodies: Ints, ids: Ints, removed: Flags, ages: Ints, differences: Ints, shared: Ints
     ) -> None:
+        """Each entry's delta is the row of `differences` that `shared` names."""
         self.bodies, self.ids, self.removed = bodies, ids, removed
         self._ages = ages // SNAPSHOT_INTERVAL_TICKS
-        differences[removed] = 0
         changed = np.flatnonzero(differences != 0)
-        self._owners, columns = np.divmod(changed, differences.shape[1])
-        self._values = nibbles.zigzag(differences.ravel()[changed])
-        masks = self._total(1 << columns)
-        self._codes = np.where(removed, REMOVED, masks + FIRST_DELTA)
+        rows, columns = np.divmod(changed, differences.shape[1])
+        masks = np.bincount(rows, _BITS[columns], len(differences)).astype(np.int64)
+        self._codes = np.where(removed, REMOVED, masks[shared] + FIRST_DELTA)
+        self._digits, bounds = nibbles.digits(nibbles.zigzag(differences.take(changed)))
+        bounds = bounds[np.searchsorted(rows, np.arange(len(differences) + 1))]
+        self._starts, self._sizes = bounds[shared], np.diff(bounds)[shared]
         # In nibbles, apart from the id.
         self.costs = (
-            self._total(nibbles.lengths(self._values))
-            + nibbles.lengths(self._codes)
-            + nibbles.lengths(self._ages) * ~removed
+            nibbles.lengths(self._codes) + (nibbles.lengths(self._ages) + self._sizes) * ~removed
         )
-
-    def _total(self, values: Ints) -> Ints:
-        return np.bincount(self._owners, values, len(self.ids)).astype(np.int64)
 
     def encode(self, count: int, listed: Flags, sent: Flags) -> list[tuple[int, bytes]]:
         """Each of `count` bodies, with its number of entries. Listed but not sent is left out."""
-        bodies = self.bodies[listed]
-        deltas = sent & ~self.removed
-        values = sent[self._owners]
-        sections = (
-            (id_gaps(bodies, self.ids[listed]), bodies),
-            (np.where(sent, self._codes, LEFT_OUT)[listed], bodies),
-            (self._ages[deltas], self.bodies[deltas]),
-            (self._values[values], self.bodies[self._owners[values]]),
+        bodies, deltas = self.bodies[listed], sent & ~self.removed
+        every = np.arange(count + 1)
+        listed_cuts, delta_cuts = (
+            bodies.searchsorted(every),
+            self.bodies[deltas].searchsorted(every),
         )
-        owners = np.concatenate([owner + i * count for i, (_, owner) in enumerate(sections)])
-        digits = nibbles.spell(
-            np.concatenate([numbers for numbers, _ in sections]),
-            np.searchsorted(owners, np.arange(len(sections) * count + 1)),
+        sizes = self._sizes[deltas]
+        bounds = np.concatenate(([0], sizes.cumsum()))
+        at = np.repeat(self._starts[deltas] - bounds[:-1], sizes) + np.arange(bounds[-1])
+        sections = zip(
+            nibbles.spell(id_gaps(bodies, self.ids[listed]), listed_cuts),
+            nibbles.spell(np.where(sent, self._codes, LEFT_OUT)[listed], listed_cuts),
+            nibbles.spell(self._ages[deltas], delta_cuts),
+            nibbles.cut(self._digits.take(at), bounds[delta_cuts]),
+            strict=True,
         )
-        counts = np.bincount(bodies, minlength=count).tolist()
-        return [(counts[i], nibbles.pack(b"".join(digits[i::count]))) for i in range(count)]
+        packed = (nibbles.pack(b"".join(parts)) for parts in sections)
+        return list(zip(np.diff(listed_cuts).tolist(), packed, strict=True))
 
 
 def id_gaps(bodies: Ints, ids: Ints) -> Ints:

@@ -25,6 +25,11 @@ class InputCodec:
         self._fields = input_fields(cls)
         self.presses = [name for name, field in self._fields.items() if field.is_press]
         self.neutral = self.to_steps(cls(), dict.fromkeys(self.presses, 0))
+        self._press_places = [list(self._fields).index(name) for name in self.presses]
+        self._defaults = {
+            name: field.type(steps * field.step)
+            for (name, field), steps in zip(self._fields.items(), self.neutral, strict=True)
+        }
         self._ranges = [
             range(PRESS_COUNTS) if f.is_press else range(f.to_steps(f.low), f.to_steps(f.high) + 1)
             for f in self._fields.values()
@@ -40,18 +45,20 @@ class InputCodec:
 
     def to_input(self, steps: Steps, before: Steps) -> Any:
         """The input for a tick. A press is true if its count has gone up since `before`."""
-        values = {
-            name: _has_risen(now, then) if field.is_press else field.type(now * field.step)
-            for (name, field), now, then in zip(self._fields.items(), steps, before, strict=True)
-        }
+        values = dict(self._defaults)
+        for (name, field), now, usual in zip(
+            self._fields.items(), self.for_one_tick(steps, before), self.neutral, strict=True
+        ):
+            if now != usual:
+                values[name] = field.type(now * field.step)
         return self._cls(**values)
 
     def for_one_tick(self, steps: Steps, before: Steps) -> Steps:
         """With each press as 1 or 0, so that it gives that tick's input after the neutral one."""
-        return tuple(
-            int(_has_risen(now, then)) if field.is_press else now
-            for field, now, then in zip(self._fields.values(), steps, before, strict=True)
-        )
+        values = list(steps)
+        for i in self._press_places:
+            values[i] = int(values[i] != before[i] and _has_risen(values[i], before[i]))
+        return tuple(values)
 
     def of_one_tick(self, steps: Steps) -> Any:
         """The input that `for_one_tick` stands for."""
@@ -87,9 +94,11 @@ class InputCodec:
             if count > MAX_INPUTS or code >= 1 << len(last):
                 raise ProtocolError("an input packet holds too much")
             if code > 0:
-                last = tuple(
-                    self._value(rest, i) if code >> i & 1 else old for i, old in enumerate(last)
-                )
+                values = list(last)
+                while code:
+                    lowest = (code & -code).bit_length() - 1
+                    values[lowest], code = self._value(rest, lowest), code & code - 1
+                last = tuple(values)
             for _ in range(repeats):
                 yield last
 

@@ -8,12 +8,14 @@ from binascii import unhexlify
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wingmirror.columns import Ints
 from wingmirror.errors import ProtocolError
 
 MAX_NIBBLES = 18
 _THRESHOLDS = 8 ** np.arange(1, MAX_NIBBLES, dtype=np.int64)
+_SHORT_LENGTHS = np.searchsorted(_THRESHOLDS, np.arange(8**4), side="right") + 1
 _HEX = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
@@ -28,18 +30,35 @@ def unzigzag(values: Ints) -> Ints:
 
 def lengths(values: Ints) -> Ints:
     """How many nibbles each of these non-negative numbers takes."""
-    return np.searchsorted(_THRESHOLDS, values, side="right") + 1
+    counts: Ints = _SHORT_LENGTHS.take(values, mode="clip")
+    if len(long := np.flatnonzero(values >= len(_SHORT_LENGTHS))):
+        counts[long] = np.searchsorted(_THRESHOLDS, values[long], side="right") + 1
+    return counts
+
+
+def digits(values: Ints) -> tuple[NDArray[np.uint8], Ints]:
+    """The numbers as hexadecimal digits, and where each starts and the last one ends."""
+    counts = lengths(values)
+    bounds = np.concatenate(([0], counts.cumsum()))
+    spelt, at = np.empty(bounds[-1], np.uint8), bounds[:-1]
+    # Most are short, so each round has far fewer than the last.
+    while len(values):
+        more = values > 7
+        spelt[at] = _HEX.take(values & 7 | more << 3)
+        longer = np.flatnonzero(more)
+        values, at = values[longer] >> 3, at[longer] + 1
+    return spelt, bounds
+
+
+def cut(spelt: NDArray[np.uint8], at: Ints) -> list[bytes]:
+    text = spelt.tobytes()
+    return [text[start:end] for start, end in pairwise(at.tolist())]
 
 
 def spell(values: Ints, cuts: Ints) -> list[bytes]:
-    """The numbers between each two cuts as hexadecimal digits, which can be joined at any digit."""
-    counts = lengths(values)
-    bounds = np.concatenate(([0], np.cumsum(counts)))
-    shifts = 3 * (np.arange(bounds[-1]) - np.repeat(bounds[:-1], counts))
-    rest = np.repeat(values, counts) >> shifts
-    digits = _HEX[(rest & 7) | ((rest > 7) << 3)].tobytes()
-    at = bounds[cuts].tolist()
-    return [digits[start:end] for start, end in pairwise(at)]
+    """The digits of the numbers between each two cuts, which can be joined at any digit."""
+    spelt, bounds = digits(values)
+    return cut(spelt, bounds[cuts])
 
 
 def pack(digits: bytes) -> bytes:

@@ -22,6 +22,7 @@ MOTION = len(MOTION_COLUMNS)
 DORMANT, CARRIER, SEAT, OWNER, TELEPORTS, KIND, GENERATION = range(-7, 0)
 _LAST = 7
 _STATE = 13
+_DORMANT = Mode.DORMANT
 
 
 def _reader(kind: Kind, width: int) -> Callable[[Entity], tuple[float, ...]]:
@@ -77,7 +78,7 @@ class Layout:
         return (
             *(entity.state if carrier is None else entity.offset + AT_REST),
             *read(entity),
-            entity.mode is Mode.DORMANT,
+            entity.mode is _DORMANT,
             0 if carrier is None else carrier.id + 1,
             entity.seat,
             0 if entity.owner is None else entity.owner.id + 1,
@@ -109,16 +110,11 @@ class Layout:
         rows[:, self.fields] = steps
         return rows, states
 
-    def hide(self, rows: Ints, characters: Ints, where: NDArray[np.bool_] | bool = True) -> Ints:
-        """Put the default in place of each field that its row's viewer does not own."""
-        if self._private.any():
-            kinds = rows[:, KIND]
-            foreign = (rows[:, OWNER] != characters + 1) & where
-            np.copyto(
-                rows[:, self.fields],
-                self._defaults[kinds],
-                where=self._private[kinds] & foreign[:, None],
-            )
+    def hide(self, rows: Ints, owners: Ints, where: NDArray[np.bool_] | bool = True) -> Ints:
+        """Put the default in place of each private field, in the rows that have another owner."""
+        foreign = (rows[:, OWNER] != owners) & where
+        for kind, column in zip(*self._private.nonzero(), strict=True):
+            rows[foreign & (rows[:, KIND] == kind), MOTION + column] = self._defaults[kind, column]
         return rows
 
     def check(self, rows: Ints) -> None:

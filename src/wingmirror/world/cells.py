@@ -1,9 +1,12 @@
 """An index of things that stand still, by square cells of the ground."""
 
-from math import floor
+from math import floor, hypot
 
 # About two car lengths: a mover looks at few cells, and a cell holds few things.
 CELL_SIZE = 8.0
+# A circle is listed in every cell within this many metres of it, so a search of up to that radius,
+# which covers a truck at town speed, reads one cell.
+HALO = 5.0
 
 Cell = tuple[int, int]
 
@@ -15,7 +18,7 @@ def _cells(x: float, y: float, radius: float) -> list[Cell]:
 
 
 class CellIndex:
-    """Holds circles under integer keys, each in every cell that it may touch."""
+    """Holds circles under integer keys, each in every cell that its halo may touch."""
 
     def __init__(self) -> None:
         self._circles: dict[int, tuple[float, float, float]] = {}
@@ -29,11 +32,12 @@ class CellIndex:
 
     def add(self, key: int, x: float, y: float, radius: float) -> None:
         circle = self._circles[key] = (x, y, radius)
-        for cell in _cells(*circle):
+        for cell in _cells(x, y, radius + HALO):
             self._cells.setdefault(cell, {})[key] = circle
 
     def remove(self, key: int) -> None:
-        for cell in _cells(*self._circles.pop(key)):
+        x, y, radius = self._circles.pop(key)
+        for cell in _cells(x, y, radius + HALO):
             del self._cells[cell][key]
             if not self._cells[cell]:
                 del self._cells[cell]
@@ -41,10 +45,10 @@ class CellIndex:
     def touching(self, x: float, y: float, radius: float) -> set[int]:
         """The keys of the circles that this one overlaps."""
         found = set()
-        if self._circles:
-            for cell in _cells(x, y, radius):
-                if circles := self._cells.get(cell):
-                    for key, (a, b, size) in circles.items():
-                        if (a - x) ** 2 + (b - y) ** 2 < (size + radius) ** 2:
-                            found.add(key)
+        own = ((floor(x / CELL_SIZE), floor(y / CELL_SIZE)),)
+        for cell in own if radius <= HALO else _cells(x, y, radius - HALO):
+            if circles := self._cells.get(cell):
+                for key, (a, b, size) in circles.items():
+                    if hypot(a - x, b - y) < size + radius:
+                        found.add(key)
         return found

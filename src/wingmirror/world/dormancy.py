@@ -76,11 +76,12 @@ def wake_for_movers(world: World) -> None:
     if not world.dormant:
         return
     for mover in world.awake(Entity):
-        vx, vy, vz, wx, wy, wz = mover.state[7:]
-        speed = hypot(vx, vy, vz)
-        if not mover.body.solid.upright:
-            speed += hypot(wx, wy, wz) * mover.body.solid.radius
-        speed = max(speed, mover.effort())
+        _, _, _, _, _, _, _, vx, vy, vz, wx, wy, wz = mover.state
+        speed, solid = hypot(vx, vy, vz), mover.body.solid
+        if not solid.upright:
+            speed += hypot(wx, wy, wz) * solid.radius
+        if (effort := mover.effort()) > speed:
+            speed = effort
         if speed > mover.spec.wake_speed:
             wake_around(world, mover, speed)
 
@@ -98,9 +99,9 @@ def _near_players(world: World, entities: list[Entity]) -> list[bool]:
     if not world.players:
         return [False] * len(entities)
     here = np.array([entity.state[:3] for entity in entities])
-    players = np.array([player.state[:3] for player in world.players.values()])
-    squares = sum((here[:, i, None] - players[:, i]) ** 2 for i in range(3))
-    near: list[bool] = (np.min(squares, axis=1) < DORMANCY.player_distance**2).tolist()
+    players = np.array([(each.carrier or each).state[:3] for each in world.players.values()])
+    squares = np.square(here[:, None] - players).sum(axis=2)
+    near: list[bool] = (squares.min(axis=1) < DORMANCY.player_distance**2).tolist()
     return near
 
 
@@ -108,11 +109,14 @@ def doze_the_undisturbed(world: World) -> None:
     still = []
     for entity in world.awake(Entity):
         if entity.dozes:
-            if _is_still(entity) and not entity.stays_awake():
+            if not entity.stays_awake() and _is_still(entity):
                 still.append(entity)
             else:
                 entity.still_ticks = 0
-                entity.is_new &= entity.speed < DORMANCY.settle_speed and not entity.stays_awake()
+                if entity.is_new:
+                    entity.is_new = (
+                        entity.speed < DORMANCY.settle_speed and not entity.stays_awake()
+                    )
     if not still:
         return
     ready = []

@@ -49,6 +49,8 @@ def find_fast_pairs(world: World) -> list[Entity]:
     for mover, velocity in movers:
         solid, speed = mover.body.solid, hypot(*velocity)
         distance = 2 * speed * DT + FAST_PAIRS.slack
+        if world.space.is_clear(mover.body, mover.state, distance, solid.hits & BODIES):
+            continue
         for key in world.space.within(solid, mover.state, distance, solid.hits & BODIES):
             if key is None or key == mover.id:
                 continue

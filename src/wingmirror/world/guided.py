@@ -16,10 +16,13 @@ class Guided:
         # By id. A row means something only while its entity is guided.
         self.states = np.zeros((0, 13))
         self._is_guided = np.zeros(0, bool)
+        self._ids: Ints | None = None
 
     @property
     def ids(self) -> Ints:
-        return np.flatnonzero(self._is_guided)
+        if self._ids is None:
+            self._ids = np.flatnonzero(self._is_guided)
+        return self._ids
 
     def __contains__(self, number: int) -> bool:
         return number < len(self._is_guided) and bool(self._is_guided[number])
@@ -29,9 +32,10 @@ class Guided:
             size = room_for(number)
             self.states, self._is_guided = grown(self.states, size), grown(self._is_guided, size)
         self.states[number], self._is_guided[number] = state, True
+        self._ids = None
 
     def remove(self, number: int) -> None:
-        self._is_guided[number] = False
+        self._is_guided[number], self._ids = False, None
 
     def move(self, ids: Ints, states: Floats) -> None:
         """Give guided entities their states for this tick, with velocities that match the move."""

@@ -55,7 +55,7 @@ class _Moment:
         self._awake = world.awake(Entity)
         self._states = [entity.state for entity in self._awake]
         self._guided = world.guided.ids
-        self._poses = world.guided.states[self._guided, :7]
+        self._poses = world.guided.states.take(self._guided, axis=0)
 
     @cached_property
     def _by_id(self) -> dict[int, State]:
@@ -66,7 +66,7 @@ class _Moment:
             return self._by_id[number][:7]
         index = int(self._guided.searchsorted(number))
         if index < len(self._guided) and self._guided[index] == number:
-            return tuple(self._poses[index].tolist())
+            return tuple(self._poses[index, :7].tolist())
         return None
 
     def near(self, origin: Vec, direction: Vec, limit: float, distance: float) -> list[int]:

@@ -31,8 +31,12 @@ def spheres(states: Floats, radii: Floats) -> Floats:
 
 def gaps(some: Floats, others: Floats) -> Floats:
     """The distance between the bounds of each pair of spheres."""
-    squares = sum((some[:, i, None] - others[:, i]) ** 2 for i in range(3))
-    between: Floats = np.sqrt(squares) - some[:, 3, None] - others[:, 3]
+    columns = np.ascontiguousarray(others.T)
+    between: Floats = np.square(some[:, :1] - columns[0])
+    between += np.square(some[:, 1:2] - columns[1])
+    between += np.square(some[:, 2:3] - columns[2])
+    np.sqrt(between, out=between)
+    between -= some[:, 3:4] + columns[3]
     return between
 
 
@@ -40,6 +44,12 @@ def in_reach(
     some: Floats, others: Floats, between: Floats, seconds: float | Floats
 ) -> NDArray[np.bool_]:
     return between < REACH.near_margin + (some[:, 4, None] + others[:, 4]) * seconds
+
+
+def in_a_row(
+    some: Floats, others: Floats, between: Floats, seconds: float | Floats
+) -> NDArray[np.bool_]:
+    return between < REACH.row_gap + np.abs(some[:, 4, None] - others[:, 4]) * seconds
 
 
 def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints:
@@ -56,9 +66,7 @@ def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints
     shoving = chosen[:, 4].max(initial=0) > REACH.pushing_speed
     while shoving and len(last) and len(found) < REACH.simulated_cap:
         left[last] = False
-        closing = np.abs(every[last, 4, None] - every[:, 4]) * seconds
-        last = np.flatnonzero(
-            (gaps(every[last], every) < closing + REACH.row_gap).any(axis=0) & left
-        )
+        some = every[last]
+        last = np.flatnonzero(in_a_row(some, every, gaps(some, every), seconds).any(axis=0) & left)
         found = np.concatenate((found, last))
     return found

@@ -59,6 +59,7 @@ def run() -> Report:
     match.run(0.3)
     world.teleport(me, lookout)
     during, most_awake = _timed(match, 2), 0
+    struck = sum(car.condition != Condition.SOUND for car in cars)
     while awake := sum(car.mode is not Mode.DORMANT for car in cars):
         most_awake = max(most_awake, awake)
         during += _timed(match, 1)
@@ -77,7 +78,7 @@ def run() -> Report:
         for name, costs in phases.items()
     }
     return Report(
-        f"A rocket into a car park of {len(cars)}, of which {burnt} burn",
+        f"A rocket into a car park of {len(cars)}, of which it wrecks {struck} and {burnt} burn",
         ("The server's tick", "Seconds", "Mean", "p99", "Worst"),
         [
             (name, f"{len(phases[name]) * DT:.0f}", *(f"{s * 1000:.2f} ms" for s in each.values()))
@@ -90,7 +91,7 @@ def run() -> Report:
             "most_awake": most_awake,
             "left_awake": awake,
         },
-        burnt > len(cars) / 4 and not awake and figures["during"]["p99_s"] <= DT,
+        burnt > 2 * struck > 0 and not awake and figures["during"]["p99_s"] <= DT,
         f"In the living city, with one player. At most {most_awake} cars were awake at once, "
         f"and {awake} afterwards. The target for p99 is {DT * 1000:.1f} ms.",
     )

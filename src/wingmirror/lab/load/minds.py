@@ -1,9 +1,9 @@
-"""What the players of a load do. They read the server's world, since they have none of their own."""
+"""What the players of a load do. Having no world of their own, they read the server's."""
 
 from math import atan2, cos, dist, sin, tau
 from random import Random
 
-from wingmirror.engine import BODIES, World
+from wingmirror.engine import BODIES, Entity, World
 from wingmirror.game.city_vehicles import CityVehicle
 from wingmirror.game.input import Input
 from wingmirror.game.route import Route, aim_distance, bearing, lanes_of, pursue
@@ -29,7 +29,7 @@ class Mind:
         self._car: CityVehicle | None = None
         self._route: Route | None = None
         self._goal = (0.0, 0.0)
-        self._character = None
+        self._character: Entity | None = None
         self._moved_at = self._backing_until = 0
 
     def think(self, character: int) -> Input:
@@ -49,7 +49,8 @@ class Mind:
         return Input(move_x=cos(heading), move_y=sin(heading), sprint=character % 2 == 0)
 
     def _somewhere_near(self, middle: tuple[float, ...]) -> Point:
-        return tuple(middle[i] + self._rng.uniform(-SQUARE, SQUARE) for i in range(2))  # type: ignore[return-value]
+        x, y = (middle[i] + self._rng.uniform(-SQUARE, SQUARE) for i in range(2))
+        return x, y
 
     def _free_place(self) -> tuple[Point, float]:
         world, graph = self._world, self._world.part(lanes_of)
@@ -65,9 +66,10 @@ class Mind:
                 (x, y), heading = self._somewhere_near(self._square), self._rng.uniform(0, tau)
             state = world.standing("car", (x, y), heading)
             guided = world.guided.states[world.guided.ids, :2]
-            if not world.space.within(world.game.kind("car").solid, state, 1.0, BODIES) and (
-                ((guided - (x, y)) ** 2).sum(axis=1) > 7**2
-            ).all():
+            if (
+                not world.space.within(world.game.kind("car").solid, state, 1.0, BODIES)
+                and (((guided - (x, y)) ** 2).sum(axis=1) > 7**2).all()
+            ):
                 return (x, y), heading
 
     def _start(self, character: int) -> None:

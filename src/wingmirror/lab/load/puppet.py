@@ -13,6 +13,7 @@ from wingmirror.errors import WingmirrorError
 from wingmirror.net.dialer import Dialer, Lanes
 from wingmirror.net.invite import Invite
 from wingmirror.wire import messages, pieces
+from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
 from wingmirror.wire.credentials import Credentials
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, Steps
 from wingmirror.wire.mail import Mailbox
@@ -59,7 +60,7 @@ class Puppet:
             bits = (self._ack_bits << 1 | 1) << intervals >> 1
             self._ack, self._ack_bits = snapshot.tick, bits % (1 << messages.ACK_BITS)
             self.character, self._echo = snapshot.character, snapshot.echo
-            self._mailbox.read(snapshot, messages.MAX_DATAGRAM_BYTES)
+            self._mailbox.read(snapshot, MAX_DATAGRAM_BYTES)
 
     def _send(self, tick: int) -> None:
         self._sequence += 1

@@ -56,7 +56,9 @@ class Stand:
         self.parts: defaultdict[str, float] = defaultdict(float)
         self.world.lap = self._lap
         self._lap_at = 0.0
-        self._invite = Invite(*self.listener.socket.address[:2], own.fingerprint, own.secret)
+        self._invite = Invite(
+            LOOPBACK, self.listener.socket.address[1], own.fingerprint, own.secret
+        )
         self._square = square
         self._minds: list[Mind] = []
 
@@ -70,8 +72,8 @@ class Stand:
 
     def invite_one(self) -> None:
         link, rng = poor_link(), Random(len(self.puppets))
-        delay, jitter = link.rtt_ms / 2000, link.jitter_ms / 1000
-        lanes = Lanes(*(Lane(delay, jitter, link.loss, 0, rng) for _ in range(2)))
+        way = (link.rtt_ms / 2000, link.jitter_ms / 1000, link.loss, 0, rng)
+        lanes = Lanes(up=Lane(*way), down=Lane(*way))
         name = f"player {len(self.puppets)}"
         self._minds.append(Mind(self.world, len(self.puppets), self._square))
         self.puppets.append(Puppet(CITY, self._invite, name, lanes, link.rtt_ms))
