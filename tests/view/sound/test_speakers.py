@@ -62,8 +62,7 @@ def test_voices_are_panned_loop_without_a_click_and_are_bounded(tmp_path):
     run(PLAY, tmp_path, "wave", f"[general]\n{output}")
     data = wave.read_bytes().partition(b"data")[2][4:]
     samples = np.trim_zeros(np.frombuffer(data, "<f4", len(data) // 8 * 2).reshape(-1, 2), axis=0)
-    # OpenAL's limiter lets a peak touch full scale, but a clipped wave would stay there.
-    assert np.convolve(np.abs(samples).max(axis=1) > 0.9999, np.ones(5)).max() < 5
+    assert np.abs(samples).max() < 0.999
 
     silence = int(np.flatnonzero(np.convolve(samples.any(axis=1), np.ones(50)) == 0)[0])
     engine, crashes = samples[:silence], samples[silence:]

@@ -1,7 +1,7 @@
 """How loud each sound is where the listener stands, and which of them get a voice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,8 +21,10 @@ class Mixing:
     faintest: float = 0.004
     # The gain at full volume, which leaves room for a blast on top of a busy street,
     headroom: float = 0.7
-    # and the loudness past which the loops, and the cues of one moment, are turned down together.
+    # and the loudness past which the loops, and the cues, are turned down together.
     ceiling: float = 1.0
+    # What new cues get however loud the older ones still are.
+    least_room: float = 0.5
     # The nearest of each that are listened to. The rest are lost behind them.
     vehicles: int = 5
     walkers: int = 3
@@ -108,6 +110,7 @@ class Mix:
         return min(level, 1) * gain * near / max(distance, near) * (1 - (distance / far) ** 2)
 
 
-def turning_down(voices: Sequence[Voice]) -> float:
-    """The factor that keeps voices under the ceiling, given that their powers add."""
-    return MIXING.ceiling / max(math.hypot(*(voice.gain for voice in voices)), MIXING.ceiling)
+def turning_down(gains: Iterable[float], ringing: Iterable[float] = ()) -> float:
+    """The factor that keeps gains under the ceiling, beside those that are still `ringing`."""
+    room = math.sqrt(max(MIXING.ceiling**2 - math.hypot(*ringing) ** 2, MIXING.least_room**2))
+    return room / max(math.hypot(*gains), room)

@@ -84,7 +84,7 @@ class Speakers:
         self._fading = [(key[1], self._loops.pop(key)) for key in self._loops.keys() - keys]
         for _, sound in self._fading:
             sound.set_volume(0)
-        scale = turning_down([wanted[key] for key in keys])
+        scale = turning_down(wanted[key].gain for key in keys)
         for key in keys:
             if (playing := self._loops.get(key)) is not None:
                 _tune(playing, wanted[key], scale)
@@ -98,8 +98,12 @@ class Speakers:
                 self._idle[voice.clip].append(sound)
         self._cues = [cue for cue in self._cues if cue[1].status() == AudioSound.PLAYING]
         cues = sorted(cues, key=lambda voice: -voice.gain)[: MIXING.cues]
-        scale = turning_down(cues)
+        # Copies of a clip that start together are in step, so their gains add, not their powers.
+        together = defaultdict[str, float](float)
         for voice in cues:
+            together[voice.clip] += voice.gain
+        scale = turning_down(together.values(), map(_gain_left, self._cues))
+        for voice in [cue._replace(gain=cue.gain * scale) for cue in cues]:
             if len(self._cues) == MIXING.cues:
                 faintest = min(self._cues, key=_gain_left)
                 if _gain_left(faintest) >= voice.gain:
@@ -107,7 +111,7 @@ class Speakers:
                 self._cues.remove(faintest)
                 faintest[1].stop()
                 self._idle[faintest[0].clip].append(faintest[1])
-            sound = self._take(voice, scale)
+            sound = self._take(voice, 1.0)
             sound.play()
             self._cues.append((voice, sound))
 
