@@ -13,7 +13,7 @@ from wingmirror.view.shaders import SIGHT
 
 # Each surface stands just clear of those that it may overlap.
 _PARK_LIFT, _LOT_LIFT, _ROAD_LIFT = 0.008, 0.016, 0.024
-_TUCK = 0.25
+_TUCK = 0.3
 _KERB_WIDTH = 0.22
 
 # The strength of the mottling, the slabs and the chequers.
@@ -53,7 +53,7 @@ def add_surfaces(layer: Layer, level: Level) -> None:
         layer.add(_draped(terrain, pavement, KERB_HEIGHT), palette.PAVING, _SLABS)
         _add_kerbs(layer, terrain, pavement)
     for road in level.roads:
-        layer.add(_draped(terrain, road_outline(road), _ROAD_LIFT), palette.TARMAC, _WORN)
+        layer.add(_draped(terrain, _grown(road_outline(road)), _ROAD_LIFT), palette.TARMAC, _WORN)
     for lot in level.lots:
         street = lot.use == "street"
         colour, lift = (palette.TARMAC, _ROAD_LIFT) if street else (palette.LOT, _LOT_LIFT)

@@ -1,0 +1,161 @@
+"""What a frame costs the client's main thread, in a busy street."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from random import Random
+from time import monotonic, thread_time
+
+import numpy as np
+
+from wingmirror.client.client import Client
+from wingmirror.errors import WingmirrorError
+from wingmirror.game.city import CITY
+from wingmirror.lab import scenes
+from wingmirror.lab.bench.report import Report
+from wingmirror.lab.bots import ONE_IN, Bot
+from wingmirror.lab.downtown import places_downtown
+from wingmirror.lab.link import Lane
+from wingmirror.level import Level
+from wingmirror.live.heap import freeze_heap
+from wingmirror.net.dialer import Dialer, Lanes
+from wingmirror.net.identity import make_identity
+from wingmirror.net.invite import Invite
+from wingmirror.net.listener import Listener
+from wingmirror.net.own_address import LOOPBACK
+from wingmirror.server.server import Server
+from wingmirror.view.display import require_panda
+from wingmirror.world.time import DT, TICK_RATE
+
+PLAYERS = 8
+WARM_UP_SECONDS, SECONDS = 4, 20
+TARGET = DT / 2
+_TITLE = "The client's frame in a busy street"
+_PARTS = ("network", "prediction", "picture", "opengl")
+# Mesa then does all but rasterise, as a graphics card's driver does. OpenAL plays to nothing.
+_QUIET = {"GALLIUM_NOOP": "1", "ALSOFT_DRIVERS": "null"}
+
+
+class _Street:
+    """A server and its players on real QUIC, in step on a virtual clock.
+
+    So each frame has one tick and its share of packets, however busy the machine is.
+    """
+
+    def __init__(self, level: Level, players: int, stack: ExitStack) -> None:
+        identity, link = make_identity(), scenes.poor_link()
+        self.now = monotonic()
+        self._server, self._listener = Server(CITY, level), Listener(LOOPBACK, 0, identity)
+        stack.callback(lambda: self._listener.close(self.now))
+        invite = Invite(LOOPBACK, self._listener.socket.address[1], identity.fingerprint)
+        self.dialers: list[Dialer] = []
+        self.bots: list[Bot] = []
+        for number, (at, heading) in enumerate(places_downtown(level, players)):
+            lane = (link.rtt_ms / 2000, link.jitter_ms / 1000, link.loss, 0, Random(number))
+            dialer = Dialer(invite, Lanes(up=Lane(*lane), down=Lane(*lane)))
+            stack.callback(dialer.close, self.now)
+            client = Client(CITY, dialer.channel, f"player {number + 1}")
+            self.dialers.append(dialer)
+            # These seeds do not start with errands on foot.
+            self.bots.append(Bot(client, ONE_IN * number))
+            while not client.ready:
+                self.step()
+                if client.ended is not None:
+                    raise WingmirrorError(client.ended)
+            world = self._server.world
+            world.seat(client.character, world.spawn("car", at, heading, paint=number))
+
+    def step(self, drive: bool = False) -> tuple[float, float]:
+        """Returns what the network and the prediction have cost the first player."""
+        self.now += DT
+        for channel in self._listener.poll(self.now):
+            self._server.accept(channel)
+        self._server.step()
+        self._listener.flush(self.now)
+        for bot, dialer in zip(self.bots[::-1], self.dialers[::-1], strict=True):
+            if drive:
+                bot.think()
+            network = _timed(dialer.poll, self.now)
+            prediction = _timed(bot.client.update, self.now)
+            network += _timed(dialer.flush, self.now)
+        return network, prediction
+
+
+def _timed(call: Callable[..., object], *arguments: object) -> float:
+    start = thread_time()
+    call(*arguments)
+    return thread_time() - start
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    added = _QUIET.keys() - os.environ.keys()
+    os.environ.update({name: _QUIET[name] for name in added})
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
+
+
+def _measure(level: Level, players: int, seconds: float) -> dict[str, dict[str, float]]:
+    # Imported here, because they import Panda3D.
+    from wingmirror.view.graphics import open_offscreen
+    from wingmirror.view.picture import Picture
+    from wingmirror.view.sound.sound import Sound
+
+    with _quietly(), ExitStack() as stack:
+        surface = stack.enter_context(closing(open_offscreen((1280, 720))))
+        sound = stack.enter_context(closing(Sound(CITY.kinds, 1.0)))
+        street, picture = _Street(level, players, stack), Picture(surface)
+        picture.on_frame.append(
+            lambda shown, dt, *news: sound.update(
+                shown.frame, shown.view, dt, shown.subject.id, *news
+            )
+        )
+        client = street.bots[0].client
+
+        def play(seconds: float) -> dict[str, float]:
+            costs, entities = [], 0
+            for _ in range(round(seconds * TICK_RATE)):
+                before = street.step(drive=True)
+                costs.append((*before, _timed(picture.update, client, DT), _timed(surface.render)))
+                entities += len(client.world)
+            means, totals = np.mean(costs, axis=0).tolist(), np.sum(costs, axis=1)
+            return {
+                **{f"{part}_s": mean for part, mean in zip(_PARTS, means, strict=True)},
+                "mean_s": float(totals.mean()),
+                "p99_s": float(np.percentile(totals, 99)),
+                "entities": entities / len(costs),
+            }
+
+        picture.draw(client, 0.0)
+        freeze_heap()
+        play(min(WARM_UP_SECONDS, seconds))
+        plain = play(seconds)
+        picture.screens.netcode = True
+        return {"plain": plain, "overlay": play(seconds / 4)}
+
+
+def run(level: Level | None = None, players: int = PLAYERS, seconds: float = SECONDS) -> Report:
+    try:
+        require_panda()
+        figures = _measure(level or Level.city(), players, seconds)
+    except WingmirrorError as error:
+        # The other benchmarks still run on a server that cannot draw.
+        return Report(_TITLE, ("",), [("Not measured",)], {}, False, str(error))
+    keys = (*(f"{part}_s" for part in _PARTS), "mean_s", "p99_s")
+    return Report(
+        _TITLE,
+        ("", "Network", "Prediction", "Picture", "OpenGL", "Mean", "p99"),
+        [
+            (label, *(f"{each[key] * 1000:.2f} ms" for key in keys))
+            for label, each in zip(("Driving", "With the overlay"), figures.values(), strict=True)
+        ],
+        figures,
+        figures["plain"]["mean_s"] <= TARGET,
+        f"{seconds:g} s of {players} players who set off together downtown, on the poor link over "
+        f"QUIC. The one measured knows {figures['plain']['entities']:.0f} entities. The picture "
+        "includes the screens and the sound; OpenGL is Panda3D and the driver, without "
+        f"rasterising. The target for the mean when driving is {TARGET * 1000:.2f} ms.",
+    )
