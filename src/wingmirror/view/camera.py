@@ -1,25 +1,21 @@
 """The chase camera: where the eye is, given what it follows and how the player has turned it."""
 
 import math
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wingmirror.game.spectacle import Sight
+from wingmirror.vectors import ZERO, Vec
+from wingmirror.view.clearance import Clearance, clear_of_walls, direction, moved, towards
 from wingmirror.world.world import Effect
-
-Vector = tuple[float, float, float]
-# How far a ray gets, from an origin along a direction, up to a limit.
-Clearance = Callable[[Vector, Vector, float], float]
 
 _REST_PITCH = 0.16
 _PITCH_RANGE = (-0.8, 1.3)
-# Metres that the eye keeps from a wall behind it, and from one beside or above it.
-_WALL_MARGIN, _ELBOW_ROOM = 0.45, 0.3
-# Metres to the near plane: as far as this, for the depth buffer's sake, unless a wall is nearer.
-_NEAR_PLANE, _NEAREST_PLANE = 0.3, 0.02
+# Metres that the eye keeps from a wall behind it.
+_WALL_MARGIN = 0.45
 # Over the shoulder: metres to the right, lower than usual, and back; and the field of view.
 _SHOULDER, _AIM_DROP, _AIM_DISTANCE, _AIM_FIELD = 0.6, 0.08, 2.3, math.radians(42)
 _AIM_RATE = 14.0
@@ -121,37 +117,39 @@ class ChaseCamera:
     def follow(self, subject: Subject, dt: float, clearance: Clearance) -> View:
         self._seconds += dt
         self._track(subject, dt)
-        speed = float(np.linalg.norm(subject.velocity[:2])) if subject.is_vehicle else 0.0
+        speed = math.hypot(*subject.velocity[:2]) if subject.is_vehicle else 0.0
         self._swing(subject.heading, speed, dt)
 
         glide = _closed(_GLIDE_RATE, dt)
         self._distance += (subject.distance - self._distance) * glide
-        field = float(np.interp(speed, (0, _FULL_SPEED), (_FIELD_OF_VIEW, _FIELD_AT_SPEED)))
+        field = _FIELD_OF_VIEW + (_FIELD_AT_SPEED - _FIELD_OF_VIEW) * min(speed / _FULL_SPEED, 1)
         self._field += (field - self._field) * glide
 
         self._aim += ((self.aiming and not subject.is_vehicle) - self._aim) * _closed(_AIM_RATE, dt)
-        aim, right = self._aim, _direction(self.yaw - math.pi / 2, 0)
-        # Each point is reached from the last by a ray, so no wall lies between eye and subject.
-        above = self._glide + np.array((0, 0, subject.height + self._bob - _AIM_DROP * aim))
-        pivot = _towards(subject.position, above, clearance)
-        pivot = _towards(pivot, right * (_SHOULDER * aim), clearance)
-        backward = -_direction(self.yaw, self.pitch)
-        distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
-        free = clearance(_vector(pivot), _vector(backward), distance + _WALL_MARGIN)
-        blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance
-        # In at once, so that the eye is never inside a wall, but gently out again.
-        self._pulled_in = max(blocked, self._pulled_in * math.exp(-_RECOVER_RATE * dt))
-        eye = _clear_of_walls(
-            pivot + backward * (distance * (1 - self._pulled_in)), right, clearance
-        )
 
         self._shake *= math.exp(-_SHAKE_RATE * dt)
         left, down = (_SHAKE_ANGLE * self._shake * math.sin(self._seconds * w) for w in (43, 57))
         return View(
-            eye,
-            _direction(self.yaw + left, self.pitch + down),
-            self._field + (_AIM_FIELD - self._field) * aim,
+            np.array(self._eye(subject, dt, clearance)),
+            np.array(direction(self.yaw + left, self.pitch + down)),
+            self._field + (_AIM_FIELD - self._field) * self._aim,
         )
+
+    def _eye(self, subject: Subject, dt: float, clearance: Clearance) -> Vec:
+        """Each point is reached from the last by a ray, so no wall hides the subject."""
+        aim, right = self._aim, direction(self.yaw - math.pi / 2, 0)
+        x, y, z = self._glide.tolist()
+        above = x, y, z + subject.height + self._bob - _AIM_DROP * aim
+        pivot = towards(tuple(subject.position.tolist()), above, clearance)
+        pivot = towards(pivot, moved(ZERO, right, _SHOULDER * aim), clearance)
+        backward = direction(self.yaw + math.pi, -self.pitch)
+        distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
+        free = clearance(pivot, backward, distance + _WALL_MARGIN)
+        blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance
+        # In at once, so that the eye is never inside a wall, but gently out again.
+        self._pulled_in = max(blocked, self._pulled_in * math.exp(-_RECOVER_RATE * dt))
+        eye = moved(pivot, backward, distance * (1 - self._pulled_in))
+        return clear_of_walls(eye, right, clearance)
 
     def _track(self, subject: Subject, dt: float) -> None:
         last, self._subject = self._subject, subject
@@ -161,8 +159,8 @@ class ChaseCamera:
         step = subject.position - last.position
         stray = step - subject.velocity * dt
         # A crash changes the velocity within a frame, which is no hop.
-        slack = float(np.linalg.norm(subject.velocity - last.velocity)) * dt
-        strayed = float(np.linalg.norm(stray)) - slack
+        slack = math.dist(subject.velocity, last.velocity) * dt
+        strayed = math.hypot(*stray) - slack
         if strayed > _TELEPORT:
             self._snap(subject)
             return
@@ -183,56 +181,12 @@ class ChaseCamera:
     def _swing(self, heading: float, speed: float, dt: float) -> None:
         if self._seconds - self._looked_at < _SWING_DELAY:
             return
-        share = _closed(float(np.interp(speed, _SWING_SPEEDS, (0, _SWING_RATE))), dt)
+        slow, fast = _SWING_SPEEDS
+        share = _closed(_SWING_RATE * min(max((speed - slow) / (fast - slow), 0), 1), dt)
         self.yaw += math.remainder(heading - self.yaw, math.tau) * share
         self.pitch += (_REST_PITCH - self.pitch) * share
-
-
-def near_plane(view: View, aspect: float, clearance: Clearance) -> float:
-    """How far off the near plane can be without one of its corners lying inside a wall."""
-    x, y, z = view.forward.tolist()
-    yaw, pitch = math.atan2(y, x), math.atan2(-z, math.hypot(x, y))
-    half = math.tan(view.field_of_view / 2)
-    up, right = (
-        _direction(yaw, pitch - math.pi / 2) * half,
-        _direction(yaw - math.pi / 2, 0) * half * aspect,
-    )
-    length, eye = math.hypot(1, half, half * aspect), _vector(view.eye)
-    corners = (view.forward + np.array([up + right, up - right, right - up, -up - right])) / length
-    free = min(clearance(eye, (x, y, z), 2 * _NEAR_PLANE * length) for x, y, z in corners.tolist())
-    return max(free / length / 2, _NEAREST_PLANE)
-
-
-def _towards(start: np.ndarray, step: np.ndarray, clearance: Clearance) -> np.ndarray:
-    """Takes as much of a step as leaves some room before a wall."""
-    length = math.hypot(*step)
-    if length < 1e-4:
-        return start
-    free = clearance(_vector(start), _vector(step / length), length + _ELBOW_ROOM)
-    end: np.ndarray = start + step * (max(free - _ELBOW_ROOM, 0) / length)
-    return end
-
-
-def _clear_of_walls(eye: np.ndarray, right: np.ndarray, clearance: Clearance) -> np.ndarray:
-    """Eases the eye away from a wall, a ceiling or the ground that its ray has only grazed."""
-    for axis in (right, np.array((0.0, 0.0, 1.0))):
-        ahead, behind = (
-            clearance(_vector(eye), _vector(way), _ELBOW_ROOM) for way in (axis, -axis)
-        )
-        eye = eye + axis * (ahead - behind) / 2
-    return eye
 
 
 def _closed(rate: float, dt: float) -> float:
     """The share of a gap that closes in `dt`."""
     return 1 - math.exp(-rate * dt)
-
-
-def _direction(yaw: float, pitch: float) -> np.ndarray:
-    level = math.cos(pitch)
-    return np.array([math.cos(yaw) * level, math.sin(yaw) * level, -math.sin(pitch)])
-
-
-def _vector(array: np.ndarray) -> Vector:
-    x, y, z = array.tolist()
-    return x, y, z

@@ -20,15 +20,14 @@ from wingmirror.view.models.vehicles import vehicle_design
 class Family(IntEnum):
     PLAIN = 0
     VEHICLE = 1
-    PERSON = 2
-    DOG = 3
-    PIECE = 4
-    DOOR = 5
-    CAMERA = 6
-    CONTAINER = 7
-    PILE = 8
-    ROCKET = 9
-    UNSEEN = 10
+    FIGURE = 2
+    PIECE = 3
+    DOOR = 4
+    CAMERA = 5
+    CONTAINER = 6
+    PILE = 7
+    ROCKET = 8
+    UNSEEN = 9
 
 
 _CITY_KINDS: dict[str, tuple[Family, Callable[[], Design]]] = {
@@ -49,9 +48,7 @@ def cast(kind: Kind) -> tuple[Family, Design]:
     if issubclass(kind.cls, Vehicle) and kind.name in BUILDS:
         return Family.VEHICLE, vehicle_design(BUILDS[kind.name])
     if issubclass(kind.cls, Person) and kind.name in ("person", "dog"):
-        return (
-            (Family.DOG, dog_design()) if kind.name == "dog" else (Family.PERSON, person_design())
-        )
+        return Family.FIGURE, dog_design() if kind.name == "dog" else person_design()
     if kind is PIECE_KINDS.get(kind.name):
         return Family.PIECE, piece_design(kind.name)
     if kind in CITY.kinds and kind.name in _CITY_KINDS:

@@ -13,7 +13,7 @@ from wingmirror.view.camera import View
 from wingmirror.view.cast import Family, cast
 from wingmirror.view.planted import Planted, dress_pieces
 from wingmirror.view.posing import fittings
-from wingmirror.view.posing.figures import pose_dogs, pose_people
+from wingmirror.view.posing.figures import FigurePoser
 from wingmirror.view.posing.group import Group, Memory
 from wingmirror.view.posing.vehicles import VehiclePoser
 from wingmirror.view.scenery.survey import polygons_of
@@ -26,6 +26,8 @@ _VIEW_MARGIN = 8.0
 # Metres from its middle. With the eye any nearer, a person is all that could be seen.
 _IN_THE_WAY = 1.15
 
+_UNSEEN = Family.UNSEEN.value
+
 Highlighter = Callable[[Frame, np.ndarray], np.ndarray]
 
 
@@ -35,11 +37,11 @@ class Entities:
         families, designs = zip(*map(cast, kinds), strict=True)
         self._families = np.array(families)
         self.vehicles = VehiclePoser(kinds, world.static_distance)
+        self.figures = FigurePoser(kinds)
         self._posers: dict[Family, Callable[[Group], None]] = {
             Family.PLAIN: lambda _: None,
             Family.VEHICLE: self.vehicles.pose,
-            Family.PERSON: pose_people,
-            Family.DOG: pose_dogs,
+            Family.FIGURE: self.figures.pose,
             Family.PIECE: lambda group: dress_pieces(group.rows, group.field("piece")),
             Family.DOOR: fittings.pose_doors,
             Family.CAMERA: fittings.pose_cameras,
@@ -65,17 +67,19 @@ class Entities:
         """Returns what it has drawn. `spread` is the angle to the corners of the view."""
         self._memory.begin(frame, seconds)
         places, families = frame.poses[:, :3], self._families[frame.kinds]
-        loose = frame.field("piece")[families == Family.PIECE]
+        loose = frame.field("piece")[families == Family.PIECE.value]
         self._planted.update(view, spread, loose.astype(np.intp))
 
         scales = np.interp(np.hypot(*(places[:, :2] - focus[:2]).T), _DWINDLE, (1, 0))
         ranges, shown = view.sees(places, spread, _VIEW_MARGIN)
-        shown &= (scales > 0) & ((ranges > _IN_THE_WAY) | (families != Family.PERSON))
+        shown &= (scales > 0) & ((ranges > _IN_THE_WAY) | (families != Family.FIGURE.value))
         groups = {}
-        for family, pose in self._posers.items():
-            if len(which := np.flatnonzero(shown & (families == family))):
+        families = np.where(shown, families, _UNSEEN)
+        for number, count in enumerate(np.bincount(families).tolist()[:_UNSEEN]):
+            if count:
+                family, which = Family(number), np.flatnonzero(families == number)
                 group = groups[family] = Group(frame, which, ranges[which], self._memory)
-                pose(group)
+                self._posers[family](group)
                 group.remember()
 
         rows = np.concatenate([blank_rows(0), *(group.rows for group in groups.values())])

@@ -24,7 +24,8 @@ from wingmirror.level import Level
 from wingmirror.level.ground import ground_height
 from wingmirror.vectors import Vec
 from wingmirror.view import insight
-from wingmirror.view.camera import View, near_plane
+from wingmirror.view.camera import View
+from wingmirror.view.clearance import near_plane
 from wingmirror.view.effects.beacon import beacon
 from wingmirror.view.effects.show import Show
 from wingmirror.view.entities import Entities
@@ -59,7 +60,13 @@ class Scene:
         add_scenery(root, self.level, progress)
         self._entities = Entities(root, world)
         self._lines = Sheets(root, LINES)
-        self._show = Show(root, world.static_distance, self._entities.vehicles, self._lines)
+        self._show = Show(
+            root,
+            world.static_distance,
+            self._entities.vehicles,
+            self._entities.figures,
+            self._lines,
+        )
         self._outlines = insight.Outlines(world.game.kinds)
         progress(1.0)
 
@@ -103,14 +110,16 @@ class Scene:
         """Returns the angle from the middle of the view to its corners."""
         aspect = max(self._output.get_x_size(), 1) / max(self._output.get_y_size(), 1)
         up = math.tan(view.field_of_view / 2)
-        self._lens.set_fov(
-            math.degrees(2 * math.atan(up * aspect)), math.degrees(view.field_of_view)
+        x, y, z = view.eye.tolist()
+        east, north, rise = forward = view.forward.tolist()
+        across = 2 * math.atan(up * aspect)
+        self._lens.set_fov(math.degrees(across), math.degrees(view.field_of_view))
+        self._lens.set_near_far(
+            near_plane((x, y, z), forward, up * aspect, up, self.clearance), SIGHT
         )
-        self._lens.set_near_far(near_plane(view, aspect, self.clearance), SIGHT)
-        eye = Point3(*view.eye)
-        self._camera.set_pos(eye)
-        self._camera.look_at(Point3(*(view.eye + view.forward * 100)))
-        self._eye.set_element(0, eye)
+        heading, pitch = math.atan2(-east, north), math.atan2(rise, math.hypot(east, north))
+        self._camera.set_pos_hpr(x, y, z, math.degrees(heading), math.degrees(pitch), 0)
+        self._eye.set_element(0, Point3(x, y, z))
         return math.atan(up * math.hypot(1, aspect))
 
     def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

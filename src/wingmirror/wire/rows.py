@@ -1,6 +1,8 @@
 """An entity as the wire sees it: one row of whole numbers, laid out by the game's kinds."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 
@@ -52,6 +54,7 @@ class Layout:
         self.radii = np.where(self.has_body, [kind.solid.radius for kind in game.kinds], -np.inf)
         self.fixed = np.array([kind.fixed for kind in game.kinds])
         self.yields = np.array([kind.solid.yields for kind in game.kinds])
+        self._places_of = cache(self._find)
         self._readers = {
             kind: (number, _reader(kind, field_count)) for number, kind in enumerate(game.kinds)
         }
@@ -137,12 +140,15 @@ class Layout:
 
     def column(self, rows: Ints, name: str) -> Floats:
         """One field's value in each row, and zero where the kind has no such field."""
-        places = np.zeros(len(self.kinds), np.int64)
-        steps = np.zeros(len(self.kinds))
-        for number, kind in enumerate(self.kinds):
-            if name in kind.replicated:
-                places[number] = MOTION + list(kind.replicated).index(name)
-                steps[number] = kind.replicated[name].step
-        kinds = rows[:, KIND]
-        values: Floats = rows[np.arange(len(rows)), places[kinds]] * steps[kinds]
+        values = np.zeros(len(rows))
+        for place, steps in self._places_of(name):
+            values += rows[:, place] * steps.take(rows[:, KIND])
         return values
+
+    def _find(self, name: str) -> list[tuple[int, Floats]]:
+        """Each column that some kind keeps a field in, and by kind its step there, or zero."""
+        places: defaultdict[int, Floats] = defaultdict(lambda: np.zeros(len(self.kinds)))
+        for number, kind in enumerate(self.kinds):
+            if field := kind.replicated.get(name):
+                places[MOTION + list(kind.replicated).index(name)][number] = field.step
+        return list(places.items())

@@ -4,7 +4,7 @@ import numpy as np
 
 from wingmirror.game.security import SECURITY
 from wingmirror.view.batches import tint
-from wingmirror.view.camera import Clearance
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.effects.marks import LIFT
 from wingmirror.view.models.fittings import LAMP_TINT
 from wingmirror.view.posing.group import Group

@@ -4,13 +4,14 @@ import numpy as np
 
 from wingmirror.view import palette
 from wingmirror.view.effects.marks import LIFT
+from wingmirror.view.posing.figures import OFF_ITS_FEET, FigurePoser
 from wingmirror.view.posing.group import Group
 from wingmirror.view.posing.vehicles import DROOP, RISES, VehiclePoser
 from wingmirror.view.sheets import quads, rectangles
 
 # Metres from the eye, by which it has faded away.
 _RANGE = 70.0
-_PERSON_RADIUS, _PERSON_HEIGHT = 0.45, 0.9
+_PERSON_RADIUS = 0.45
 
 
 def under_vehicles(cars: Group, poser: VehiclePoser) -> np.ndarray:
@@ -24,11 +25,11 @@ def under_vehicles(cars: Group, poser: VehiclePoser) -> np.ndarray:
     return quads(corners, palette.GLOOM, opacity[which, None], 0.5)
 
 
-def under_people(people: Group) -> np.ndarray:
-    # The first three slots say how far each is seated, lying or in the air.
-    opacity = 0.4 * _nearness(people) * (1 - people.slots[:, :3].max(axis=1))
+def under_figures(people: Group, poser: FigurePoser) -> np.ndarray:
+    opacity = 0.4 * _nearness(people) * (1 - people.slots[:, OFF_ITS_FEET].max(axis=1))
     which = np.flatnonzero(opacity > 0)
-    feet = people.places[which] + (0, 0, LIFT - _PERSON_HEIGHT)
+    feet = people.places[which]
+    feet[:, 2] += LIFT - poser.heights[people.kinds[which]]
     corners = rectangles(feet, people.axes[which, :2] * _PERSON_RADIUS)
     return quads(corners, palette.GLOOM, opacity[which, None], 1.0)
 

@@ -9,7 +9,7 @@ from wingmirror.client.frame import Frame
 from wingmirror.game.blasts import BLASTS
 from wingmirror.game.spectacle import Sight
 from wingmirror.view import palette
-from wingmirror.view.camera import Clearance
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.effects import plumes
 from wingmirror.view.effects.glows import Glows
 from wingmirror.view.effects.marks import LIFT, Marks

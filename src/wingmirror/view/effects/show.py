@@ -8,8 +8,8 @@ from panda3d.core import NodePath
 
 from wingmirror.client.frame import Frame
 from wingmirror.game.spectacle import Sight
-from wingmirror.view.camera import Clearance
 from wingmirror.view.cast import Family
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.effects import contact, fires
 from wingmirror.view.effects.cones import Cones
 from wingmirror.view.effects.glows import Glows
@@ -17,6 +17,7 @@ from wingmirror.view.effects.happenings import Happenings
 from wingmirror.view.effects.marks import Marks
 from wingmirror.view.effects.puffs import Puffs
 from wingmirror.view.instances import STAINS
+from wingmirror.view.posing.figures import FigurePoser
 from wingmirror.view.posing.group import Group
 from wingmirror.view.posing.vehicles import VehiclePoser
 from wingmirror.view.sheets import Sheets
@@ -30,9 +31,14 @@ _MOST_WAITING = 64
 
 class Show:
     def __init__(
-        self, root: NodePath, clearance: Clearance, vehicles: VehiclePoser, lines: Sheets
+        self,
+        root: NodePath,
+        clearance: Clearance,
+        vehicles: VehiclePoser,
+        figures: FigurePoser,
+        lines: Sheets,
     ) -> None:
-        self._vehicles, self._lines = vehicles, lines
+        self._vehicles, self._figures, self._lines = vehicles, figures, lines
         self._puffs, self._marks, self._glows = Puffs(root), Marks(), Glows(root)
         self._happenings = Happenings(self._puffs, self._marks, clearance)
         self._cones = Cones(clearance)
@@ -60,8 +66,8 @@ class Show:
         if cars:
             self._marks.skid(cars, vehicles.treads, puffs)
             stains.add(contact.under_vehicles(cars, vehicles))
-        if people := drawn.get(Family.PERSON):
-            stains.add(contact.under_people(people))
+        if figures := drawn.get(Family.FIGURE):
+            stains.add(contact.under_figures(figures, self._figures))
         if rockets := drawn.get(Family.ROCKET):
             fires.trail(rockets, puffs, self._glows)
         if cameras := drawn.get(Family.CAMERA):

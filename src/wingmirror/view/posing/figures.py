@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wingmirror.engine import Kind
 from wingmirror.game.citizens import Role
 from wingmirror.game.items import Item
-from wingmirror.game.people import Stance
+from wingmirror.game.people import OUTFITS, Stance
 from wingmirror.game.weapons import WEAPONS
 from wingmirror.view import palette
-from wingmirror.view.batches import FIRST_ANGLE, JOINTS, OPTIONS, POSITION, ROTATION, tint
+from wingmirror.view.batches import FIRST_ANGLE, JOINTS, OPTIONS, POSITION, ROTATION
 from wingmirror.view.models import figures
 from wingmirror.view.models.figures import ELBOWS, HIPS, INWARD, KNEES, SHOULDERS, SPARE
-from wingmirror.view.models.model import ANGLES
+from wingmirror.view.models.model import ANGLES, TINTS
 from wingmirror.view.posing.group import Group, eased, pick
 from wingmirror.view.turning import then
 
@@ -50,10 +51,25 @@ _AIMING = _pose({SHOULDERS: (-1.3, -1.57), ELBOWS: (-0.4, 0), INWARD: (-0.72, 0.
 _SHOULDERING = _pose({SHOULDERS: (-1.2, -0.9), ELBOWS: (-0.7, -1.5), INWARD: (-0.8, 0.1)})
 _WORKING = _pose({SHOULDERS: (-0.5, -0.5), ELBOWS: (-0.7, -0.7), INWARD: (-0.4, 0.4)})
 _FIDDLING = _pose({ELBOWS: (1, -1)})
+_POSES = np.array([*_STRIDE, _JUMPING, _SEATED, _DUCKING, _SPRAWLED])
 _ARMS = slice(SHOULDERS[0], INWARD[1] + 1)
 
 # The slots, and the seconds that each takes: seated, down, in the air, aiming, and its effort.
 _SLOTS, _SECONDS = slice(0, 5), np.array([0.42, 0.25, 0.15, 0.12, 0.25])
+OFF_ITS_FEET = slice(0, 3)
+# Which of them each stance allows.
+_BY_STANCE = np.array(
+    [
+        (
+            stance in (Stance.BOARDING, Stance.SEATED),
+            stance >= Stance.DOWN,
+            *[stance is Stance.STANDING] * 3,
+        )
+        for stance in Stance
+    ],
+    float,
+)
+_GHOST, _CONTACT = np.tile((*palette.GHOST, 0), TINTS), Role.CONTACT.value
 # A dog takes this many strides to a person's one.
 _DOG_CADENCE = 1.8
 # From the position of a figure that is down to the middle of its body.
@@ -73,91 +89,97 @@ _LOOKS = np.array(
 )
 
 
-def pose_people(group: Group) -> None:
-    outfits = _dress(group, figures.PERSON_COLOURS)
-    seated, aiming = _move(group, 1.0, (0, -1, 0))
-    rows, weapons = group.rows, group.field("weapon") * (seated[:, 0] == 0)
-    has_gun, has_launcher = weapons == Item.GUN, weapons == Item.LAUNCHER
-    is_contact = group.field("role") == Role.CONTACT
-    rows[:, OPTIONS] = pick(_LOOKS, outfits) + figures.MARKER * is_contact
-    rows[:, FIRST_ANGLE + SPARE] = group.seconds * 2 % math.tau
-    joints = rows[:, JOINTS]
-    if weapons.any():
-        rows[:, OPTIONS] += figures.GUN * has_gun + figures.LAUNCHER * has_launcher
-        # A weapon kicks as it fires, which is when its cooldown is longest.
-        kick = np.maximum(
-            group.field("cooldown") / np.where(has_gun, WEAPONS.gun_ticks, WEAPONS.launcher_ticks)
-            - 0.6,
-            0,
+class FigurePoser:
+    def __init__(self, kinds: Sequence[Kind]) -> None:
+        # All by kind.
+        is_dog = np.array([kind.name == "dog" for kind in kinds])
+        self.heights = np.array([kind.stand_height for kind in kinds])
+        self._cadences = np.where(is_dog, _DOG_CADENCE, 1)
+        # A person falls on their back, and a dog on its side.
+        self._falls = np.where(is_dog[:, None], (1, 0, 0), (0, -1, 0)) * (math.pi / 4)
+        self._tints = np.array(
+            [_tints(figures.DOG_COLOURS if dog else figures.PERSON_COLOURS) for dog in is_dog]
         )
-        raised = group.field("aim_pitch") + 0.6 * kick
-        arms = np.where(has_gun[:, None], _AIMING, _SHOULDERING)
-        arms[:, SHOULDERS] -= raised[:, None] * aiming
-        held = np.maximum(aiming * has_gun[:, None], has_launcher[:, None])
-        joints[:, _ARMS] += (arms - joints)[:, _ARMS] * held
-        joints[has_launcher, SPARE] = (-0.35 + (0.35 - raised) * aiming[:, 0])[has_launcher]
-    if (busy := group.field("task") > 0).any():
-        joints[busy] = _WORKING + 0.15 * math.sin(group.seconds * 9) * _FIDDLING
+        self._looks = pick(_LOOKS, np.arange(OUTFITS))
+
+    def pose(self, group: Group) -> None:
+        rows, outfits = group.rows, group.field("outfit").astype(np.intp)
+        tints = self._tints[group.kinds, outfits]
+        if (ghosts := group.field("ghost") > 0).any():
+            tints[ghosts] += (_GHOST - tints[ghosts]) * (0.65 + 0.2 * math.sin(group.seconds * 9))
+        rows[:, JOINTS.stop :] = tints
+        rows[:, OPTIONS] = self._looks[outfits]
+
+        shares = _shares(group)
+        self._move(group, shares)
+        if (contacts := group.field("role") == _CONTACT).any():
+            rows[contacts, OPTIONS] += figures.MARKER
+            rows[contacts, FIRST_ANGLE + SPARE] = group.seconds * 2 % math.tau
+        if (weapons := group.field("weapon") * (shares[:, 0] == 0)).any():
+            _arm(group, weapons, shares[:, 3:4])
+        if (busy := group.field("task") > 0).any():
+            rows[busy, JOINTS] = _WORKING + 0.15 * math.sin(group.seconds * 9) * _FIDDLING
+
+    def _move(self, group: Group, shares: np.ndarray) -> None:
+        """Sets the joints, and the lean of the body."""
+        rows, (ahead, aside, _), cadences = group.rows, group.steps.T, self._cadences[group.kinds]
+        seated, down, jumping, aiming, effort = shares.T
+        # The cycle advances by the distance gone, so that feet do not skate.
+        gone = np.copysign(np.hypot(ahead, aside), ahead + 0.5 * np.abs(aside))
+        phases = group.turn(gone * cadences * math.tau / figures.stride_length(group.speeds))
+        sine, cosine = np.sin(phases), np.cos(phases)
+        ducking, upright = 4 * seated * (1 - seated), (1 - seated) * (1 - down)
+        stride = effort * upright * (1 - jumping)
+        lifts = stride * np.maximum(cosine, 0), stride * np.maximum(-cosine, 0)
+        weights = stride, stride * sine, *lifts, jumping * upright, seated, ducking, down
+        rows[:, JOINTS] = np.array(weights).T @ _POSES
+
+        turns = np.empty((len(rows), 4))
+        turns[:, :3] = down[:, None] * self._falls[group.kinds]
+        turns[:, 1] += 0.08 * stride * stride * (1 - aiming) + 0.3 * ducking
+        turns[:, :3] = np.sin(turns[:, :3])
+        turns[:, 3] = np.sqrt(1 - turns[:, 0] ** 2 - turns[:, 1] ** 2)
+        rows[:, ROTATION] = then(rows[:, ROTATION], turns)
+        # Legs that are apart are shorter.
+        drop = figures.SEATED_DROP * seated + _LYING_DROP * down + 0.15 * ducking
+        rows[:, POSITION.stop - 1] -= drop + 0.07 * stride * sine * sine / cadences
 
 
-def pose_dogs(group: Group) -> None:
-    _dress(group, figures.DOG_COLOURS)
-    _move(group, _DOG_CADENCE, (1, 0, 0))
+def _tints(colours: Sequence[np.ndarray]) -> np.ndarray:
+    """The tints of a row, for each outfit."""
+    tints = np.zeros((OUTFITS, TINTS, 4))
+    for number, table in enumerate(colours):
+        tints[:, number, :3] = pick(table, np.arange(OUTFITS))
+    return tints.reshape(OUTFITS, -1)
 
 
-def _dress(group: Group, colours: Sequence[np.ndarray]) -> np.ndarray:
-    outfits = group.field("outfit")
-    pallor = (group.field("ghost")[:, None] != 0) * (0.65 + 0.2 * math.sin(group.seconds * 9))
-    for number, table in enumerate(colours, start=1):
-        colour = pick(table, outfits)
-        group.rows[:, tint(number)] = colour + (palette.GHOST - colour) * pallor
-    return outfits
-
-
-def _move(
-    group: Group, cadence: float, falls_about: tuple[int, int, int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sets the joints, and the lean of the body. Returns how far each is seated, and aiming."""
-    rows, stances, (ahead, aside, up) = group.rows, group.field("stance"), group.steps.T
-    standing = stances == Stance.STANDING
-    # In the top of a jump it hardly rises or falls, but it is still in the air.
-    tucked = group.slots[:, 2] > 0.5
-    airborne = np.abs(up) > np.where(tucked, 0.05, _AIRBORNE_SPEED) * group.dt + 1e-4
-    airborne &= np.abs(up) > np.where(tucked, 0.0, 0.3) * np.abs(ahead)
-    goals = np.column_stack(
-        [
-            (stances == Stance.BOARDING) | (stances == Stance.SEATED),
-            stances >= Stance.DOWN,
-            standing & airborne,
-            standing & (group.field("aiming") > 0),
-            standing * np.interp(group.speeds, (0.1, 1.4, 6.0), (0, 0.42, 0.9)),
-        ]
+def _shares(group: Group) -> np.ndarray:
+    """How far each is seated, down, in the air and aiming, and the effort of its stride."""
+    stances = group.field("stance").astype(np.intp)
+    goals = _BY_STANCE[stances]
+    ahead, _, up = np.abs(group.steps.T)
+    # At the top of a jump it hardly rises or falls, but it is still in the air.
+    in_the_air = np.where(
+        group.slots[:, 2] > 0.5, up > 0.05 * group.dt, up > _AIRBORNE_SPEED * group.dt + 0.3 * ahead
     )
-    shares = group.approach(_SLOTS, goals, _SECONDS)
-    effort = shares[:, 4]
-    seated, down, jumping, aiming = eased(shares[:, :4]).T[..., None]
+    goals[:, 2] *= in_the_air
+    goals[:, 3] *= group.field("aiming")
+    goals[:, 4] *= np.interp(group.speeds, (0.1, 1.4, 6.0), (0, 0.45, 0.8))
+    return eased(group.approach(_SLOTS, goals, _SECONDS))
 
-    # The cycle advances by the distance gone, so that feet do not skate.
-    gone = np.copysign(np.hypot(ahead, aside), ahead + 0.5 * np.abs(aside))
-    phases = group.turn(gone * (math.tau * cadence) / figures.stride_length(group.speeds))
-    sine, cosine = np.sin(phases), np.cos(phases)
-    weights = np.column_stack(
-        [np.ones(len(rows)), sine, np.maximum(cosine, 0), np.maximum(-cosine, 0)]
+
+def _arm(group: Group, weapons: np.ndarray, aiming: np.ndarray) -> None:
+    has_gun, has_launcher, joints = (
+        weapons == Item.GUN,
+        weapons == Item.LAUNCHER,
+        group.rows[:, JOINTS],
     )
-    joints = effort[:, None] * (weights @ _STRIDE)
-    joints += (_JUMPING - joints) * jumping
-    ducking = 4 * seated * (1 - seated)
-    joints += (_SEATED - joints) * seated + _DUCKING * ducking
-    joints += (_SPRAWLED - joints) * down
-    rows[:, JOINTS] = joints
-
-    lean = 0.16 * effort * effort * (1 - aiming[:, 0]) + 0.6 * ducking[:, 0]
-    halves = (down * falls_about) * (math.pi / 4)
-    halves[:, 1] += lean / 2
-    turns = np.sin(halves)
-    turns = np.column_stack([turns, np.sqrt(1 - (turns * turns).sum(axis=1))])
-    rows[:, ROTATION] = then(rows[:, ROTATION], turns)
-    # Legs that are apart are shorter.
-    drop = figures.SEATED_DROP * seated + _LYING_DROP * down + 0.15 * ducking
-    rows[:, POSITION.stop - 1] -= drop[:, 0] + 0.07 / cadence * effort * sine * sine
-    return seated, aiming
+    group.rows[:, OPTIONS] += figures.GUN * has_gun + figures.LAUNCHER * has_launcher
+    # A weapon kicks as it fires, which is when its cooldown is longest.
+    longest = np.where(has_gun, WEAPONS.gun_ticks, WEAPONS.launcher_ticks)
+    raised = group.field("aim_pitch") + 0.6 * np.maximum(group.field("cooldown") / longest - 0.6, 0)
+    arms = np.where(has_gun[:, None], _AIMING, _SHOULDERING)
+    arms[:, SHOULDERS] -= raised[:, None] * aiming
+    held = np.maximum(aiming * has_gun[:, None], has_launcher[:, None])
+    joints[:, _ARMS] += (arms - joints)[:, _ARMS] * held
+    joints[has_launcher, SPARE] = (-0.35 + (0.35 - raised) * aiming[:, 0])[has_launcher]

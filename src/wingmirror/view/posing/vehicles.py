@@ -20,7 +20,7 @@ from wingmirror.view.batches import (
     angles,
     tint,
 )
-from wingmirror.view.camera import Clearance
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.models.bodywork import (
     LID_OPTIONS,
     LIDS,
@@ -43,7 +43,9 @@ _CHARRING, _CHARRING_SECONDS = np.array([0, 0.1, 0.75, 1, 0]), 1.5
 # Metres that a wheel can be seen to drop and to rise. One that hangs fully is off the ground.
 DROOP, _BUMP = -0.15, 0.12
 # Only so many of the nearest moving vehicles feel for the ground, within so many metres.
-_SPRUNG, _SPRUNG_RANGE = 6, 35.0
+_SPRUNG, _SPRUNG_RANGE = 4, 30.0
+# NumPy is slow to take an enum.
+_BOARDING, _EXITING = Stance.BOARDING.value, Stance.EXITING.value
 _BITS = 1 << np.arange(4)
 _TAIL_LAMPS = np.array([palette.TAIL_LAMP, palette.BRAKE_LAMP])
 
@@ -89,7 +91,7 @@ class VehiclePoser:
         wanted[:, -1] = group.field("trunk_open")
         frame = group.frame
         stances = frame.field("stance")
-        for rider in np.flatnonzero((stances == Stance.BOARDING) | (stances == Stance.EXITING)):
+        for rider in np.flatnonzero((stances == _BOARDING) | (stances == _EXITING)):
             for car in np.flatnonzero(group.ids == frame.carriers[rider]):
                 # The door that they pass through, which need not be that of their seat.
                 local = group.axes[car, :2] @ (frame.poses[rider, :3] - group.places[car])

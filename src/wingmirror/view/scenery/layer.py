@@ -8,7 +8,7 @@ from wingmirror.view.geoms import flat_normals, geom_node, split_quads
 from wingmirror.view.shaders import program
 
 # Small enough to be culled usefully, and large enough to keep draw calls few.
-_CHUNK = 256.0
+_CHUNK = 384.0
 # The sides of a solid of four corners below, anticlockwise, and then four above; and its ends.
 SIDES = ((0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7))
 TOP, BOTTOM = (4, 5, 6, 7), (3, 2, 1, 0)

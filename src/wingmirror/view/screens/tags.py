@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from wingmirror.client.frame import Frame
-from wingmirror.view.camera import Clearance, View
+from wingmirror.view.camera import View
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.scene import Scene
 from wingmirror.view.screens import style
 from wingmirror.view.screens.canvas import MIDDLE, Canvas
