@@ -76,7 +76,7 @@ class Game:
     join: Callable[[World, str], int]
     joined: Callable[[World, Any, str], None] = _nothing
     leave: Callable[[World, Any], None] = _nothing
-    # A player has their character back on a new connection, and has lost all earlier events.
+    # A player has their character back on a new connection, and may have missed events.
     resumed: Callable[[World, Any], None] = _nothing
 
     # What clients may ask, each with what the server does about it given the asker's character;
