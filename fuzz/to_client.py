@@ -121,7 +121,7 @@ def _step_for(datagram: bytes) -> list[Any]:
     return ["snapshot", structs.asdict(snapshot) | opened]
 
 
-def _overheard(kinds: list[str], *, driving: bool) -> list[list[Any]]:
+def overheard(kinds: list[str], *, driving: bool) -> list[list[Any]]:
     """What a server sends to a player who has these kinds close by."""
     server, story, far_end = Server(CITY, structs.replace(sample(), traffic=0)), Story(), Channel()
     session, world = server.accept(far_end, at=(0.0, -2.0)), server.world
@@ -155,11 +155,11 @@ def seeds() -> list[bytes]:
     ]
     kinds = [kind.name for kind in CITY.kinds]
     for first in range(0, len(kinds), 4):
-        steps = _overheard(kinds[first : first + 4], driving=first % 8 == 0)
+        steps = overheard(kinds[first : first + 4], driving=first % 8 == 0)
         own = steps[-1][1]["character"]
         changes = [["set", [n, column, 1]] for n in (own, own - 1) for column in (-6, -4, 13 + n)]
         scripts += [steps, [*steps[:3], *changes, ["wait", 6]]]
-    start = _overheard(["car"], driving=False)[:3]
+    start = overheard(["car"], driving=False)[:3]
     scripts += [[*start, ["event", [n, example_of(cls)]]] for n, cls in enumerate(CITY.events)]
     scripts += [[*start, ["press", name], ["wait", 4]] for name in Story().client._press_counts]
     return [trees.encode(script) for script in scripts]

@@ -44,6 +44,10 @@ class CellIndex:
 
     def touching(self, x: float, y: float, radius: float) -> set[int]:
         """The keys of the circles that this one overlaps."""
+        if radius > HALO and (2 * (radius - HALO) / CELL_SIZE) ** 2 > len(self._circles):
+            # So that no speed, even one that a server made up, costs more than a look at each.
+            every = self._circles.items()
+            return {key for key, (a, b, size) in every if hypot(a - x, b - y) < size + radius}
         found = set()
         own = ((floor(x / CELL_SIZE), floor(y / CELL_SIZE)),)
         for cell in own if radius <= HALO else _cells(x, y, radius - HALO):

@@ -61,7 +61,8 @@ def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints
     chosen = every[first]
     between = gaps(chosen, every)
     found = np.flatnonzero(in_reach(chosen, every, between, seconds).any(axis=0) & ~first)
-    found = last = found[np.argsort(between[:, found].min(axis=0), kind="stable")]
+    nearest = between[:, found].min(axis=0, initial=np.inf)
+    found = last = found[np.argsort(nearest, kind="stable")]
     left = ~first
     shoving = chosen[:, 4].max(initial=0) > REACH.pushing_speed
     while shoving and len(last) and len(found) < REACH.simulated_cap:
