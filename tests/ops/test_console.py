@@ -1,7 +1,11 @@
+import gc
+import weakref
+
 import pytest
 
 from wingmirror import Level
 from wingmirror.engine import open_server
+from wingmirror.live.heap import freeze_heap
 from wingmirror.ops.console import Console
 from wingmirror.parts import CITY
 
@@ -34,3 +38,18 @@ def test_someone_who_has_left_can_be_banned_by_their_id(console):
     assert not console.run(["BAN", ABSENT, "for", "good"]).failed
     [ban] = console.run(["bans"]).rows
     assert (ban["id"], ban["reason"]) == (ABSENT, "for good")
+
+
+def test_a_reset_frees_the_old_level_although_the_heap_was_frozen():
+    class Part:
+        def __init__(self, _world):
+            self.itself = self
+
+    with open_server(CITY, Level.flat(50)) as host:
+        old = weakref.ref(host.world.part(Part))
+        freeze_heap()
+        try:
+            Console(host, invite=str, status=dict, stop=pytest.fail).run(["reset"])
+            assert old() is None
+        finally:
+            gc.unfreeze()

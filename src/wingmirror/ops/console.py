@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import structs
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.live.heap import freeze_heap
 from wingmirror.live.host import Host
 from wingmirror.ops.answers import Answer
 from wingmirror.settings_file import suggestion
@@ -101,6 +102,8 @@ class Console:
 
     def _reset(self) -> Answer:
         self._host.reset()
+        # Or each reset's megabytes of garbage would wait for one of the rare full collections.
+        freeze_heap()
         return Answer("The level has been reset.")
 
     def _stop_server(self, reason: str) -> Answer:
