@@ -12,7 +12,7 @@ from wingmirror.vectors import ZERO
 class Mixing:
     # Seconds between changes to the loops. OpenAL mixes in blocks of about this length.
     interval: float = 0.022
-    # And between looks for doors, fires and the like, which are many and seldom change.
+    # And between looks over the whole frame, for what is near and what its fields say.
     looking_interval: float = 0.06
     # Voices for loops, and for sounds that play once.
     loops: int = 20

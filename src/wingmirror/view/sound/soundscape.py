@@ -8,7 +8,7 @@ from wingmirror.client.frame import Frame
 from wingmirror.engine import Effect, Kind
 from wingmirror.game.spectacle import Sight
 from wingmirror.view.sound.driving import Driving
-from wingmirror.view.sound.mix import Mix
+from wingmirror.view.sound.mix import MIXING, Mix
 from wingmirror.view.sound.surroundings import Surroundings
 from wingmirror.view.sound.walking import Walking
 
@@ -26,15 +26,23 @@ class Soundscape:
     def __init__(self, kinds: Sequence[Kind]) -> None:
         self._driving, self._walking = Driving(kinds), Walking(kinds)
         self._surroundings = Surroundings(kinds)
+        self._waited = 0.0
 
     def listen(self, mix: Mix, frame: Frame, dt: float) -> None:
         """Adds all that follows from the entities' motion and fields over `dt`."""
-        if len(frame):
+        if not len(frame):
+            return
+        self._waited += dt
+        if self._waited >= MIXING.looking_interval:
             offsets = frame.poses[:, :3] - mix.ear
             distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-            self._driving.listen(mix, frame, distances, dt)
-            self._walking.listen(mix, frame, distances, dt)
-            self._surroundings.listen(mix, frame, distances, dt)
+            self._driving.look(frame, distances, self._waited)
+            self._walking.look(mix, frame, distances, self._waited)
+            self._surroundings.look(mix, frame, distances)
+            self._waited = 0.0
+        self._driving.listen(mix, frame, dt)
+        self._walking.listen(mix, dt)
+        self._surroundings.listen(mix, frame)
 
     def notice(
         self, mix: Mix, frame: Frame, effects: Iterable[Effect], events: Iterable[object]

@@ -21,16 +21,11 @@ class Surroundings:
         # Another game's fields may have the same names.
         self._is_heard = np.array([issubclass(k.cls, CityVehicle | Fitting) for k in kinds])
         self._is_rocket = np.array([issubclass(kind.cls, Rocket) for kind in kinds])
-        self._waited = 0.0
         # The ids that were last looked at, and for each its generation and those fields.
         self._ids, self._states = np.zeros(0, np.int64), np.zeros((0, 1 + len(_FIELDS)))
         self._loops: list[tuple[int, str, list[float]]] = []
 
-    def listen(self, mix: Mix, frame: Frame, distances: Floats, dt: float) -> None:
-        self._waited += dt
-        if self._waited >= MIXING.looking_interval:
-            self._waited = 0.0
-            self._look(mix, frame, distances)
+    def listen(self, mix: Mix, frame: Frame) -> None:
         for number, clip, place in self._loops:
             mix.loop(number, clip, place)
         for row in np.flatnonzero(self._is_rocket[frame.kinds])[: MIXING.loops].tolist():
@@ -38,7 +33,7 @@ class Surroundings:
             velocity = rotate(pose[3:], (float(frame.speeds[row]), 0.0, 0.0))
             mix.loop(int(frame.ids[row]), "rocket", pose[:3], velocity=velocity)
 
-    def _look(self, mix: Mix, frame: Frame, distances: Floats) -> None:
+    def look(self, mix: Mix, frame: Frame, distances: Floats) -> None:
         rows = np.flatnonzero(self._is_heard[frame.kinds])
         ids = frame.ids[rows]
         states = np.array([frame.generations, *map(frame.field, _FIELDS)]).T[rows]
