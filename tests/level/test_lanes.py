@@ -1,11 +1,12 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from wingmirror import Level, WingmirrorError
-from wingmirror.level.format import Road
+from wingmirror.level.format import Building, Road
 from wingmirror.level.lanes import lane_graph
 
 WEST, EAST, SOUTH, NORTH = (-100, 0), (100, 0), (0, -100), (0, 100)
@@ -107,3 +108,62 @@ def test_lanes_join_smoothly_and_always_lead_on(roads):
         if lane.junction is not None:
             bends = np.abs(np.angle(steps[1:] / steps[:-1]))
             assert (bends < np.abs(steps[1:] + steps[:-1]) / 2 / 4).all(), "a radius of 4 m"
+
+
+def test_left_hand_traffic_keeps_left_and_turns_right_from_the_outside_lane():
+    roads = tuple(Road(road.points, 2, 2) for road in CROSSROADS)
+    graph = lane_graph(replace(Level.flat(), roads=roads, drive_on="left"))
+    for y, turn_y in ((5.25, 1), (1.75, -1)):
+        index, s = graph.nearest(-50, y, heading=0)
+        assert graph.lanes[index].point_at(s) == pytest.approx((-50, y))
+        ends = [graph.lanes[n].points[-1] for n in graph.lanes[index].next]
+        assert {np.sign(y) for x, y in ends if abs(x) < 6} == {turn_y}
+
+
+def dual_crossroads(gap=12):
+    """Two dual carriageways that cross, and are cut off at their ends."""
+    near = gap / 2
+    stops = (-100, -near, near, 100)
+    lines = [[complex(x, -near) * 1j**turn for x in stops] for turn in range(4)]
+    legs = [leg for line in lines for leg in pairwise(line)]
+    return [Road(tuple((round(p.real), round(p.imag)) for p in leg), 1, 0) for leg in legs]
+
+
+def test_junctions_too_close_for_a_truck_to_wait_between_are_one():
+    lanes = graph_of(dual_crossroads()).lanes
+    assert min(lane.length for lane in lanes if lane.junction is None) > 50
+    middle = [lane for lane in lanes if np.abs(lane.points).max() < 30]
+    assert (len(middle), len({lane.junction for lane in middle})) == (12, 1)
+
+
+def test_the_cut_ends_of_a_dual_carriageway_are_joined():
+    assert sum(lane.junction is None for lane in graph_of(dual_crossroads()).lanes) == 8
+
+
+def test_traffic_does_not_drain_into_a_loop_that_has_no_way_out():
+    loop = Road(((0, 100), (30, 130), (0, 160), (-30, 130), (0, 100)), 1, 0)
+    graph = graph_of([*CROSSROADS[:3], Road(((0, 0), NORTH), 1, 0), loop])
+    way_in = graph.nearest(0, 50)[0]
+    assert graph.lanes[way_in].point_at(50)[0] == pytest.approx(0)
+    assert not any(way_in in lane.next for lane in graph.lanes)
+
+
+def test_traffic_stays_out_of_a_dead_end_with_no_room_to_turn():
+    house = Building(((-10, 104), (10, 104), (10, 120), (-10, 120)))
+    graph = lane_graph(replace(Level.flat(), roads=tuple(CROSSROADS), buildings=(house,)))
+    assert connector(graph, WEST, EAST) is not None
+    assert all(lane.points[-1, 1] < 20 for lane in graph.lanes)
+
+
+def test_traffic_turns_round_where_all_ways_on_leave_the_map():
+    graph = graph_of([Road((WEST, (0, 0))), Road(((0, 0), EAST), 1, 0)])
+    assert [lane.junction is None for lane in graph.lanes] == [True, True, False, False]
+
+
+def test_opposing_lanes_never_share_tarmac():
+    eastward, westward = Road(((0, 0), (200, 0)), 2, 0), Road(((200, 4), (0, 4)), 2, 0)
+    ys = sorted(
+        lane.points[0, 1] for lane in graph_of([eastward, westward]).lanes if lane.junction is None
+    )
+    assert len(ys) == 3
+    assert np.diff(ys).min() > 3

@@ -272,7 +272,7 @@ def scribble(seed):
     return town
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 8, 69, 210])
 def test_a_scribble_still_gives_a_sound_level(tmp_path, seed):
     level, _ = scribble(seed).imported(tmp_path)
     assert unpack(pack(level)) == level

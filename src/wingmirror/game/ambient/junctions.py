@@ -76,14 +76,22 @@ def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     able = first & clear & _has_room(cars, inside)
 
     tail_inside = ~inside & (cars.along < cars.half_length)
-    holds = ((here, inside), (onward, cars.granted), (cars.came_from, tail_inside))
-    held = marked(size, np.concatenate([lane[does & active] for lane, does in holds]))
+    # Each hold is on a connector, with how far along it the holder's tail is.
+    tail = cars.along - cars.half_length
+    holds = (
+        (here, inside, tail),
+        (onward, cars.granted, tail - lanes.lengths[here]),
+        (cars.came_from, tail_inside, tail + lanes.lengths[cars.came_from]),
+    )
+    taken = np.concatenate([lane[does & active] for lane, does, _ in holds])
+    tails = np.concatenate([along[does & active] for _, does, along in holds])
+    barred = marked(size, lanes.crosses[taken][tails[:, None] < lanes.releases[taken]])
     rows = np.flatnonzero(able)
     tickets = cars.asked_at[rows] * len(cars) + rows
     earliest = np.full(size, _NEVER)
     earliest[onward[rows]] = tickets
     rivals = lanes.crosses[onward[rows]]
-    going = rows[~held[rivals].any(axis=1) & (tickets < earliest[rivals].min(axis=1))]
+    going = rows[~barred[onward[rows]] & (tickets < earliest[rivals].min(axis=1))]
     cars.granted[going] = True
     # Waiting for one's turn is not being stuck.
     cars.held_up[going] = 0

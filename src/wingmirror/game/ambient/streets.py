@@ -6,6 +6,7 @@ import numpy as np
 
 from wingmirror.columns import Floats
 from wingmirror.game.ambient.plane import Points
+from wingmirror.game.ambient.releases import releases
 from wingmirror.game.ambient.tracks import Tracks, padded
 from wingmirror.level.lanes import LaneGraph
 
@@ -61,6 +62,8 @@ class Streets(Tracks):
         super().__init__(lines, [lane.next for lane in lanes], rng)
         self.is_connector = np.array([lane.junction is not None for lane in lanes], bool)
         self.crosses = padded([sorted(lane.crosses) for lane in lanes])
+        # Beside each of those: how far along a connector its car's tail stops being in the way.
+        self.releases = releases(self, lanes, self.crosses)
         # By station: the speed from which every bend in the rest of the lane can be taken.
         self.limits = np.zeros(len(self.points))
         for lane, start in zip(lanes, self.starts, strict=True):

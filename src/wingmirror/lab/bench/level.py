@@ -90,8 +90,8 @@ def flow(level: Level, minutes: float, bots: int = BOTS) -> Flow:
             match.step()
         seconds.append((0.0, 0.0, 0.0) if life is None else _census(life))
     part = max(len(seconds) // 5, 1)
-    first, last = np.mean(seconds[:part], axis=0), np.mean(seconds[-part:], axis=0)
-    return Flow(float(first[0]), last[0], last[1], last[2], [bot.distance for bot in players])
+    first, last = (np.mean(some, axis=0).tolist() for some in (seconds[:part], seconds[-part:]))
+    return Flow(first[0], last[0], last[1], last[2], [bot.distance for bot in players])
 
 
 def _census(life: Life) -> tuple[float, ...]:

@@ -26,7 +26,7 @@ def drop_coinciding(ways: list[Carriageway]) -> None:
 def drop_trespassing(ways: list[Carriageway], connectors: list[Track]) -> None:
     """Drops each connector that runs over another road's lane, where cars may be queueing."""
     owners = {lane: way for way in ways for lane in way.lanes}
-    lanes = list(owners)
+    lanes = [lane for lane, size in _largest_in_reach(list(owners)).items() if size]
     lines = index_of(connectors).geometries
     for a, b in index_of(lanes).query(lines, "dwithin", LANES.passing_room).T.tolist():
         connector, source = connectors[a], connectors[a].source
@@ -50,16 +50,22 @@ def _towards_the_largest(lanes: list[Track]) -> list[Track]:
 
     Random routes would otherwise drain the town into any loop that has a way in and none out.
     """
+    largest = _largest_in_reach(lanes)
+    for lane in lanes:
+        lane.next = [c for c in lane.next if largest[c.next[0]] == largest[lane]]
+    least = min(LANES.least_circuit, max(largest.values(), default=0))
+    return [lane for lane in lanes if largest[lane] and largest[lane] >= least]
+
+
+def _largest_in_reach(lanes: list[Track]) -> dict[Track, float]:
+    """For each lane, the metres of the largest circuit that it leads to, or zero."""
     largest: dict[Track, float] = {}
     for component in _components(lanes):
         beyond = [connector.next[0] for lane in component for connector in lane.next]
         own = sum(float(stations(lane.path)[-1]) for lane in component)
         size = max((largest.get(lane, own) for lane in beyond), default=0)
         largest.update(dict.fromkeys(component, size))
-    for lane in lanes:
-        lane.next = [c for c in lane.next if largest[c.next[0]] == largest[lane]]
-    least = min(LANES.least_circuit, max(largest.values(), default=0))
-    return [lane for lane in lanes if largest[lane] and largest[lane] >= least]
+    return largest
 
 
 def _components(lanes: list[Track]) -> Iterator[list[Track]]:

@@ -54,11 +54,17 @@ def masses_of(features: Features, summary: Summary) -> list[Mass]:
         for other in before:
             beside = mass.clearance < other.height and other.clearance < mass.height
             if beside and mass.shape.intersection(other.shape).area > _OVERLAP:
-                mass.shape = opened(mass.shape.difference(other.shape), _SLIVER)
+                mass.shape = _less(mass.shape, other.shape)
     kept = [mass for mass in masses if mass.shape.area]
     summary.skipped["buildings: inside taller ones"] += len(masses) - len(kept)
     summary.taken["buildings"] += len(kept)
     return kept
+
+
+def _less(shape: Shape, other: Shape) -> Shape:
+    """Without the slivers that the cut leaves, nor the corners that removing those can grow."""
+    rest = shape.difference(other)
+    return union([opened(rest, _SLIVER).intersection(rest)])
 
 
 def _is_buried(tags: Tags) -> bool:
@@ -109,7 +115,7 @@ def make_way(masses: list[Mass], ground: Index, centres: Index, summary: Summary
         if mass.clearance or not (near := ground.touching(mass.shape)):
             continue
         taken = mass.shape.intersection(union(near))
-        mass.shape = opened(mass.shape.difference(union(near)), _SLIVER)
+        mass.shape = _less(mass.shape, union(near))
         through = [part for part in polygons(taken) if centres.touching(part)]
         if through and mass.height >= TOWN.headroom + _SLAB:
             summary.adjusted["passages through buildings: left open under an arch"] += len(through)

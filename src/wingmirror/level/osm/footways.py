@@ -21,6 +21,7 @@ from wingmirror.level.osm.shapes import (
     points_of,
     polygons,
     pose_on,
+    simplified,
     spot,
     union,
 )
@@ -38,7 +39,7 @@ _OVERSHOOT = 0.3
 def footways_of(
     tarmac: Shape, spans: list[Span], paths: list[Highway], obstacles: list[Shape]
 ) -> Iterator[Footway]:
-    kerbs = grown(tarmac, _FROM_KERB).simplify(0.1)
+    kerbs = simplified(grown(tarmac, _FROM_KERB), 0.1)
     own = [way.shape for way in paths if _is_its_own_way(way)]
     off_road = shapely.MultiLineString(own).difference(grown(kerbs, -_OVERSHOOT))
     walls = Index(grown(obstacle, _FROM_WALL) for obstacle in obstacles)

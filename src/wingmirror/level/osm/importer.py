@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from msgspec.structs import replace
+from shapely.errors import GEOSException
 
 from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
@@ -29,6 +31,16 @@ from wingmirror.level.trees import TREES, plant_trees
 CREDIT = "© OpenStreetMap contributors, ODbL (openstreetmap.org/copyright)"
 # Metres beyond a map's bounds that are kept, so that the buildings on its edge stay whole.
 _FRINGE = 40.0
+# Degrees. GEOS fails on some exact coincidences of edges, which a few millimetres undo.
+_SHIFTS = (0.0, 2.3e-8, -3.7e-8)
+
+
+class _Job(NamedTuple):
+    path: Path
+    extract: Extract
+    bbox: Bounds | None
+    seed: int
+    progress: Progress
 
 
 def import_map(
@@ -41,31 +53,47 @@ def import_map(
     progress: Progress = lambda doing, share: None,
 ) -> tuple[Level, Summary]:
     """The same map and seed always give the same level. Raises WingmirrorError for a bad map."""
-    path, summary = Path(path), Summary()
+    path = Path(path)
     if drive_on not in ("left", "right"):
         raise WingmirrorError(f"drive_on is {drive_on!r}; give 'left' or 'right'")
+    if name is not None and not (len(name) <= 100 and name.isprintable()):
+        raise WingmirrorError(f"name is {name!r:.40}; give up to 100 printable characters")
     if bbox is not None:
         bbox = Bounds.parse(",".join(map(str, bbox)))
         check_size(bbox, "the box")
     extract = read_map(path, bbox, progress)
-    summary.skipped["objects: deleted"] += len(extract.deleted)
-    progress("Sorting the map's objects", 0)
     bounds = bbox or _bounds_of(extract)
     if bounds is None:
         raise _roadless(path, extract.declared, bbox)
     check_size(bounds, f"{path}: the map")
+    blank = Terrain((0, 0), 1, ((0, 0), (0, 0)))
+    start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
+    for shift in _SHIFTS:
+        try:
+            frame = Bounds(*(degrees + shift for degrees in bounds))
+            return _built(start, _Job(path, extract, bbox, seed, progress), frame)
+        except GEOSException as error:
+            cause = error
+    raise WingmirrorError(
+        f"{path}: some shapes of the map could not be joined ({cause}); "
+        "choose another part with --bbox WEST,SOUTH,EAST,NORTH"
+    )
+
+
+def _built(start: Level, job: _Job, bounds: Bounds) -> tuple[Level, Summary]:
+    path, extract, bbox, seed, progress = job
+    summary = Summary()
+    summary.skipped["objects: deleted"] += len(extract.deleted)
+    progress("Sorting the map's objects", 0)
     features = features_of(extract, bounds, summary)
     ways = highways_of(features, summary)
     if not ways.streets:
         raise _roadless(path, extract.declared, bbox)
-    del extract
     length = sum(way.shape.length for way in (*ways.streets, *ways.services, *ways.paths))
     if length > LIMITS.highways:
         raise _too_much(path, f"it has over {LIMITS.highways / 1000:,.0f} km of streets and paths")
     if sum("building" in area.tags for area in features.areas) > MAX_PARTS:
         raise _too_much(path, f"it has over {MAX_PARTS:,} buildings")
-    blank = Terrain((0, 0), 1, ((0, 0), (0, 0)))
-    start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
     level = Town(start, features, ways, summary).build(seed, progress)
     progress("Placing the missions", 0)
     level = _furnished(level, seed, summary)

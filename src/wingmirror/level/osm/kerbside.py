@@ -16,7 +16,7 @@ from wingmirror.level.osm.bays import Room, Slot, Yard
 from wingmirror.level.osm.features import Feature
 from wingmirror.level.osm.highways import class_of, is_passage
 from wingmirror.level.osm.network import Streets
-from wingmirror.level.osm.shapes import Index, Shape, closed, pose_on, union
+from wingmirror.level.osm.shapes import Index, Shape, closed, pose_on, simplified, union
 from wingmirror.level.osm.values import Tags, is_set
 from wingmirror.level.overlaps import rectangle
 
@@ -125,6 +125,6 @@ def park_along(
             else:
                 along += 1.5
         for layout, row in found.items():
-            shape = closed(union(tarmac for _, tarmac in row), 0.5).simplify(0.1)
+            shape = simplified(closed(union(tarmac for _, tarmac in row), 0.5), 0.1)
             # Only parallel bays are painted as a street's are.
             yield Yard("car_park" if layout.angle else "street", shape, [slot for slot, _ in row])

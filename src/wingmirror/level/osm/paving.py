@@ -11,7 +11,7 @@ from wingmirror.level.osm.buildings import Mass
 from wingmirror.level.osm.features import Features
 from wingmirror.level.osm.highways import Highway, is_underground
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shapes import Shape, closed, grown, polygons, union
+from wingmirror.level.osm.shapes import Shape, closed, grown, polygons, simplified, union
 
 # Metres. Gaps up to twice this between streets and town buildings are paved, not lawn.
 _FORECOURT = 7.0
@@ -38,7 +38,7 @@ def sweeps_of(graph: LaneGraph) -> Iterator[Shape]:
 
 def tarmac_of(shapes: list[Shape]) -> Shape:
     """Their union, without the islands that are too small to stand on."""
-    return _filled(closed(union(shapes), _THINNEST_ISLAND / 2), _ISLET).simplify(0.06)
+    return simplified(_filled(closed(union(shapes), _THINNEST_ISLAND / 2), _ISLET), 0.06)
 
 
 def _filled(shape: Shape, area: float) -> Shape:
@@ -64,6 +64,6 @@ def paved_ground(
     blocks = [area.shape for area in areas if area.tags.get("landuse") in _BUILT_UP]
     tall = [mass.shape for mass in masses if mass.height >= _TALL or mass.shape.area >= _LARGE]
     beside = grown(tarmac, TOWN.pavement_width)
-    forecourts = closed(union([beside, *tall, *squares]).simplify(0.3), _FORECOURT)
+    forecourts = closed(simplified(union([beside, *tall, *squares]), 0.3), _FORECOURT)
     open_ground = _filled(union([forecourts, *blocks, *squares]), _YARD).difference(soft)
     return closed(union([beside, open_ground, *map(path_strip, paths)]), 0.8)

@@ -39,8 +39,19 @@ def union(shapes: Iterable[Shape]) -> Shape:
     return shapely.union_all(parts) if parts else Polygon()
 
 
+def valid(shape: Shape) -> Shape:
+    """Buffering and simplifying now and then cross an outline over itself, by a hair."""
+    if shape.is_valid:
+        return shape
+    return shapely.make_valid(shape, method="structure", keep_collapsed=False)
+
+
+def simplified(shape: Shape, tolerance: float) -> Shape:
+    return valid(shape.simplify(tolerance))
+
+
 def grown(shape: Shape, metres: float) -> Shape:
-    return shape.buffer(metres, quad_segs=3)
+    return valid(shape.buffer(metres, quad_segs=3))
 
 
 def closed(shape: Shape, radius: float) -> Shape:
@@ -50,7 +61,8 @@ def closed(shape: Shape, radius: float) -> Shape:
 
 def opened(shape: Shape, radius: float) -> Shape:
     """Without the slivers that a disc of this radius does not fit in."""
-    return shape.buffer(-radius, join_style="mitre").buffer(radius, join_style="mitre")
+    core = valid(shape.buffer(-radius, join_style="mitre"))
+    return valid(core.buffer(radius, join_style="mitre"))
 
 
 class Index:
@@ -74,9 +86,8 @@ def rings(shape: Shape, tolerance: float = 0.04) -> Iterator[tuple[Ring, tuple[R
     """The outline and the holes of each part, simplified and on the grid."""
     for rough in polygons(shape):
         holes = [hole for hole in rough.interiors if Polygon(hole).area >= SCRAP]
-        simple = Polygon(rough.exterior, holes).simplify(tolerance)
-        valid = shapely.make_valid(simple, method="structure", keep_collapsed=False)
-        for part in polygons(shapely.set_precision(valid, GRID)):
+        simple = simplified(Polygon(rough.exterior, holes), tolerance)
+        for part in polygons(shapely.set_precision(simple, GRID)):
             outline, *inner = (points_of(ring)[:-1] for ring in (part.exterior, *part.interiors))
             if max(map(len, (outline, *inner))) > MAX_LINE_POINTS:
                 for half in _halves(part):

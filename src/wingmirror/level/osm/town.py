@@ -38,6 +38,8 @@ from wingmirror.level.overlaps import bay_outline
 
 # Metres. A narrower strip of pavement is left out.
 _THINNEST_PAVEMENT = 0.5
+# Metres past the terrain: further than anything looks for room.
+_BEYOND = 500.0
 # Metres between a wall and a car at the kerb, for people to get by, and any other parked car.
 _PAST_A_WALL, _FROM_A_WALL = 1.0, 0.15
 
@@ -51,7 +53,9 @@ class Town:
         self._masses = buildings.masses_of(features, summary)
         self._water = land.water_of(features, summary)
         self._room = Room()
-        self._outside = features.land.difference(grown(features.town, TOWN.margin / 2))
+        self._outside = grown(features.land, _BEYOND).difference(
+            grown(features.town, TOWN.margin / 2)
+        )
         self._service_strips = [
             grown(way.shape, service_width(way.tags) / 2) for way in ways.services
         ]
@@ -90,12 +94,13 @@ class Town:
         centres = Index([*self._centres.shapes, *(line for line, _ in through)])
         ground = Index([*(grown(s, 0.3) for s in self._strips), *(strip for _, strip in through)])
         self._masses = buildings.make_way(self._masses, ground, centres, self._summary)
-        self._drain([*(grown(s, TOWN.pavement_width) for s in self._strips), *self._service_strips])
+        banks = [*(grown(s, TOWN.pavement_width) for s in self._strips), *self._service_strips]
+        self._drain(union(banks))
 
-    def _drain(self, shapes: list[Shape]) -> None:
+    def _drain(self, *shapes: Shape) -> None:
         """Whatever crosses water does so on a causeway."""
-        index = Index(shapes)
-        self._water = union(index.cut_from(part) for part in polygons(self._water))
+        for shape in shapes:
+            self._water = self._water.difference(shape)
         waters = (Water(*ring, TOWN.water_surface) for ring in rings(self._water))
         self.level = replace(self.level, waters=tuple(waters))
 
@@ -175,7 +180,7 @@ class Town:
         other = union([self._tarmac, *(yard.shape for yard in self._yards), *self._standing.shapes])
         inside = Polygon(land.boundary_of(self._features.land).points)
         pavement = opened(paved.intersection(inside).difference(other), _THINNEST_PAVEMENT / 2)
-        self._drain([*polygons(pavement), *polygons(other)])
+        self._drain(pavement, other)
         self.level = replace(
             self.level,
             terrain=land.terrain_of(self._features.land, self._water),

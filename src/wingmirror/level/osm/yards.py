@@ -26,6 +26,7 @@ from wingmirror.level.osm.shapes import (
     path_of,
     polygons,
     pose_on,
+    simplified,
     spot,
     union,
 )
@@ -160,7 +161,7 @@ class OffStreet:
 
 
 def _apron(slots: list[Slot]) -> Shape:
-    return closed(union(slot.outline(0.6) for slot in slots), 1.0).simplify(0.1)
+    return simplified(closed(union(slot.outline(0.6) for slot in slots), 1.0), 0.1)
 
 
 def _frame(shape: Shape) -> tuple[complex, complex, float, float]:
