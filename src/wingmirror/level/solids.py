@@ -16,13 +16,14 @@ from wingmirror.level.prisms import FOOTING, convex_parts, extent, prism, prisms
 def geometry_of(level: Level) -> Geometry:
     terrain = level.terrain
     solid = [building for building in level.buildings if not building.hollow]
-    hulls = [hull for building in solid for hull in _building(terrain, building)]
+    hulls = [hull for b in solid if not b.clearance for hull in _building(terrain, b)]
     hulls += [_ramp(terrain, ramp) for ramp in level.ramps]
     hulls += [each.points for each in prisms_of(level)]
     return Geometry(
         Heightfield(terrain.origin, terrain.cell, terrain.grid.copy()),
         tuple(hulls),
         tuple(_pavement(terrain, pavement) for pavement in level.pavements),
+        tuple(hull for b in solid if b.clearance for hull in _building(terrain, b)),
     )
 
 

@@ -38,9 +38,12 @@ class Geometry:
     ground: Heightfield | None = None
     hulls: Sequence[NDArray[np.float64]] = ()
     meshes: Sequence[Mesh] = ()
+    # Hulls, such as arches and canopies, that bodies are stood under rather than on.
+    overhead: Sequence[NDArray[np.float64]] = ()
 
     def __post_init__(self) -> None:
-        if not all(np.ndim(hull) == 2 and np.shape(hull)[1] == 3 for hull in self.hulls):
+        hulls = (*self.hulls, *self.overhead)
+        if not all(np.ndim(hull) == 2 and np.shape(hull)[1] == 3 for hull in hulls):
             raise WingmirrorError(
                 "hulls must be a list of arrays of points: give [block(...), ...]"
             )

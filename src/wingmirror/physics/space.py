@@ -97,10 +97,12 @@ class Space:
         # Merged manifolds are cut down to a single point when they are speculative.
         parameters.contact_clustering = False
         for collider in _static_colliders(geometry):
-            self.raw.add_collider(
-                collider.friction(STATIC_FRICTION).collision_groups(groups(STATIC, BODIES))
-            )
-        heights = [hull[:, 2] for hull in geometry.hulls]
+            self._add_static(collider)
+        overhead = {self._add_static(_hull(points)) for points in geometry.overhead}
+        self._underfoot = layers_filter(STATIC)
+        if overhead:
+            self._underfoot = self._underfoot.predicate(lambda handle, _: handle not in overhead)
+        heights = [hull[:, 2] for hull in (*geometry.hulls, *geometry.overhead)]
         heights += [mesh.vertices[:, 2] for mesh in geometry.meshes]
         heights.append(np.zeros(1) if geometry.ground is None else geometry.ground.heights.ravel())
         every = np.concatenate(heights)
@@ -109,6 +111,17 @@ class Space:
         self._queries = self.raw.query_pipeline
         self._bodies: dict[rapier.ColliderHandle, Body] = {}
         self.refresh()
+
+    def _add_static(self, collider: rapier.ColliderBuilder) -> rapier.ColliderHandle:
+        return self.raw.add_collider(
+            collider.friction(STATIC_FRICTION).collision_groups(groups(STATIC, BODIES))
+        )
+
+    def top_at(self, x: float, y: float) -> float | None:
+        """The height of the highest static surface there that is not overhead."""
+        depth = self.ceiling - self.floor
+        hit = self._cast((x, y, self.ceiling), (0.0, 0.0, -1.0), depth, self._underfoot)
+        return None if hit is None else self.ceiling - hit.distance
 
     def add(self, key: int, solid: Solid, state: State) -> Body:
         body = Body(self.raw, key, solid, state, self._wake)

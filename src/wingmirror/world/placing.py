@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from math import atan2, cos, isfinite, sin
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.physics.shapes import STATIC
 from wingmirror.physics.space import Space
 from wingmirror.vectors import ZERO, State, from_heading, from_spin, multiply, rotate
 from wingmirror.world.kind import Kind
 
 
 def ground_z(space: Space, x: float, y: float) -> float:
-    """The top of the static geometry, and zero where there is none."""
-    hit = space.ray((x, y, space.ceiling), (0.0, 0.0, -1.0), space.ceiling - space.floor, STATIC)
-    return 0.0 if hit is None else space.ceiling - hit.distance
+    """The top of the static geometry but for what is overhead, and zero where there is none."""
+    return space.top_at(x, y) or 0.0
 
 
 def standing(
