@@ -86,7 +86,10 @@ class Wheels:
         if braking != last[2]:
             for i in range(self._count):
                 controller.set_brake(i, braking * self._arguments[0] / self._count)
-        controller.update_vehicle(*self._arguments)
+        self.update()
+
+    def update(self) -> None:
+        self._controller.update_vehicle(*self._arguments)
 
     def contacts(self) -> list[bool]:
         """Which wheels touched something when they last acted."""

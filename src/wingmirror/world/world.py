@@ -154,7 +154,9 @@ class World(Population):
     def _step_physics(self) -> None:
         self.refresh_queries()
         fast = find_fast_pairs(self)
+        self.lap("fast_pairs")
         self.space.step()
+        self.lap("rapier")
         self._queries_are_stale = False
         for entity in fast:
             entity.body.look_ahead(0.0)

@@ -1,14 +1,12 @@
 """A long run of the busy city with bots in it: does it stay sound, flowing and the same size?"""
 
 import gc
-import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 
 from wingmirror.game.ambient.life import Life
 from wingmirror.lab import scenes
+from wingmirror.lab.bench.memory import resident_bytes
 from wingmirror.lab.bench.report import Report
 from wingmirror.lab.bots import Bot
 from wingmirror.lab.match import Match
@@ -26,17 +24,6 @@ PART = 1 / 6
 STUCK_SECONDS = 40
 # Targets: the last part's speed against the first's, its share stuck, and the growth of memory.
 LEAST_FLOW, MOST_STUCK, MOST_GROWTH = 0.75, 0.05, 0.1
-
-
-def _resident_bytes() -> int | None:
-    try:
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
-        pass
-    try:
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())])) * 1024
-    except (OSError, ValueError, subprocess.CalledProcessError):
-        return None
 
 
 def _census(life: Life, world: World) -> dict[str, float]:
@@ -83,7 +70,7 @@ def run(minutes: float = 30) -> Report:
             faults += _faults(match)
         if second in (part, seconds):
             gc.collect()
-            memory.append(_resident_bytes())
+            memory.append(resident_bytes())
 
     first, last = _mean(censuses[:part]), _mean(censuses[-part:])
     warm, final = memory[0], memory[-1]

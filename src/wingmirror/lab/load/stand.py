@@ -78,12 +78,20 @@ class Stand:
         self._minds.append(Mind(self.world, len(self.puppets), self._square))
         self.puppets.append(Puppet(CITY, self._invite, name, lanes, link.rtt_ms))
 
-    def fill(self, players: int) -> None:
+    def fill(self, players: int) -> list[float]:
         """Step until so many are playing."""
+        costs = []
         while len(self.puppets) < players or any(each.character < 0 for each in self.puppets):
             if len(self.puppets) < players and len(self.listener.gate.pending) < 24:
                 self.invite_one()
-            self.step()
+            costs.append(self.step())
+        return costs
+
+    def reset(self) -> float:
+        start = process_time()
+        self.server.reset()
+        self.server.step()
+        return process_time() - start
 
     def _lap(self, name: str) -> None:
         now = process_time()

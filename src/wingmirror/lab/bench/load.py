@@ -1,0 +1,146 @@
+"""The server under the standard load: how many players, against its floor, and how it scales."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from wingmirror.engine import Entity, Mode
+from wingmirror.lab.bench import load_plot
+from wingmirror.lab.bench.memory import resident_bytes
+from wingmirror.lab.bench.report import Report
+from wingmirror.lab.load.floor import BareQuic, wheels_seconds
+from wingmirror.lab.load.stand import Stand, square_of, standard_city
+from wingmirror.live.heap import freeze_heap
+from wingmirror.wire.channel import OVERHEAD_BYTES
+from wingmirror.world.time import DT, TICK_RATE
+
+PLAYERS, IN_A_SQUARE = 128, 64
+FEWER = (0, 13, 32, 64)
+FEW_DORMANT = 1000
+WARM_UP_SECONDS, SECONDS = 4, 15
+MOST_OVER_FLOOR, LEAST_SAVING, MOST_RISE, MOST_BYTES = 3, 10, 0.1, 500e6
+FLOOR_TICKS = 30
+
+
+def _summary(costs: list[float]) -> dict[str, float]:
+    mean, p99 = float(np.mean(costs)), float(np.percentile(costs, 99))
+    return {"mean_s": mean, "p99_s": p99, "worst_s": max(costs)}
+
+
+def _floor(stand: Stand, quic: BareQuic) -> tuple[float, float]:
+    """The seconds of wheels and of QUIC in a tick, with packets of the stand's mean sizes."""
+    meter = stand.listener.socket.meter
+    up = bytes(meter.bytes_received // meter.packets_received - OVERHEAD_BYTES)
+    snapshots = stand.server.tally().snapshots_sent
+    down = bytes((meter.bytes_sent - meter.packets_sent * OVERHEAD_BYTES) // snapshots)
+    return wheels_seconds(stand), float(np.mean([quic.step(up, down) for _ in range(FLOOR_TICKS)]))
+
+
+def _without_dormancy(stand: Stand) -> tuple[float, float]:
+    """The mean tick before and after everything is woken for good."""
+    before = float(np.mean(stand.run(1)))
+    for entity in stand.world.every(Entity):
+        entity.dozes = False
+        if entity.mode is Mode.DORMANT:
+            stand.world.wake(entity)
+    stand.step()
+    return before, float(np.mean(stand.run(0.25)))
+
+
+def _measure() -> dict[str, Any]:
+    level = standard_city()
+    loads = {
+        "spread": (level, None, PLAYERS),
+        "square": (level, square_of(level), IN_A_SQUARE),
+        "few_dormant": (standard_city(FEW_DORMANT), None, PLAYERS),
+        **{str(players): (level, None, players) for players in FEWER},
+    }
+    with ExitStack() as stack:
+        stands: dict[str, Stand] = {}
+        figures: dict[str, Any] = {}
+        for name, (place, square, players) in loads.items():
+            stand = stands[name] = stack.enter_context(Stand(place, square))
+            freeze_heap()
+            figures.setdefault("worst_while_joining_s", max(stand.fill(players), default=0))
+            stand.run(WARM_UP_SECONDS)
+            stand.parts.clear()
+            figures.setdefault("memory_bytes", resident_bytes())
+        spread, quic = stands["spread"], stack.enter_context(closing(BareQuic(PLAYERS)))
+        freeze_heap()
+        costs: dict[str, list[float]] = {name: [] for name in stands}
+        floors = []
+        # They take turns, so that a noisy moment of the machine falls on all alike.
+        for _ in range(SECONDS):
+            for name, stand in stands.items():
+                costs[name] += stand.run(1)
+            floors.append(_floor(spread, quic))
+        ticks = SECONDS * TICK_RATE
+        figures["parts_s"] = {name: seconds / ticks for name, seconds in spread.parts.items()}
+        wheels, packets = np.mean(floors, axis=0).tolist()
+        figures["floor_s"] = {
+            "step": figures["parts_s"]["rapier"],
+            "wheels": wheels,
+            "quic": packets,
+        }
+        figures["ticks"] = {name: _summary(each) for name, each in costs.items()}
+        figures["reset_s"] = stands["square"].reset()
+        figures["with_dormancy_s"], figures["without_dormancy_s"] = _without_dormancy(spread)
+    return figures
+
+
+def run() -> Report:
+    figures = _measure()
+    ticks, memory = figures["ticks"], figures["memory_bytes"]
+    mean, empty = ticks["spread"]["mean_s"], ticks["0"]["mean_s"]
+    over_floor = mean / sum(figures["floor_s"].values())
+    saving = figures["without_dormancy_s"] / figures["with_dormancy_s"]
+    few, many = (ticks[str(FEWER[1])]["mean_s"] - empty) / FEWER[1], (mean - empty) / PLAYERS
+    rise = mean / ticks["few_dormant"]["mean_s"] - 1
+
+    def tick(name: str) -> tuple[str, str, bool]:
+        times = " / ".join(f"{seconds * 1000:.1f}" for seconds in ticks[name].values())
+        return f"{times} ms", f"p99 {DT * 1000:.1f} ms", ticks[name]["p99_s"] <= DT
+
+    rows = {
+        f"{PLAYERS} spread out: mean / p99 / worst": tick("spread"),
+        f"{IN_A_SQUARE} spread out": tick(str(IN_A_SQUARE)),
+        f"{IN_A_SQUARE} in one square": tick("square"),
+        "Against the floor": (
+            f"{over_floor:.1f}x",
+            f"{MOST_OVER_FLOOR}x",
+            over_floor <= MOST_OVER_FLOOR,
+        ),
+        "Cheaper than with no dormancy": (
+            f"{saving:.0f}x",
+            f"{LEAST_SAVING}x",
+            saving >= LEAST_SAVING,
+        ),
+        f"What a player adds, at {FEWER[1]} and at {PLAYERS}": (
+            f"{few * 1e6:.0f} and {many * 1e6:.0f} µs",
+            "no rise",
+            many <= few,
+        ),
+        f"From {FEW_DORMANT:,} to 10,000 dormant cars": (
+            f"{rise:+.0%}",
+            f"{MOST_RISE:+.0%}",
+            rise <= MOST_RISE,
+        ),
+        "Memory, with the puppets'": (
+            "unknown" if memory is None else f"{memory / 1e6:.0f} MB",
+            f"{MOST_BYTES / 1e6:.0f} MB",
+            memory is not None and memory <= MOST_BYTES,
+        ),
+    }
+    return Report(
+        "The server's tick under the standard load",
+        ("Case", "Measured", "Target", "Met"),
+        [(name, got, target, "yes" if met else "NO") for name, (got, target, met) in rows.items()],
+        figures,
+        all(met for _, _, met in rows.values()),
+        f"{SECONDS} s each, over QUIC on loopback and the poor link. The slowest tick while all "
+        f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, and a reset of the level "
+        f"{figures['reset_s']:.1f} s.",
+        partial(load_plot.draw, figures, (*FEWER, PLAYERS)),
+    )
