@@ -98,8 +98,11 @@ class Connection:
             return
         self.heard_at = now
         try:
-            self._quic.receive_datagram(packet, sender, now)
-            if not self.established:
+            if self.established:
+                # This one leaves out what only a handshake needs.
+                self._quic.receive_many_datagrams([packet], sender, now)
+            else:
+                self._quic.receive_datagram(packet, sender, now)
                 for early in self._early_packets:
                     self._quic.receive_datagram(early, sender, now)
                 self._early_packets.append(packet)

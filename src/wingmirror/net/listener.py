@@ -37,6 +37,8 @@ class _Line:
     packets: Allowance
     # Where QUIC last sent to.
     peer: Address
+    # The last flush sent it a datagram.
+    was_served: bool = False
 
 
 class Listener:
@@ -92,6 +94,10 @@ class Listener:
         ended = []
         for connection, line in self._connections.items():
             channel = connection.channel
+            was_served, line.was_served = line.was_served, bool(channel.datagrams_out)
+            if was_served and not (line.was_served or channel.closing or channel.abandoned):
+                # Between two snapshots. What QUIC has to say can ride with the next.
+                continue
             if channel.abandoned:
                 connection.end(Ending.WE_HUNG_UP)
             else:

@@ -10,6 +10,9 @@ from wingmirror.wire import messages, pieces
 from wingmirror.world.time import DT
 from wingmirror.world.world import World
 
+# Looking a member up in its enum is slow, for every client in every tick.
+_GREETING, _PLAYING = Phase.GREETING, Phase.PLAYING
+
 
 class Reader:
     def __init__(
@@ -29,7 +32,7 @@ class Reader:
             roster.hold(session)
         else:
             roster.dismiss(session, lost)
-        if session.phase is not Phase.PLAYING and tick > session.deadline_tick:
+        if session.phase is not _PLAYING and tick > session.deadline_tick:
             roster.dismiss(session, "joining took too long: try again")
 
     def _read(self, session: Session) -> None:
@@ -44,7 +47,7 @@ class Reader:
 
     def _read_stream(self, session: Session) -> None:
         stream = session.channel.stream_in
-        if message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES):
+        if stream and (message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES)):
             if session.phase is not Phase.GREETING or not isinstance(message, messages.Hello):
                 raise ProtocolError("a message came out of turn")
             self._roster.greet(session, message)
@@ -52,7 +55,7 @@ class Reader:
     def _read_datagrams(self, session: Session) -> None:
         datagrams = session.channel.datagrams_in[-self._settings.packets_per_tick :]
         session.channel.datagrams_in.clear()
-        if session.phase is Phase.GREETING:
+        if session.phase is _GREETING:
             return
         rate = self._settings.requests_per_second
         session.request_allowance = min(session.request_allowance + rate * DT, rate)

@@ -66,7 +66,8 @@ class Server:
     @property
     def players(self) -> list[Session]:
         """Those that have a character in play, whether or not their link is up."""
-        return [session for session in self.sessions if session.phase is Phase.PLAYING]
+        playing = Phase.PLAYING
+        return [session for session in self.sessions if session.phase is playing]
 
     def tally(self) -> Tally:
         tally = self.roster.tally
@@ -82,9 +83,10 @@ class Server:
     def step(self) -> None:
         """One tick: read every channel, step the world, and send half of the snapshots."""
         self._read_sessions()
+        loading = Phase.LOADING
         # A lost character is replaced before a newcomer can take its id.
         self._replace_lost_characters()
-        for session in [s for s in self.sessions if s.phase is Phase.LOADING and s.sequence]:
+        for session in [s for s in self.sessions if s.phase is loading and s.sequence]:
             self._admit(session)
             self._replace_lost_characters()
         self._answer_requests()
@@ -157,7 +159,7 @@ class Server:
             self._replication.interest.resend(player.slot, self.world.tick)
 
     def _answer_requests(self) -> None:
-        for player in self.players:
+        for player in [each for each in self.players if each.requests]:
             while player.requests and not player.channel.closing:
                 self.stage.apply(Request(player.character, player.requests.popleft()))
                 self.roster.drop_the_faulty(player)
