@@ -23,8 +23,8 @@ def story():
 
 def test_a_client_whose_own_body_is_fixed_and_has_nothing_in_reach_plays_on(story):
     own = story.client.character
-    row = story.client._playing.replica.rows[own]
-    row[MOTION:DORMANT], row[POSITION[2]] = 0, 100 * POSITION_STEPS
+    story.act("set", [own, POSITION[2], 100 * POSITION_STEPS])
+    story.client._playing.replica.rows[own, MOTION:DORMANT] = 0
     story.act("set", [own, KIND, KINDS.index("door")])
     assert story.client.world[own].kind == "door"
 
