@@ -5,6 +5,7 @@ import pytest
 from msgspec import structs
 
 from wingmirror import WingmirrorError
+from wingmirror.engine import ListenerSettings, ServerSettings
 from wingmirror.ops.settings import Agones, Log, Metrics, Settings, load_settings, overridden
 
 SAMPLE = Path(__file__).parent / "samples" / "server-v1.toml"
@@ -33,6 +34,11 @@ def test_a_file_of_version_1_opens_whole_with_paths_from_its_own_folder():
     server = settings.limits.for_server()
     assert (server.players_per_address, server.grace_seconds) == (4, 30.5)
     assert settings.limits.for_listener().max_pending == 100
+
+
+def test_with_no_file_the_limits_are_the_engines_own():
+    limits = Settings().limits
+    assert (limits.for_server(), limits.for_listener()) == (ServerSettings(), ListenerSettings())
 
 
 def test_a_flag_overrides_the_file_even_with_false_or_zero():

@@ -1,6 +1,5 @@
 """A dedicated server's settings, as its TOML file holds them."""
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -53,14 +52,15 @@ class Limits(Struct, frozen=True):
         self.for_listener()
 
     def for_server(self) -> ServerSettings:
-        return ServerSettings(**self._share_of(ServerSettings))
+        return ServerSettings(**self._share(listeners=False))
 
     def for_listener(self) -> ListenerSettings:
-        return ListenerSettings(**self._share_of(ListenerSettings))
+        return ListenerSettings(**self._share(listeners=True))
 
-    def _share_of(self, cls: Any) -> dict[str, Any]:
-        names = {field.name for field in dataclasses.fields(cls)}
-        return {name: value for name, value in structs.asdict(self).items() if name in names}
+    def _share(self, *, listeners: bool) -> dict[str, Any]:
+        # The server has a `packets_per_tick` too, which is for one client and is not this one.
+        every = structs.asdict(self).items()
+        return {name: value for name, value in every if hasattr(_LISTENER, name) == listeners}
 
 
 class Agones(Struct, frozen=True):
