@@ -14,6 +14,7 @@ from random import Random
 from types import ModuleType
 
 import atheris
+from atheris.import_hook import HookManager
 
 from fuzz import TARGETS, trees
 from fuzz.strictness import strictly
@@ -104,7 +105,9 @@ def main() -> None:
                 import_module(f"fuzz.{options.target}").run(path.read_bytes())
         return
 
-    with atheris.instrument_imports(include=["wingmirror"]):
+    # As `instrument_imports`, but tracing no comparisons: atheris 3.0 leaks the result of each
+    # that it traces, and with NumPy those are whole arrays.
+    with HookManager({"wingmirror"}, set(), enable_loader_override=True, trace_dataflow=False):
         target = import_module(f"fuzz.{options.target}")
         seeds = target.seeds()
     folder = options.folder / options.target
