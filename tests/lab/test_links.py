@@ -113,11 +113,12 @@ def test_prediction_is_back_within_two_seconds_of_each_stall_in_a_trace(trace):
     assert max(drive.recoveries) < 2
 
 
-def test_inputs_are_sent_early_enough_for_a_link_that_delivers_in_bursts(tmp_path):
-    (tmp_path / "bursts").write_text("100\n")
+@pytest.mark.parametrize("times", [[100], range(150, 750, 10)], ids=["always", "now and then"])
+def test_inputs_are_sent_early_enough_for_a_link_that_delivers_in_bursts(tmp_path, times):
+    (tmp_path / "bursts").write_text("\n".join(map(str, times)))
     match = Match(game=ARENA)
     ann = match.join("ann", Link(50, up_trace=tmp_path / "bursts"))
-    match.run(3)
+    match.run(4)
     late = ann._session.inputs.late
     match.run(2)
     assert ann._session.inputs.late == late

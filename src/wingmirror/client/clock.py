@@ -26,6 +26,8 @@ class Follower:
         self._band = band
         self._samples: deque[float] = deque(maxlen=settings.window)
         self.estimate = 0.0
+        # How far the second highest sample is above the estimate.
+        self.tail = 0.0
         self._jump = True
         self.offset = 0.0
 
@@ -47,6 +49,7 @@ class Follower:
         low, high = (int(share * len(ranked)) for share in self._band)
         band = ranked[low : high + 1]
         self.estimate = sum(band) / len(band)
+        self.tail = ranked[-2:][0] - self.estimate
 
     def advance(self, seconds: float, margin: float) -> None:
         error = self.estimate + margin - self.offset
@@ -93,7 +96,9 @@ class Clock:
             self._arrival.sample(snapshot.tick - snapshot.echo_age - sent_at * TICK_RATE)
 
     def advance(self, now: float, seconds: float) -> None:
-        self._arrival.advance(seconds, self._settings.safety_ticks + self._loss_ticks())
+        settings = self._settings
+        gap_ticks = min(self._arrival.tail - settings.jitter_ticks, settings.most_gap_ticks)
+        self._arrival.advance(seconds, settings.safety_ticks + max(self._loss_ticks(), gap_ticks))
         self._received.advance(seconds, -self._delay_ticks)
         self.present = now * TICK_RATE + self._arrival.offset
         self.past = now * TICK_RATE + self._received.offset

@@ -23,6 +23,10 @@ class ClockSettings:
     # up to this margin, and by this much more, for the server's own unevenness.
     most_loss_ticks: float = 6.0
     safety_ticks: float = 0.5
+    # A mobile link has gaps that are too rare to move the usual delay. Once the window holds two
+    # that stand out by more than jitter does, inputs leave early enough for another, up to a limit.
+    jitter_ticks: float = 1.0
+    most_gap_ticks: float = 10.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -108,7 +108,7 @@ def drive(
     calm = times > (joined_tick - first_tick) * DT + 1
     for start, end in stalls:
         calm &= (times < start) | (times > end + AFTERMATH)
-    usual = max(float(np.percentile(errors[calm], 99, method="lower")), LEAST_USUAL)
+    usual = max(float(np.percentile(errors[calm & (errors < inf)], 99)), LEAST_USUAL)
     good = np.flatnonzero(np.convolve(errors > usual, np.ones(TICK_RATE), "valid") == 0) * DT
     return Drive(
         kept_character=player.client.ended is None and world.get(player.character) is character,
