@@ -28,18 +28,18 @@ from wingmirror.view.graphics import open_offscreen
 from wingmirror.view.picture import Picture
 
 IMAGES = Path(__file__).parent / "images"
-SIZE, FILM_SIZE = (1280, 720), (768, 432)
+SIZE, FILM_SIZE = (1280, 720), (704, 396)
 # The window is drawn every so many ticks, and the film has each of those frames.
-FRAME_TICKS = 3
+FRAME_TICKS = 4
 RED, BLUE, YELLOW = 0, 1, 4
 
 
 class Sitting:
     """A match, watched through the window of the first player to join it."""
 
-    def __init__(self, level):
+    def __init__(self, level, size=SIZE):
         self.match, self.minds = Match(level, seed=1), []
-        self.surface = open_offscreen(SIZE)
+        self.surface = open_offscreen(size)
         self.picture = Picture(self.surface)
 
     def join(self, name, at, heading, car=None, paint=0):
@@ -49,6 +49,9 @@ class Sitting:
         else:
             world.seat(player.character, world.spawn(car, at, heading, paint=paint))
         self.match.run(0.6)
+        # One long frame lets the news of the arrival fade.
+        for seconds in (0.0, 60.0):
+            self.picture.update(self.client, seconds)
         return player
 
     @property
@@ -105,19 +108,15 @@ def place(lane, along, left=0.0):
     return (x + along * cos - left * sin, y + along * sin + left * cos), heading
 
 
-def street(sitting, level):
-    lane = high_street(level)
-    for name, along, car, paint in (
-        ("red", -30, "coupe", RED),
-        ("yellow", -12, "hatchback", YELLOW),
-    ):
-        sitting.minds.append(
-            Bot(sitting.join(name, *place(lane, along), car, paint).client, 0).think
-        )
-    sitting.play(2.5)
-    best, most = None, 0.0
-    for shown in sitting.frames(5):
-        sitting.picture.camera.yaw = shown.subject.heading - 0.14
+def street(level):
+    sitting, lane = Sitting(level), high_street(level)
+    for name, along, car, paint in (("red", -8, "coupe", RED), ("yellow", 9, "hatchback", YELLOW)):
+        player = sitting.join(name, *place(lane, along), car, paint)
+        sitting.minds.append(Bot(player.client, 0).think)
+    sitting.play(1.6)
+    best, most, camera = None, 0.0, sitting.picture.camera
+    for shown in sitting.frames(2):
+        camera.yaw, camera.pitch = shown.subject.heading + 0.12, 0.07
         moving = shown.frame.poses[shown.frame.speeds > 0.5, :3]
         ranges = np.linalg.norm(moving - shown.view.eye, axis=1)
         bustle = (shown.scene.project(moving)[1] / np.maximum(ranges, 15)).sum()
@@ -126,93 +125,103 @@ def street(sitting, level):
     save(best, "street")
 
 
-def crash(sitting, level):
+def crash(level):
     """One player turns across the path of another."""
-    lane = high_street(level)
+    sitting, lane = Sitting(level, (960, 540)), high_street(level)
     red = sitting.join("red", *place(lane, -25), "coupe", RED)
-    at, heading = place(lane, 62, 3.5)
-    blue = sitting.join("blue", at, heading + math.pi, "car", BLUE)
-    client, rival = red.client, blue.client.controlled
+    at, heading = place(lane, 55, 3.5)
+    blue = sitting.join("blue", at, heading + math.pi, "hatchback", BLUE)
+    client, rival, world = red.client, blue.client.controlled, sitting.match.world
     sitting.picture.screens.netcode = True
 
     def gap():
-        return math.dist(*(sitting.match.world[n].position for n in (client.controlled, rival)))
+        return math.dist(world[client.controlled].position, world[rival].position)
 
     def drive():
-        own, other = client.world[client.controlled], blue.client.world[rival]
-        red.input = pursue(
-            own, client.world[rival].state[:2] if gap() < 14 else place(lane, 90)[0], 19
-        )
-        blue.input = pursue(other, place(lane, -30, 3.5)[0], 9)
-        if gap() < 24:
-            blue.input = Input(throttle=0.6, steer=1, handbrake=gap() < 17)
+        goal = client.world[rival].state[:2] if gap() < 16 else place(lane, 90)[0]
+        red.input = pursue(client.world[client.controlled], goal, 22)
+        blue.input = pursue(blue.client.world[rival], place(lane, -30, 3.5)[0], 6)
+        if gap() < 29:
+            blue.input = Input(throttle=0.2, steer=1)
 
     sitting.minds.append(drive)
-    sitting.play(15, until=lambda: gap() < 42)
+    sitting.play(15, until=lambda: gap() < 40)
     film, since_crash, camera = [], None, sitting.picture.camera
-    for _ in sitting.frames(4.2):
+    for _ in sitting.frames(3.4):
         # A hand on the mouse brings the camera round for a better look.
-        camera.look(0.04 * (heading + 0.55 - camera.yaw), 0.05 * (0.33 - camera.pitch))
-        if since_crash is None and sitting.match.world[rival].health < 100:
+        camera.look(0.05 * (heading + 0.8 - camera.yaw), 0.06 * (0.26 - camera.pitch))
+        if since_crash is None and world[rival].health < 100:
             since_crash, sitting.minds = 0, []
-            red.input = blue.input = Input(handbrake=True)
+            red.input, blue.input = Input(throttle=0.4), Input(handbrake=True)
         film.append(sitting.image(overlay=True))
-        if since_crash is not None and (since_crash := since_crash + 1) == 4:
+        if since_crash is not None and (since_crash := since_crash + 1) == 3:
             save(film[-1], "overlay")
             save(sitting.image(), "crash")
     if since_crash is None:
         sys.exit("The cars missed each other: the city has changed, so adjust this script.")
     first, *rest = (frame.resize(FILM_SIZE, Image.Resampling.LANCZOS) for frame in film)
     timing = {"duration": 1000 * FRAME_TICKS // 60, "loop": 0}
-    first.save(
-        IMAGES / "crash.webp", save_all=True, append_images=rest, quality=45, method=5, **timing
-    )
+    first.save(IMAGES / "crash.webp", save_all=True, append_images=rest, quality=40, **timing)
 
 
-def car_park(sitting, level):
+def car_park(level):
     """The fullest one, and then a rocket into it."""
     lot = max((lot for lot in level.lots if lot.use == "car_park"), key=lambda lot: len(lot.bays))
     bays = np.array([bay.at for bay in lot.bays])
-    corner, middle = bays[bays.sum(axis=1).argmin()], bays.mean(axis=0)
-    heading = math.atan2(*(middle - corner)[::-1])
-    at = corner - 9 * np.array([math.cos(heading), math.sin(heading)])
-    player, camera = sitting.join("red", tuple(at), heading), sitting.picture.camera
-    sitting.play(3)
-    camera.look(0, 0.16)
+    # Of the cars that can be seen from the south, the one with the most neighbours.
+    is_in_front = [
+        not ((abs(bays[:, 0] - x) < 4) & (bays[:, 1] < y - 1) & (bays[:, 1] > y - 20)).any()
+        for x, y in bays
+    ]
+    target = max(bays[is_in_front], key=lambda at: (np.hypot(*(bays - at).T) < 8).sum())
+    sitting = Sitting(level)
+    player = sitting.join("red", tuple(target - (1, 6)), math.radians(70))
+    sitting.play(2)
+    sitting.picture.camera.look(0, 0.1)
     save(sitting.image(), "car-park")
 
     rule_scenes.arm(sitting.match, player, Item.LAUNCHER)
-    player.input = Input(move_x=-math.cos(heading), move_y=-math.sin(heading))
-    sitting.play(1.5)
+    player.input = Input(move_x=-0.3, move_y=-0.95)
+    sitting.play(2)
     player.input = Input()
-    sitting.play(0.5)
-    rule_scenes.fire_at(player, (*corner, sitting.match.world.ground_z(*corner) + 0.6))
-    camera.look(0, -0.3)
+    sitting.play(0.4)
+    rule_scenes.fire_at(player, (*target, ground_height(level.terrain, *target) + 0.7))
+    sitting.picture.camera.look(0, -0.24)
 
     def count(condition):
         return (sitting.picture.shown.frame.field("condition") == condition).sum()
 
-    sitting.play(60, until=lambda: count(Condition.BURNT) and count(Condition.BURNING) > 2)
-    sitting.play(2.2)
+    sitting.play(30, until=lambda: count(Condition.BURNING) > 1)
+    sitting.play(3)
     save(sitting.image(), "fire")
 
 
-def interior(sitting, level):
+def interior(level):
+    """At a chest in the warehouse, looking down the hall."""
     site = next(mission.site for mission in level.missions if mission.kind == "break_in")
-    terminal = next(each for each in level.terminals if each.site == site)
-    x, y = terminal.at
-    at = x + 3 * math.cos(terminal.heading), y + 3 * math.sin(terminal.heading)
-    client = sitting.join(
-        "red", (*at, ground_height(level.terrain, *at) + 1.1), terminal.heading + math.pi
-    ).client
+    door = next(door for door in level.doors if door.site == site and door.lock == "keypad")
+    chest = min(level.containers, key=lambda each: (each.site != site, math.dist(each.at, door.at)))
+    at = chest.at[0] + 2 * math.cos(chest.heading), chest.at[1] + 2 * math.sin(chest.heading)
+    sitting = Sitting(level)
+    indoors = (*at, ground_height(level.terrain, *at) + 1.1)
+    client = sitting.join("red", indoors, chest.heading + math.pi).client
     twin = min(
-        (client.world[n] for n in client.world if client.world[n].kind == "terminal"),
+        (client.world[n] for n in client.world if client.world[n].kind == "container"),
         key=lambda each: math.dist(each.state[:2], at),
     )
-    actor = Actor(client, deeds.open_panel(client, twin, Verb.USE))
+    actor = Actor(client, deeds.open_panel(client, twin, Verb.OPEN))
     sitting.minds.append(actor.think)
     sitting.play(20, until=lambda: actor.is_done)
-    sitting.picture.camera.look(1.0, 0)
+    camera, eye = sitting.picture.camera, client.world[client.character].position
+
+    def room(yaw):
+        ahead, behind = (
+            client.world.static_distance(eye, (way * math.cos(yaw), way * math.sin(yaw), 0), limit)
+            for way, limit in ((1, 25), (-1, 5))
+        )
+        return ahead * behind
+
+    camera.yaw, camera.pitch = max(np.linspace(0, math.tau, 24).tolist(), key=room), 0.1
     sitting.play(1)
     save(sitting.image(), "interior")
 
@@ -225,6 +234,4 @@ if __name__ == "__main__":
     city = Level.city()
     for name in sys.argv[1:] or SCENES:
         print(f"Playing {name}...", flush=True)
-        sitting = Sitting(city)
-        SCENES[name](sitting, city)
-        sitting.surface.close()
+        SCENES[name](city)

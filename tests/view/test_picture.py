@@ -14,10 +14,14 @@ from panda3d.core import PNMImage, StringStream, Texture
 from wingmirror import Input, Level
 from wingmirror.engine import Box, Capsule, Game, Kind, Solid
 from wingmirror.errors import WingmirrorError
+from wingmirror.game import fittings
 from wingmirror.game.builds import BUILDS
-from wingmirror.lab import Match
-from wingmirror.level.format import Building, Piece, Ramp, Road, Water
+from wingmirror.game.city_vehicles import Condition
+from wingmirror.game.items import Item
+from wingmirror.lab import Match, rule_scenes
+from wingmirror.level.format import Building, Door, Piece, Ramp, Road, Wall, Water
 from wingmirror.parts import levels, vehicle_kind
+from wingmirror.view import legend
 from wingmirror.view.graphics import open_offscreen
 from wingmirror.view.picture import Picture
 from wingmirror.view.screenshot import Screenshotter
@@ -49,7 +53,13 @@ def see():
     picture = Picture(surface)
     picture.screens.visible = False
 
-    def see(player):
+    def see(player, match=None, seconds=0.0, netcode=False):
+        """Given the match, it first watches that for a while."""
+        for tick in range(round(seconds * 60)):
+            match.step()
+            if tick % 2:
+                picture.update(player.client, 2 / 60)
+        picture.screens.netcode = netcode
         picture.camera.cut()
         picture.draw(player.client, 0.0)
         return decode(surface.png())
@@ -243,3 +253,93 @@ def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
     assert pixels.shape == (720, 1280, 3)
     assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
     assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
+
+
+def orange(pixels):
+    red, green, blue = np.moveaxis(pixels, -1, 0)
+    return (red > 220) & (green > 90) & (blue < 150)
+
+
+def test_a_burning_car_has_flames_and_smoke_and_lights_the_ground(see):
+    match, ann = stand_in()
+    car = match.world[match.world.spawn("car", at=(9, 3), paint=BLUE_PAINT)]
+    match.run(0.3)
+    calm = see(ann)
+    car.health, car.condition = 0, Condition.BURNING
+    pixels = see(ann, match, seconds=1.5)
+    assert orange(pixels).sum() > 150 > 20 * orange(calm[:, :220]).sum()
+    assert (pixels[:50].max(axis=-1) < 130).sum() > 200
+    assert (pixels - calm)[135:150, 100:200, 0].mean() > 8
+
+
+def test_a_shot_leaves_a_tracer_and_a_rocket_ends_in_a_fireball(see):
+    match, ann = stand_in(replace(FIELD, walls=(Wall(((20, -30), (20, 30)), height=4),)))
+    for weapon, wait, least, most in ((Item.GUN, 0.04, 15, 400), (Item.LAUNCHER, 0.8, 400, 9000)):
+        rule_scenes.arm(match, ann, weapon)
+        before = see(ann, match, seconds=1)
+        rule_scenes.fire_at(ann, (20, 8, 2))
+        pixels = see(ann, match, seconds=wait)
+        assert least < (changed(before, pixels) & (pixels[..., 0] > 235))[60:130, :225].sum() < most
+
+
+def test_the_overlay_tints_each_body_as_its_legend_says_and_outlines_the_awake(see):
+    match, ann = stand_in()
+    match.world.spawn("truck", at=(1, 3), paint=RED_PAINT)
+    match.world.spawn("truck", at=(22, -9), paint=RED_PAINT)
+    match.world.spawn("truck", at=(30, 2.5), paint=RED_PAINT, dozes=True)
+    match.run(1.5)
+    plain = see(ann)
+    pixels = see(ann, netcode=True)
+    assert red(plain).sum() > 1000 > 30 * red(pixels).sum()
+
+    def shows(key, part):
+        hues = part / np.linalg.norm(part, axis=-1, keepdims=True).clip(1)
+        return (hues @ key.colour > 0.992 * np.linalg.norm(key.colour)).sum()
+
+    assert shows(legend.OWN, pixels[110:220, 220:260]) > 400
+    assert shows(legend.PREDICTED, pixels[:, :220]) > 2000
+    assert shows(legend.PROXY, pixels[85:125, 280:360]) > 200
+    assert shows(legend.REACH, pixels[150:]) > 100 > shows(legend.REACH, plain[150:])
+    assert ((pixels - plain).min(axis=-1) > 40)[:, :220].sum() > 100
+
+
+def test_a_goal_has_a_beacon_even_beyond_sight(see, monkeypatch):
+    _, ann = stand_in()
+    plain = see(ann)
+    monkeypatch.setattr("wingmirror.view.picture.goal_of", lambda client: (3000, 1500))
+    columns = np.flatnonzero(changed(plain, see(ann))[:80].sum(axis=0) > 20)
+    assert len(columns)
+    assert columns.mean() == pytest.approx(100, abs=15)
+
+
+def test_a_room_is_lit_where_no_sun_reaches_and_its_doorway_is_open(see):
+    hall = Building(((-8, -6), (10, -6), (10, 6), (-8, 6)), height=5, hollow=True)
+    match, ann = stand_in(replace(FIELD, buildings=(hall,), doors=(Door((10, 3)),)))
+    match.world.teleport(ann.character, (0, 0, 1))
+    match.run(0.3)
+    shut = see(ann)
+    assert shut[200:].mean() > 130
+    assert not blue(shut[:40]).any()
+    (door,) = match.world.every(fittings.Door)
+    door.swing(match.world, to_open=True)
+    doorway = see(ann, match, seconds=0.8)[100:135, 170:200]
+    assert (doorway[..., 1] > doorway[..., 2] + 50).sum() > 100
+
+
+@pytest.mark.parametrize(("side", "line_is_left"), [("right", True), ("left", False)])
+def test_the_wider_carriageway_lies_on_the_driving_side(see, side, line_is_left):
+    road = Road(((-50, 0), (100, 0)), lanes_forward=2)
+    line = yellow(see(stand_in(replace(FIELD, roads=(road,), drive_on=side))[1])[170:])
+    assert (line[:, :220].sum() > 100, line[:, 260:].sum() > 100) == (
+        line_is_left,
+        not line_is_left,
+    )
+
+
+def test_a_concave_courtyard_has_windows_all_round_and_sky_above(see):
+    yard = ((-9, -9), (24, -9), (24, 0), (16, 0), (16, 9), (-9, 9))
+    block = Building(((-20, -20), (35, -20), (35, 20), (-20, 20)), (yard,), height=6.6)
+    pixels = see(stand_in(replace(FIELD, buildings=(block,)))[1])
+    assert (pixels[:10, 250:290, 2] > 200).all()
+    for wall in (pixels[45:110, 130:230], pixels[60:110, 250:320]):
+        assert (np.abs(np.diff(wall.mean(axis=2), axis=1)) > 20).sum(axis=1).max() >= 6

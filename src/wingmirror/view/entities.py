@@ -80,15 +80,18 @@ class Entities:
                 family, which = Family(number), np.flatnonzero(families == number)
                 group = groups[family] = Group(frame, which, ranges[which], self._memory)
                 self._posers[family](group)
+                self._fit_in(group, scales[which])
                 group.remember()
 
         rows = np.concatenate([blank_rows(0), *(group.rows for group in groups.values())])
         which = np.concatenate([frame.ids[:0], *(group.which for group in groups.values())])
-        rows[:, SCALE] *= scales[which]
         ranges = ranges[which]
-        near = ranges < DETAIL_RANGE
-        rows[near, INDOORS] = shapely.contains_xy(self._rooms, *places[which[near], :2].T)
         if highlighter is not None:
             rows[:, HIGHLIGHT] = highlighter(frame, which)
-        self._batches.show(rows, frame.kinds[which], ranges, ~near)
+        self._batches.show(rows, frame.kinds[which], ranges, ranges > DETAIL_RANGE)
         return groups
+
+    def _fit_in(self, group: Group, scales: np.ndarray) -> None:
+        group.rows[:, SCALE] = scales
+        near = group.ranges < DETAIL_RANGE
+        group.rows[near, INDOORS] = shapely.contains_xy(self._rooms, *group.places[near, :2].T)

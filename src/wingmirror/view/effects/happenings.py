@@ -116,5 +116,5 @@ class Happenings:
             if tail < length:
                 shares = np.array([[tail], [min(tail + _TRACER_LENGTH, length)]]) / length
                 ends = sight.start + shares * np.subtract(sight.end, sight.start)
-                streak = ribbons(ends[:1], ends[1:], eye, 0.03, 0.003)
+                streak = ribbons(ends[:1], ends[1:], eye, 0.04, 0.006)
                 lines.add(quads(streak, palette.TRACER, (0.3, 1, 1, 0.3), -0.6))

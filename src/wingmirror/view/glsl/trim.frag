@@ -1,4 +1,4 @@
-// What is fixed to buildings. It may be striped, as tiles and awnings are: `detail` counts the
+// What is fixed to buildings. It may be striped, as tiles and railings are: `detail` counts the
 // stripes, then gives their width, how much of the colour they keep, and the white that they add.
 in vec3 position;
 in vec3 normal;

@@ -21,19 +21,20 @@ from wingmirror.view.sun import add_sky, cast_shadows
 
 def add_scenery(root: NodePath, level: Level, progress: Callable[[float], object]) -> None:
     fronts, trim, rooms, gloom = Layer("facade"), Layer("trim"), Layer("room"), Layer("stain")
-    prisms = prisms_of(level)
+    cloth, prisms = Layer("cloth"), prisms_of(level)
     if level.buildings:
         buildings = Buildings(level)
         walls = Walls(level, buildings)
         facades.add_facades(fronts, buildings, walls, prisms)
+        facades.add_awnings(cloth, buildings, walls)
         facades.add_gloom(gloom, level.terrain, walls)
-        for add in (facades.add_cornices, facades.add_awnings, facades.add_balconies, add_roofs):
+        for add in (facades.add_cornices, facades.add_balconies, add_roofs):
             add(trim, buildings, walls)
     progress(0.3)
     structures.add_walls(trim, add_rooms(rooms, level, prisms))
     structures.add_ramps(trim, level)
     add_woods(trim, level)
-    for layer in (fronts, trim, rooms):
+    for layer in (fronts, trim, rooms, cloth):
         cast_shadows(layer.attach(root), "still")
     blend(gloom.attach(root), STAINS)
     progress(0.45)

@@ -102,11 +102,11 @@ def add_awnings(layer: Layer, buildings: Buildings, walls: Walls) -> None:
 
     rims = rim(_AWNING_REACH, _AWNING_DROP + _VALANCE), rim(_AWNING_REACH, _AWNING_DROP), rim(0, 0)
     colours = palette.ACCENTS[shops % len(palette.ACCENTS)]
-    pattern = striped(np.array([0, 5, 5, 0]) * (shops[:, None] % 2), 0.5, 0.0, 0.8)
+    stripes = (np.array([0, 5, 5, 0]) * (shops[:, None] % 2))[..., None]
     for low, high in pairwise(rims):
         cloth = np.hstack([low, high[:, ::-1]])
-        layer.add(cloth, colours, pattern)
-        layer.add(cloth[:, ::-1], colours, pattern)
+        layer.add(cloth, colours, stripes)
+        layer.add(cloth[:, ::-1], colours, stripes)
 
 
 def add_balconies(layer: Layer, buildings: Buildings, walls: Walls) -> None:
