@@ -52,6 +52,17 @@ def test_a_version_alone_is_a_level_of_flat_ground(tmp_path):
     assert (level.name, level.spawns, level.terrain.grid.any()) == ("Untitled", (), False)
 
 
+def test_whole_numbers_may_be_written_with_a_point(tmp_path):
+    level = Level.load(written(tmp_path, version=2.0, traffic=3.0))
+    assert (type(level.traffic), level.traffic) == (int, 3)
+    assert "upgrade" in faults(written(tmp_path, version=3.0))[0]
+
+
+def test_a_comment_is_named_as_the_fault(tmp_path):
+    (tmp_path / "level.json").write_text('{"version": 2,\n// The pier\n"name": "Pier"}')
+    assert re.match("line 2, .*no comments", faults(tmp_path / "level.json")[0])
+
+
 def test_the_default_ground_covers_everything_and_is_dug_under_water(tmp_path):
     pond = [[x + 50, y] for x, y in BLOCK]
     level = Level.load(written(tmp_path, waters=[{"outline": pond}], spawns=[{"at": [-7990, 0]}]))

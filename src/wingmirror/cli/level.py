@@ -1,5 +1,6 @@
 """`wingmirror level`: makes, checks and draws level files."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
@@ -113,7 +114,9 @@ def check(
             say(f"{file}: these are the first {MAX_FAULTS}; mend them and check again")
         if not faults:
             parts = ", ".join(f"{field} {count:,}" for field, count in counts.items() if count)
-            print(inert(f"{found.name} is a valid level, with {parts or 'bare ground'}."))
+            line = inert(f"{found.name} is a valid level, with {parts or 'bare ground'}.")
+            encoding = sys.stdout.encoding or "utf-8"
+            print(line.encode(encoding, "backslashreplace").decode(encoding))
     if faults or (strict and warnings):
         raise typer.Exit(1)
 

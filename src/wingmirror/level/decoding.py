@@ -66,19 +66,16 @@ def _version_fault(data: bytes, decode: _Decode) -> str | None:
     except (msgspec.ValidationError, RecursionError):
         header = _Header()
     version = header.version
-    if type(version) is int and version > FORMAT_VERSION:
+    # As other programs write a whole number: 2.0, or "2".
+    whole = re.fullmatch(r"([1-9]\d{0,17})(\.0)?", str(version))
+    if whole and int(whole[1]) > FORMAT_VERSION:
         return (
-            f"version is {version}, but this Wingmirror reads up to {FORMAT_VERSION}; "
+            f"version is {whole[1]}, but this Wingmirror reads up to {FORMAT_VERSION}; "
             "upgrade Wingmirror"
         )
-    if type(version) is int and version > 0:
+    if whole:
         return None
-    if (
-        version in range(1, FORMAT_VERSION + 1)
-        or header.terrain
-        or header.roads
-        or header.buildings
-    ):
+    if header.terrain or header.roads or header.buildings:
         return f'version is missing or unknown; write "version": {FORMAT_VERSION}'
     return f'this is not a level, which is an object with "version": {FORMAT_VERSION}; {MAKE_ONE}'
 
@@ -173,7 +170,9 @@ def _worded(message: str, place: str, kind: Any) -> str:
     if get_origin(kind) is Literal:
         mend = f"write one of {', '.join(get_args(kind))}"
     elif (unknown := re.search(r"unknown field `(.*)`", cause, re.DOTALL)) and _is_part(kind):
-        alike = get_close_matches(unknown[1].lower(), [f.encode_name for f in fields(kind)], 1)
+        alike = get_close_matches(
+            unknown[1].lower(), [f.encode_name for f in fields(kind)], 1, 0.75
+        )
         mend = f"write `{alike[0]}`, or remove it" if alike else "remove it or correct its spelling"
     else:
         mend = "add it" if "missing" in cause else "correct that value"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,8 @@ from wingmirror.level.checks import MAX_BYTES, check_room
 from wingmirror.level.decoding import MAKE_ONE, LevelError, checked_level
 from wingmirror.level.level import Level
 
+# Not strict, so that a count may be written 2.0, and a number "2".
+_decode = partial(msgspec.json.decode, strict=False)
 # How the maps begin that `level import` reads: XML, gzip, bzip2 and PBF.
 _MAPS = re.compile(rb"(?s).{0,200}<osm\s|\x1f\x8b|BZh|.{0,16}OSMHeader")
 
@@ -81,12 +84,12 @@ def _parse(data: bytes, source: str, thorough: bool = False) -> Level:
         ) from None
     if not text.strip():
         raise _refusal(source, f"the file is empty; {MAKE_ONE}")
-    if not text.lstrip().startswith(("{", "[")):
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
         raise _refusal(source, f"this is not a level, which is JSON; {MAKE_ONE}")
     data = text.encode()
     check_room(data, (b"[",), source)
     try:
-        return checked_level(data, msgspec.json.decode, source, thorough=thorough)
+        return checked_level(data, _decode, source, thorough=thorough)
     except msgspec.DecodeError as error:
         raise _refusal(source, _syntax_fault(data, str(error))) from None
 
@@ -100,6 +103,8 @@ def _syntax_fault(data: bytes, message: str) -> str:
         return f"{place}: the file is cut short; copy or save it again"
     if re.search(rb"NaN|Inf", data[max(len(before) - 1, 0) : len(before) + 4]):
         return f"{place}: the number is not finite; write an ordinary number"
+    if re.search(rb"/[/*]", data[max(len(before) - 1, 0) : len(before) + 2]):
+        return f"{place}: JSON has no comments; remove this one"
     return f"{place}: {found[1]}; correct the JSON there"
 
 
