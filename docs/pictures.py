@@ -186,23 +186,38 @@ def car_park(level):
     player.input = Input()
     sitting.play(0.4)
     rule_scenes.fire_at(player, (*target, ground_height(level.terrain, *target) + 0.7))
-    sitting.picture.camera.look(0, -0.24)
+    sitting.picture.camera.look(0, -0.33)
+    sitting.picture.camera.aiming = True
 
     def count(condition):
         return (sitting.picture.shown.frame.field("condition") == condition).sum()
 
-    sitting.play(30, until=lambda: count(Condition.BURNING) > 1)
-    sitting.play(3)
+    sitting.play(30, until=lambda: count(Condition.BURNING) > 3)
+    sitting.play(2.5)
     save(sitting.image(), "fire")
 
 
 def interior(level):
     """At a chest in the warehouse, looking down the hall."""
     site = next(mission.site for mission in level.missions if mission.kind == "break_in")
-    door = next(door for door in level.doors if door.site == site and door.lock == "keypad")
-    chest = min(level.containers, key=lambda each: (each.site != site, math.dist(each.at, door.at)))
-    at = chest.at[0] + 2 * math.cos(chest.heading), chest.at[1] + 2 * math.sin(chest.heading)
     sitting = Sitting(level)
+
+    def room(at, yaw):
+        eye = (*at, ground_height(level.terrain, *at) + 1.5)
+        ahead, behind = (
+            sitting.match.world.static_distance(
+                eye, (way * math.cos(yaw), way * math.sin(yaw), 0), limit
+            )
+            for way, limit in ((1, 18), (-1, 5))
+        )
+        return ahead * behind
+
+    chests, turns = (
+        [each for each in level.containers if each.site == site],
+        np.arange(24) * math.tau / 24,
+    )
+    chest = max(chests, key=lambda each: sum(room(each.at, yaw) for yaw in turns))
+    at = chest.at[0] + 2 * math.cos(chest.heading), chest.at[1] + 2 * math.sin(chest.heading)
     indoors = (*at, ground_height(level.terrain, *at) + 1.1)
     client = sitting.join("red", indoors, chest.heading + math.pi).client
     twin = min(
@@ -212,16 +227,11 @@ def interior(level):
     actor = Actor(client, deeds.open_panel(client, twin, Verb.OPEN))
     sitting.minds.append(actor.think)
     sitting.play(20, until=lambda: actor.is_done)
-    camera, eye = sitting.picture.camera, client.world[client.character].position
-
-    def room(yaw):
-        ahead, behind = (
-            client.world.static_distance(eye, (way * math.cos(yaw), way * math.sin(yaw), 0), limit)
-            for way, limit in ((1, 25), (-1, 5))
-        )
-        return ahead * behind
-
-    camera.yaw, camera.pitch = max(np.linspace(0, math.tau, 24).tolist(), key=room), 0.1
+    camera, here = sitting.picture.camera, client.world[client.character].state[:2]
+    camera.yaw = max(
+        turns.tolist(), key=lambda yaw: sum(room(here, yaw + by) for by in (-0.3, 0, 0.3))
+    )
+    camera.pitch = 0.05
     sitting.play(1)
     save(sitting.image(), "interior")
 

@@ -272,14 +272,17 @@ def test_a_burning_car_has_flames_and_smoke_and_lights_the_ground(see):
     assert (pixels - calm)[135:150, 100:200, 0].mean() > 8
 
 
-def test_a_shot_leaves_a_tracer_and_a_rocket_ends_in_a_fireball(see):
+@pytest.mark.parametrize(
+    ("weapon", "wait", "least", "most"),
+    [(Item.GUN, 0.04, 15, 400), (Item.LAUNCHER, 0.8, 400, 9000)],
+)
+def test_a_shot_leaves_a_tracer_and_a_rocket_ends_in_a_fireball(see, weapon, wait, least, most):
     match, ann = stand_in(replace(FIELD, walls=(Wall(((20, -30), (20, 30)), height=4),)))
-    for weapon, wait, least, most in ((Item.GUN, 0.04, 15, 400), (Item.LAUNCHER, 0.8, 400, 9000)):
-        rule_scenes.arm(match, ann, weapon)
-        before = see(ann, match, seconds=1)
-        rule_scenes.fire_at(ann, (20, 8, 2))
-        pixels = see(ann, match, seconds=wait)
-        assert least < (changed(before, pixels) & (pixels[..., 0] > 235))[60:130, :225].sum() < most
+    rule_scenes.arm(match, ann, weapon)
+    before = see(ann, match, seconds=0.2)
+    rule_scenes.fire_at(ann, (20, 8, 2))
+    pixels = see(ann, match, seconds=wait)
+    assert least < (changed(before, pixels) & (pixels[..., 0] > 235))[40:130, :225].sum() < most
 
 
 def test_the_overlay_tints_each_body_as_its_legend_says_and_outlines_the_awake(see):

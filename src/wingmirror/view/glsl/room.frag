@@ -23,7 +23,7 @@ vec3 dressed(vec3 colour, vec2 at, vec2 blur, inout vec3 lamp) {
     colour = mix(colour, STUCCO, rectangle(here, vec2(0.0, 1.13), vec2(9.0, 0.08), blur));
     colour = mix(colour, SOOT, rectangle(here, vec2(0.0, 0.0), vec2(9.0, 0.4), blur));
     colour *= 0.78 + 0.22 * rectangle(here, vec2(0.0), vec2(BAY - 0.35, 200.0), blur);
-    if (dice < 0.45) {
+    if (dice < 0.33) {
         vec2 grid = here / vec2(0.56, 0.7) + vec2(0.5, -0.3), within = fract(grid);
         float item = scatter(floor(grid) + bay * 9.0), tall = 0.4 + 0.4 * fract(item * 7.0);
         vec3 goods = item < 0.75 ? vec3(0.5, 0.3, 0.13) * (0.6 + item) : accents[int(item * 40.0) % ACCENT_COUNT];
@@ -31,7 +31,7 @@ vec3 dressed(vec3 colour, vec2 at, vec2 blur, inout vec3 lamp) {
         rack = mix(rack, accents[3], rectangle(within, vec2(0.5, 0.05), vec2(2.0, 0.1), blur * 1.6));
         colour = mix(colour, accents[2], rectangle(here, vec2(0.0, 1.2), vec2(2.96, 2.4), blur));
         colour = mix(colour, rack, rectangle(here, vec2(0.0, 1.29), vec2(2.8, 2.16), blur));
-    } else if (dice < 0.7) {
+    } else if (dice < 0.55) {
         vec2 sheets = stripes(here / vec2(0.42, 0.5) + vec2(0.0, 0.3), vec2(0.62, 0.7), blur * 2.2);
         colour = mix(colour, vec3(0.3, 0.17, 0.08), rectangle(here, vec2(0.0, 1.85), vec2(1.8, 1.06), blur));
         colour = mix(colour, STUCCO, sheets.x * sheets.y * rectangle(here, vec2(0.0, 1.85), vec2(1.6, 0.9), blur));

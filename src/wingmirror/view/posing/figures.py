@@ -177,7 +177,10 @@ def _arm(group: Group, weapons: np.ndarray, aiming: np.ndarray) -> None:
     group.rows[:, OPTIONS] += figures.GUN * has_gun + figures.LAUNCHER * has_launcher
     # A weapon kicks as it fires, which is when its cooldown is longest.
     longest = np.where(has_gun, WEAPONS.gun_ticks, WEAPONS.launcher_ticks)
-    raised = group.field("aim_pitch") + 0.6 * np.maximum(group.field("cooldown") / longest - 0.6, 0)
+    kick = np.maximum(group.field("cooldown") / longest - 0.6, 0)
+    raised = group.field("aim_pitch") + 0.6 * kick
+    # There is no time to raise the arm for a shot from the hip.
+    aiming[kick > 0] = group.slots[kick > 0, 3:4] = 1
     arms = np.where(has_gun[:, None], _AIMING, _SHOULDERING)
     arms[:, SHOULDERS] -= raised[:, None] * aiming
     held = np.maximum(aiming * has_gun[:, None], has_launcher[:, None])
