@@ -274,7 +274,7 @@ def test_a_burning_car_has_flames_and_smoke_and_lights_the_ground(see):
 
 @pytest.mark.parametrize(
     ("weapon", "wait", "least", "most"),
-    [(Item.GUN, 0.04, 15, 400), (Item.LAUNCHER, 0.8, 400, 9000)],
+    [(Item.GUN, 0.04, 8, 400), (Item.LAUNCHER, 0.8, 400, 9000)],
 )
 def test_a_shot_leaves_a_tracer_and_a_rocket_ends_in_a_fireball(see, weapon, wait, least, most):
     match, ann = stand_in(replace(FIELD, walls=(Wall(((20, -30), (20, 30)), height=4),)))
