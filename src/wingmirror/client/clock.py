@@ -96,8 +96,8 @@ class Clock:
             self._arrival.sample(snapshot.tick - snapshot.echo_age - sent_at * TICK_RATE)
 
     def advance(self, now: float, seconds: float) -> None:
-        settings = self._settings
-        gap_ticks = min(self._arrival.tail - settings.jitter_ticks, settings.most_gap_ticks)
+        settings, tail = self._settings, self._arrival.tail
+        gap_ticks = min(tail, settings.most_gap_ticks) if tail > settings.jitter_ticks else 0.0
         self._arrival.advance(seconds, settings.safety_ticks + max(self._loss_ticks(), gap_ticks))
         self._received.advance(seconds, -self._delay_ticks)
         self.present = now * TICK_RATE + self._arrival.offset

@@ -25,7 +25,7 @@ class ClockSettings:
     safety_ticks: float = 0.5
     # A mobile link has gaps that are too rare to move the usual delay. Once the window holds two
     # that stand out by more than jitter does, inputs leave early enough for another, up to a limit.
-    jitter_ticks: float = 1.0
+    jitter_ticks: float = 2.0
     most_gap_ticks: float = 10.0
 
 

@@ -129,6 +129,7 @@ class Replication:
             session.mailbox.fill(snapshot, letters[i])
             session.channel.datagrams_out.append(data := messages.encode(snapshot))
             session.throttle.spend(len(data))
+            session.echo_was_sent = True
             sent_ids = ids[cuts[i] : cuts[i + 1]]
             session.unacknowledged.append(Sent(tick, sent_ids, exact[i], len(data)))
         self._tally.snapshots_sent += len(sessions)

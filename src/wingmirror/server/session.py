@@ -67,10 +67,11 @@ class Session:
     # Its row in the columns of interest. Odd slots are served on odd ticks.
     slot: int = -1
     sequence: int = 0
-    # The first packet read in the last tick that had any, and that tick. A mobile link delivers
-    # in bursts, and the client's clock must allow for the packet that waited longest.
+    # The packet to echo, and the tick at which it was read. A mobile link delivers in bursts, and
+    # the client's clock must allow for the packet that waited longest since the last snapshot.
     echo: int = 0
     echo_tick: int = 0
+    echo_was_sent: bool = True
     loss: float = ASSUMED_LOSS
     # How far the client predicts past its newest snapshot.
     replay_ticks: int = 0
@@ -94,8 +95,8 @@ class Session:
         missed = min(packet.sequence - self.sequence - 1, LONGEST_COUNTED_GAP)
         self.loss = (1 - (1 - self.loss) * (1 - LOSS_WEIGHT) ** missed) * (1 - LOSS_WEIGHT)
         self.sequence = packet.sequence
-        if self.echo_tick != next_tick:
-            self.echo, self.echo_tick = packet.sequence, next_tick
+        if self.echo_was_sent or next_tick - packet.sequence >= self.echo_tick - self.echo:
+            self.echo, self.echo_tick, self.echo_was_sent = packet.sequence, next_tick, False
         self.replay_ticks = max(packet.lead, 0)
         self.inputs.add(packet, next_tick)
         return missed

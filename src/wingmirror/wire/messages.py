@@ -83,7 +83,7 @@ class InputPacket(Struct, array_like=True, omit_defaults=True, forbid_unknown_fi
 class Snapshot(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
     tick: Tick
     character: Id
-    # The first of the input packets that were read last, and how many ticks before this one.
+    # The slowest of the latest input packets, and how many ticks before this one it was read.
     echo: Tick
     echo_age: Tick
     loss_per_mille: Annotated[int, Meta(ge=0, le=1000)]
