@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 from wingmirror import Input
 from wingmirror.errors import ProtocolError
-from wingmirror.vectors import rotate
+from wingmirror.vectors import from_heading, rotate
 from wingmirror.wire import deltas, messages, nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec
@@ -155,3 +155,16 @@ def test_a_stream_message_is_taken_only_when_it_is_whole():
 def test_an_overlong_message_is_refused_before_it_arrives():
     with pytest.raises(ProtocolError, match="longer"):
         messages.take_message(bytearray(b"\xff\xff\xff\xff"), 100)
+
+
+@pytest.mark.parametrize("heading", [0.0, 1.0, -2.5])
+def test_a_steady_turn_is_expected_to_within_a_few_steps(heading):
+    def row(seconds):
+        angle, radius, rate = heading + 0.75 * seconds, 12, 0.75
+        place = (radius * math.sin(angle), -radius * math.cos(angle), 0)
+        velocity = (radius * rate * math.cos(angle), radius * rate * math.sin(angle), 0)
+        return to_grid(np.array([(*place, *from_heading(angle), *velocity, 0, 0, rate)]))
+
+    baselines, ids = Baselines(12), np.array([3])
+    baselines.add(100, ids, row(0))
+    assert abs(baselines.expected(112, ids, np.array([12])) - row(0.2)).max() <= 2
