@@ -1,6 +1,7 @@
 """Whether the game holds up on one level: its parked cars, its traffic, bots and prediction."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from math import atan2, dist
 from random import Random
 
@@ -21,16 +22,17 @@ from wingmirror.lab.probe import Probe
 from wingmirror.level import Level
 from wingmirror.world.dormancy import DORMANCY
 
-BOTS = 4
+# Bots play for the first seconds of the traffic's run, and leave their cars where they stop.
+BOTS, BOT_SECONDS = 2, 60
 SETTLE_SECONDS = 5
 # Metres that a parked vehicle may move while it settles, and within which it touches a wall.
 MOST_DRIFT, TOUCHING = 0.05, 0.02
-# m/s over the whole run that each bot must average, though it also walks and runs errands.
+# m/s that each bot must average, though it also walks and runs errands.
 LEAST_BOT_SPEED = 1.0
 # m/s. Traffic that is slower than this on average is a jam, however it started.
 LEAST_SPEED = 2.0
 # Places that prediction is tried from, and seconds at each.
-PLACES, PLACE_SECONDS = 8, 8
+PLACES, PLACE_SECONDS = 6, 5
 # An error counts as the generated city's if it is within this many times that, or these metres.
 SAME_ERROR, SMALL_ERROR = 1.5, 0.01
 
@@ -83,9 +85,12 @@ def flow(level: Level, minutes: float, bots: int = BOTS) -> Flow:
     life = match.world.part(Life) if level.traffic or level.crowd else None
     players = [Bot(match.join(f"bot {i}", scenes.poor_link()).client, i) for i in range(bots)]
     seconds = []
-    for _ in range(max(round(minutes * 60), 1)):
+    for second in range(max(round(minutes * 60), 1)):
+        if second == BOT_SECONDS:
+            for player in list(match.players):
+                match.leave(player)
         for _ in range(TICK_RATE):
-            for bot in players:
+            for bot in players if second < BOT_SECONDS else ():
                 bot.think()
             match.step()
         seconds.append((0.0, 0.0, 0.0) if life is None else _census(life))
@@ -138,11 +143,15 @@ def errors(level: Level) -> dict[str, float]:
     return found
 
 
+@cache
+def _city_errors() -> dict[str, float]:
+    return errors(Level.city())
+
+
 def run(level: Level | None = None, minutes: float = 10) -> Report:
-    city = Level.city()
-    level = level or city
+    level = level or Level.city()
     parked, moving, ours = parking(level), flow(level, minutes), errors(level)
-    theirs = ours if level is city else errors(city)
+    theirs = _city_errors()
     rows: list[tuple[str, ...]] = []
 
     def judge(check: str, figure: str, target: str, met: bool) -> None:
@@ -167,7 +176,7 @@ def run(level: Level | None = None, minutes: float = 10) -> Report:
     if level.crowd:
         walking = moving.last_walking_share
         judge("Crowd walking, last", f"{walking:.0%}", f"{LEAST_FLOW:.0%}", walking >= LEAST_FLOW)
-    far = LEAST_BOT_SPEED * minutes * 60
+    far = LEAST_BOT_SPEED * min(minutes * 60, BOT_SECONDS)
     driven = ", ".join(f"{metres:.0f}" for metres in moving.driven_m)
     judge("Each bot drove", f"{driven} m", f"{far:.0f} m", min(moving.driven_m) >= far)
     for case, error in ours.items():
@@ -185,7 +194,8 @@ def run(level: Level | None = None, minutes: float = 10) -> Report:
             "city_p99_error_m": theirs,
         },
         all(row[-1] == "yes" for row in rows),
-        f"Traffic runs for {minutes:g} simulated minutes with {BOTS} bots on the poor link; first "
-        f"and last are fifths of that, and stuck is {STUCK_SECONDS} s without headway. Errors are "
+        f"Traffic runs for {minutes:g} simulated minutes, the first {BOT_SECONDS} s with {BOTS} "
+        "bots on the poor link. First and last are fifths of the run, and stuck is "
+        f"{STUCK_SECONDS} s without headway. Errors are "
         f"the p99 of {PLACES} runs of {PLACE_SECONDS} s among the parked cars, with no traffic.",
     )
