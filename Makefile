@@ -5,13 +5,14 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help play demo test check wheel-check
+.PHONY: help play demo test check wheel-check pictures
 help:
 	@echo "make play         play in a window"
 	@echo "make demo         let bots play over a poor link, with no display"
 	@echo "make test         run the tests"
 	@echo "make check        run the linters and the type checker"
 	@echo "make wheel-check  build the wheel, and try it outside the checkout"
+	@echo "make pictures     play some scenes, and draw the manual's pictures again"
 
 play demo: .venv/.game-installed
 	@$(BIN)/wingmirror $@ $(ARGS)
@@ -27,6 +28,9 @@ check: .venv/.dev-installed
 
 wheel-check: .venv/.dev-installed
 	bash tests/packaging/wheel_check.sh $(BIN)/python
+
+pictures: .venv/.dev-installed
+	$(BIN)/python docs/pictures.py $(ARGS)
 
 # pip comes last into a new environment, so a half-made one is made again.
 $(BIN)/pip:

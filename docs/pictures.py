@@ -24,11 +24,12 @@ from wingmirror.lab.scripted import deeds
 from wingmirror.lab.scripted.script import Actor
 from wingmirror.level.ground import ground_height
 from wingmirror.level.lanes import lane_graph
+from wingmirror.vectors import heading_of
 from wingmirror.view.graphics import open_offscreen
 from wingmirror.view.picture import Picture
 
 IMAGES = Path(__file__).parent / "images"
-SIZE, FILM_SIZE = (1280, 720), (704, 396)
+SIZE, FILM_SIZE = (1280, 720), (640, 360)
 # The window is drawn every so many ticks, and the film has each of those frames.
 FRAME_TICKS = 4
 RED, BLUE, YELLOW = 0, 1, 4
@@ -37,9 +38,9 @@ RED, BLUE, YELLOW = 0, 1, 4
 class Sitting:
     """A match, watched through the window of the first player to join it."""
 
-    def __init__(self, level, size=SIZE):
+    def __init__(self, level):
         self.match, self.minds = Match(level, seed=1), []
-        self.surface = open_offscreen(size)
+        self.surface = open_offscreen(SIZE)
         self.picture = Picture(self.surface)
 
     def join(self, name, at, heading, car=None, paint=0):
@@ -127,7 +128,7 @@ def street(level):
 
 def crash(level):
     """One player turns across the path of another."""
-    sitting, lane = Sitting(level, (960, 540)), high_street(level)
+    sitting, lane = Sitting(level), high_street(level)
     red = sitting.join("red", *place(lane, -25), "coupe", RED)
     at, heading = place(lane, 55, 3.5)
     blue = sitting.join("blue", at, heading + math.pi, "hatchback", BLUE)
@@ -141,18 +142,19 @@ def crash(level):
         goal = client.world[rival].state[:2] if gap() < 16 else place(lane, 90)[0]
         red.input = pursue(client.world[client.controlled], goal, 22)
         blue.input = pursue(blue.client.world[rival], place(lane, -30, 3.5)[0], 6)
-        if gap() < 29:
-            blue.input = Input(throttle=0.2, steer=1)
+        if gap() < 36:
+            is_across = math.cos(heading_of(blue.client.world[rival].rotation) - heading) > -0.55
+            blue.input = Input(brake=1) if is_across else Input(throttle=0.2, steer=1)
 
     sitting.minds.append(drive)
-    sitting.play(15, until=lambda: gap() < 40)
+    sitting.play(15, until=lambda: gap() < 33)
     film, since_crash, camera = [], None, sitting.picture.camera
-    for _ in sitting.frames(3.4):
+    for _ in sitting.frames(3):
         # A hand on the mouse brings the camera round for a better look.
-        camera.look(0.05 * (heading + 0.8 - camera.yaw), 0.06 * (0.26 - camera.pitch))
+        camera.look(0.05 * (heading + 0.65 - camera.yaw), 0.06 * (0.26 - camera.pitch))
         if since_crash is None and world[rival].health < 100:
             since_crash, sitting.minds = 0, []
-            red.input, blue.input = Input(throttle=0.4), Input(handbrake=True)
+            red.input, blue.input = Input(brake=0.3), Input(handbrake=True)
         film.append(sitting.image(overlay=True))
         if since_crash is not None and (since_crash := since_crash + 1) == 3:
             save(film[-1], "overlay")
@@ -161,7 +163,9 @@ def crash(level):
         sys.exit("The cars missed each other: the city has changed, so adjust this script.")
     first, *rest = (frame.resize(FILM_SIZE, Image.Resampling.LANCZOS) for frame in film)
     timing = {"duration": 1000 * FRAME_TICKS // 60, "loop": 0}
-    first.save(IMAGES / "crash.webp", save_all=True, append_images=rest, quality=40, **timing)
+    first.save(
+        IMAGES / "crash.webp", save_all=True, append_images=rest, quality=35, method=4, **timing
+    )
 
 
 def car_park(level):

@@ -8,7 +8,7 @@ import pytest
 pytest.importorskip("panda3d", reason="the view extra is not installed")
 
 from panda3d.core import NodePath
-from stories import new_match
+from stories import new_match, until
 
 from wingmirror import Input
 from wingmirror.game import boarding
@@ -18,14 +18,16 @@ from wingmirror.game.city_vehicles import Condition
 from wingmirror.game.fittings import Lock, Status
 from wingmirror.game.items import Item
 from wingmirror.game.people import Stance
+from wingmirror.game.pieces import LoosePiece
 from wingmirror.lab import rule_scenes
-from wingmirror.level.format import KERB_HEIGHT, Building, Pavement
+from wingmirror.level.format import KERB_HEIGHT, Building, Pavement, Piece
 from wingmirror.vectors import rotate
 from wingmirror.view import batches, palette
 from wingmirror.view.batches import FIRST_ANGLE, JOINTS, OPTIONS, POSITION, ROTATION, angles, tint
 from wingmirror.view.camera import View
 from wingmirror.view.entities import Entities
 from wingmirror.view.models import bodywork, figures, fittings
+from wingmirror.view.models.pieces import SHEDDING
 from wingmirror.view.models.wheels import FLAT_SAG, wheel_places
 
 VIEW = View.towards((-8, 0, 3), (0, 0, 0))
@@ -203,3 +205,13 @@ def test_only_what_is_under_a_roof_is_lit_by_lamps():
     watch = Watch(buildings=(Building(((2, 2), (9, 2), (9, 9), (2, 9)), height=4, hollow=True),))
     inside, outside = watch.spawn("person", (5, 5, 1)), watch.spawn("person", (5, 0))
     assert [watch.row(each)[batches.INDOORS] for each in (inside, outside)] == [1, 0]
+
+
+def test_a_tree_that_is_driven_into_sheds_its_crown_as_it_falls():
+    watch = Watch(pieces=(Piece("tree", (9, 0)),))
+    watch.spawn("car", speed=12)
+    until(watch.match, lambda: list(watch.world.every(LoosePiece)))
+    (tree,) = watch.world.every(LoosePiece)
+    watch.match.run(0.05)
+    shed = watch.rows(tree, 60)[:, FIRST_ANGLE + SHEDDING]
+    assert shed[0] < 0.1 < 0.6 < shed.max()

@@ -47,9 +47,9 @@ class Batches:
         self._batch_of = np.empty((len(designs), 2), np.intp)
         for number, design in enumerate(designs):
             first = len(self._batches)
-            self._batches.append(_batch(root, design.near, design.glass, design.origin_height))
+            self._batches.append(_batch(root, design))
             if design.far:
-                self._batches.append(_batch(root, design.far, None, design.origin_height))
+                self._batches.append(_batch(root, design, design.far))
             self._batch_of[number] = first, len(self._batches) - 1
 
     def show(
@@ -63,15 +63,20 @@ class Batches:
             batch.show(ordered[start:end])
 
 
-def _batch(root: NodePath, solid: Model, glass: Model | None, origin_height: float) -> Instances:
+def _batch(root: NodePath, design: Design, far: Model | None = None) -> Instances:
     batch = Instances(root)
 
     def attach(model: Model, shader: str) -> NodePath:
-        node: NodePath = batch.node.attach_new_node(geom_node(shader, *model.arrays(origin_height)))
+        shape = geom_node(shader, *model.arrays(design.origin_height))
+        node: NodePath = batch.node.attach_new_node(shape)
         node.set_shader(program("moving", shader))
         return node
 
-    cast_shadows(attach(solid, "body"), "moving")
-    if glass:
-        blend(attach(glass, "glass"), GLASS)
+    if far:
+        # So far off, a shadow is not worth the call that draws it.
+        attach(far, "body")
+        return batch
+    cast_shadows(attach(design.near, "body"), "moving")
+    if design.glass:
+        blend(attach(design.glass, "glass"), GLASS)
     return batch

@@ -1,6 +1,7 @@
 """Chooses which entities to draw and in how much detail, and has each family of them posed."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import shapely
@@ -8,10 +9,11 @@ from panda3d.core import NodePath
 
 from wingmirror.client.frame import Frame
 from wingmirror.engine import World
+from wingmirror.game.city import CITY
 from wingmirror.view.batches import HIGHLIGHT, INDOORS, SCALE, Batches, blank_rows
 from wingmirror.view.camera import View
 from wingmirror.view.cast import Family, cast
-from wingmirror.view.planted import Planted, dress_pieces
+from wingmirror.view.planted import Planted, pose_loose_pieces
 from wingmirror.view.posing import fittings
 from wingmirror.view.posing.figures import FigurePoser
 from wingmirror.view.posing.group import Group, Memory
@@ -20,7 +22,9 @@ from wingmirror.view.scenery.survey import polygons_of
 from wingmirror.view.shaders import DETAIL_RANGE
 
 # A client knows of nothing beyond 200 m, so things dwindle away before that instead of popping.
-_DWINDLE = (160.0, 192.0)
+_RANGE, _DWINDLING = 192.0, 1 / 6
+# The city's small fixed things, which are mostly indoors, go much sooner.
+_SMALL_RADIUS, _SMALL_RANGE = 0.9, 80.0
 # Anything this near the edge of the view may reach into it, or throw a shadow that does.
 _VIEW_MARGIN = 8.0
 # Metres from its middle. With the eye any nearer, a person is all that could be seen.
@@ -36,13 +40,17 @@ class Entities:
         kinds, level = world.game.kinds, world.level
         families, designs = zip(*map(cast, kinds), strict=True)
         self._families = np.array(families)
+        is_small = [k.fixed and k.solid.radius < _SMALL_RADIUS and k in CITY.kinds for k in kinds]
+        self._ranges = np.where(is_small, _SMALL_RANGE, _RANGE)
         self.vehicles = VehiclePoser(kinds, world.static_distance)
         self.figures = FigurePoser(kinds)
         self._posers: dict[Family, Callable[[Group], None]] = {
             Family.PLAIN: lambda _: None,
             Family.VEHICLE: self.vehicles.pose,
             Family.FIGURE: self.figures.pose,
-            Family.PIECE: lambda group: dress_pieces(group.rows, group.field("piece")),
+            Family.PIECE: partial(
+                pose_loose_pieces, is_tree=np.array([kind.name == "tree" for kind in kinds])
+            ),
             Family.DOOR: fittings.pose_doors,
             Family.CAMERA: fittings.pose_cameras,
             Family.CONTAINER: fittings.pose_containers,
@@ -70,7 +78,8 @@ class Entities:
         loose = frame.field("piece")[families == Family.PIECE.value]
         self._planted.update(view, spread, loose.astype(np.intp))
 
-        scales = np.interp(np.hypot(*(places[:, :2] - focus[:2]).T), _DWINDLE, (1, 0))
+        left = 1 - np.hypot(*(places[:, :2] - focus[:2]).T) / self._ranges[frame.kinds]
+        scales = np.minimum(left / _DWINDLING, 1)
         ranges, shown = view.sees(places, spread, _VIEW_MARGIN)
         shown &= (scales > 0) & ((ranges > _IN_THE_WAY) | (families != Family.FIGURE.value))
         groups = {}

@@ -19,8 +19,8 @@ from wingmirror.view.batches import (
     tint,
 )
 from wingmirror.view.camera import View
-from wingmirror.view.models.pieces import CROWN_TURN, CROWNS, piece_design
-from wingmirror.view.posing.group import pick
+from wingmirror.view.models.pieces import CROWN_TURN, CROWNS, SHEDDING, piece_design
+from wingmirror.view.posing.group import Group, pick
 from wingmirror.view.turning import about_z
 
 # Metres. Small pieces are lost in the distance, and trees only in the haze.
@@ -29,6 +29,7 @@ _RANGE, _TREE_RANGE, _TREE_DETAIL = 220.0, 520.0, 90.0
 _STEP, _TURN = 4.0, math.radians(9)
 # What is this near the view may throw its shadow into it.
 _MARGIN = 12.0
+_MOST_SHED = 0.68
 
 
 def dress_pieces(rows: np.ndarray, numbers: np.ndarray) -> None:
@@ -37,6 +38,13 @@ def dress_pieces(rows: np.ndarray, numbers: np.ndarray) -> None:
     rows[:, OPTIONS] = 1 << mixed % CROWNS
     rows[:, FIRST_ANGLE + CROWN_TURN] = mixed % 7
     rows[:, tint(1)] = pick(palette.LEAVES, mixed // CROWNS)
+
+
+def pose_loose_pieces(group: Group, is_tree: np.ndarray) -> None:
+    """A tree sheds its crown as it falls, or a driver who had hit one would see nothing else."""
+    dress_pieces(group.rows, group.field("piece"))
+    tilts = np.minimum(3 * (1 - group.axes[:, 2, 2]), 1)
+    group.rows[:, FIRST_ANGLE + SHEDDING] = _MOST_SHED * tilts * is_tree[group.kinds]
 
 
 class Planted:

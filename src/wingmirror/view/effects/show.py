@@ -10,7 +10,7 @@ from wingmirror.client.frame import Frame
 from wingmirror.game.spectacle import Sight
 from wingmirror.view.cast import Family
 from wingmirror.view.clearance import Clearance
-from wingmirror.view.effects import contact, fires
+from wingmirror.view.effects import contact, streams
 from wingmirror.view.effects.cones import Cones
 from wingmirror.view.effects.glows import Glows
 from wingmirror.view.effects.happenings import Happenings
@@ -62,14 +62,16 @@ class Show:
             else:
                 self._happenings.effect(news, frame, cars, vehicles.halves)
         self._happenings.show(self._lines, self._glows, eye, seconds)
-        fires.burn(frame, vehicles, puffs, self._glows, eye, seconds)
+        streams.burn(frame, vehicles, puffs, self._glows, eye, seconds)
         if cars:
             self._marks.skid(cars, vehicles.treads, puffs)
             stains.add(contact.under_vehicles(cars, vehicles))
         if figures := drawn.get(Family.FIGURE):
             stains.add(contact.under_figures(figures, self._figures))
         if rockets := drawn.get(Family.ROCKET):
-            fires.trail(rockets, puffs, self._glows)
+            streams.trail(rockets, puffs, self._glows)
+        if pieces := drawn.get(Family.PIECE):
+            streams.shed_leaves(pieces, puffs)
         if cameras := drawn.get(Family.CAMERA):
             self._cones.show(cameras, stains)
         stains.add(self._marks.sheets(seconds))

@@ -66,11 +66,14 @@ def person_design() -> Design:
     model.box(gun, (0.035, 0.095), (y - 0.022, y + 0.022), (0.58, 0.88))
     model.box(gun, (-0.06, 0.04), (y - 0.018, y + 0.018), (0.8, 0.86))
     tube = Part(palette.OLIVE, joints=(Hinge(z=1.55, angle=SPARE),), option=LAUNCHER)
-    model.strut(tube, (-0.5, -0.21, 1.55), (0.5, -0.21, 1.55), 0.13)
-    for x in (-0.56, 0.48):
-        model.strut(
-            replace(tube, colour=palette.GUNMETAL), (x, -0.21, 1.55), (x + 0.1, -0.21, 1.55), 0.17
-        )
+    dark = replace(tube, colour=palette.GUNMETAL)
+    for part, profile in (
+        (tube, ((-0.45, 0.062), (0.5, 0.062))),
+        (dark, ((-0.5, 0.04), (-0.58, 0.07), (-0.58, 0.085), (-0.44, 0.066))),
+        (dark, ((0.48, 0.08), (0.58, 0.08))),
+    ):
+        rings = [circle(radius, x, 10)[:, (2, 0, 1)] for x, radius in profile]
+        model.solid(part, [np.add(ring, (0, -0.21, 1.55)) for ring in rings])
 
     model.box(replace(hair, option=LONG_HAIR), (-0.15, 0.02), either_side(0.122), (1.42, 1.75))
     cap = replace(shirt, option=CAP)

@@ -28,11 +28,12 @@ class Finish(IntEnum):
 
 
 class Motion(IntEnum):
-    # About y, so that a positive angle rolls forward; about z; about x; and a slide along z.
+    # About y, so that a positive angle rolls forward; about z; a slide along z; and the
+    # share by which it shrinks towards the pivot.
     PITCH = 0
     SWIVEL = 1
-    ROLL = 2
-    LIFT = 3
+    LIFT = 2
+    SHRINK = 3
 
 
 class Hinge(NamedTuple):

@@ -23,7 +23,9 @@ _CROWNS = (
     ((0, 0, 5.3, 1.4, 1.8), (0.5, 0.6, 3.9, 1.1, 1.1)),
     ((0.2, 0, 4.4, 1.6, 0.9), (-0.7, 0.6, 5.3, 1.3, 0.9), (-0.6, -1.1, 3.8, 1.0, 0.9)),
 )
-CROWNS, CROWN_TURN = len(_CROWNS), 1
+CROWNS = len(_CROWNS)
+# The angles of a tree.
+CROWN_TURN, SHEDDING = 1, 2
 
 
 def piece_design(name: str) -> Design:
@@ -83,7 +85,10 @@ def _bollard(model: Model, size: PieceSize) -> None:
 def _tree(model: Model, size: PieceSize, fine: bool = True) -> None:
     """Its box is its trunk. The crown starts above the roofs of cars, and the camera."""
     _turn(model, Part(palette.BARK), size, (1.3, 0), (0.9, 0.1), (0.6, 0.9))
-    turn = (Hinge(angle=CROWN_TURN, motion=Motion.SWIVEL),)
+    turn = (
+        Hinge(angle=CROWN_TURN, motion=Motion.SWIVEL),
+        Hinge(z=3.6, angle=SHEDDING, motion=Motion.SHRINK),
+    )
     for option, lumps in enumerate(_CROWNS):
         for number, (x, y, z, radius, tall) in enumerate(lumps):
             tone = 1.0 - 0.09 * number

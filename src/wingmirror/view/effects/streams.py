@@ -1,4 +1,4 @@
-"""What streams from things for as long as they are in some state: steam, smoke, fire and trails."""
+"""What streams from things for as long as they are in some state: smoke, fire, trails, leaves."""
 
 import math
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from wingmirror.client.frame import Frame
 from wingmirror.game.city_vehicles import Condition
+from wingmirror.view.batches import FIRST_ANGLE
 from wingmirror.view.effects import plumes
 from wingmirror.view.effects.glows import Glows
 from wingmirror.view.effects.puffs import Puffs
+from wingmirror.view.models.pieces import SHEDDING
 from wingmirror.view.posing.group import Group
 from wingmirror.view.posing.vehicles import VehiclePoser, damage_of
 from wingmirror.view.turning import axes_of
@@ -55,3 +57,8 @@ def trail(rockets: Group, puffs: Puffs, glows: Glows) -> None:
     puffs.stream(plumes.TRAIL, tails, 110, steps=(rockets.steps[:, None] @ rockets.axes)[:, 0])
     for place in tails.tolist():
         glows.add(place, _FIRE_POWER / 2)
+
+
+def shed_leaves(pieces: Group, puffs: Puffs) -> None:
+    falling = (pieces.rows[:, FIRST_ANGLE + SHEDDING] > 0.02) & (pieces.speeds > 2)
+    puffs.stream(plumes.LEAF, (pieces.places + 2 * pieces.axes[:, 2])[falling], 90, spread=1.0)
