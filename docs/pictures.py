@@ -109,8 +109,8 @@ def place(lane, along, left=0.0):
     return (x + along * cos - left * sin, y + along * sin + left * cos), heading
 
 
-def street(level):
-    sitting, lane = Sitting(level), high_street(level)
+def street(sitting, level):
+    lane = high_street(level)
     for name, along, car, paint in (("red", -8, "coupe", RED), ("yellow", 9, "hatchback", YELLOW)):
         player = sitting.join(name, *place(lane, along), car, paint)
         sitting.minds.append(Bot(player.client, 0).think)
@@ -126,9 +126,9 @@ def street(level):
     save(best, "street")
 
 
-def crash(level):
+def crash(sitting, level):
     """One player turns across the path of another."""
-    sitting, lane = Sitting(level), high_street(level)
+    lane = high_street(level)
     red = sitting.join("red", *place(lane, -25), "coupe", RED)
     at, heading = place(lane, 55, 3.5)
     blue = sitting.join("blue", at, heading + math.pi, "hatchback", BLUE)
@@ -168,7 +168,7 @@ def crash(level):
     )
 
 
-def car_park(level):
+def car_park(sitting, level):
     """The fullest one, and then a rocket into it."""
     lot = max((lot for lot in level.lots if lot.use == "car_park"), key=lambda lot: len(lot.bays))
     bays = np.array([bay.at for bay in lot.bays])
@@ -178,7 +178,6 @@ def car_park(level):
         for x, y in bays
     ]
     target = max(bays[is_in_front], key=lambda at: (np.hypot(*(bays - at).T) < 8).sum())
-    sitting = Sitting(level)
     player = sitting.join("red", tuple(target - (1, 6)), math.radians(70))
     sitting.play(2)
     sitting.picture.camera.look(0, 0.1)
@@ -201,41 +200,24 @@ def car_park(level):
     save(sitting.image(), "fire")
 
 
-def interior(level):
-    """At a chest in the warehouse, looking down the hall."""
+def interior(sitting, level):
+    """At the terminal of the warehouse."""
     site = next(mission.site for mission in level.missions if mission.kind == "break_in")
-    sitting = Sitting(level)
-
-    def room(at, yaw):
-        eye = (*at, ground_height(level.terrain, *at) + 1.5)
-        ahead, behind = (
-            sitting.match.world.static_distance(
-                eye, (way * math.cos(yaw), way * math.sin(yaw), 0), limit
-            )
-            for way, limit in ((1, 18), (-1, 5))
-        )
-        return ahead * behind
-
-    chests, turns = (
-        [each for each in level.containers if each.site == site],
-        np.arange(24) * math.tau / 24,
-    )
-    chest = max(chests, key=lambda each: sum(room(each.at, yaw) for yaw in turns))
-    at = chest.at[0] + 2 * math.cos(chest.heading), chest.at[1] + 2 * math.sin(chest.heading)
+    terminal = next(each for each in level.terminals if each.site == site)
+    (x, y), heading = terminal.at, terminal.heading
+    at = x + 2 * math.cos(heading), y + 2 * math.sin(heading)
     indoors = (*at, ground_height(level.terrain, *at) + 1.1)
-    client = sitting.join("red", indoors, chest.heading + math.pi).client
+    client = sitting.join("red", indoors, heading + math.pi).client
     twin = min(
-        (client.world[n] for n in client.world if client.world[n].kind == "container"),
+        (client.world[n] for n in client.world if client.world[n].kind == "terminal"),
         key=lambda each: math.dist(each.state[:2], at),
     )
-    actor = Actor(client, deeds.open_panel(client, twin, Verb.OPEN))
+    actor = Actor(client, deeds.open_panel(client, twin, Verb.USE))
     sitting.minds.append(actor.think)
     sitting.play(20, until=lambda: actor.is_done)
-    camera, here = sitting.picture.camera, client.world[client.character].state[:2]
-    camera.yaw = max(
-        turns.tolist(), key=lambda yaw: sum(room(here, yaw + by) for by in (-0.3, 0, 0.3))
-    )
-    camera.pitch = 0.05
+    # From aside, so that the panel does not hide the terminal.
+    camera = sitting.picture.camera
+    camera.yaw, camera.pitch, camera.aiming = heading + math.pi - 0.75, 0.3, True
     sitting.play(1)
     save(sitting.image(), "interior")
 
@@ -248,4 +230,6 @@ if __name__ == "__main__":
     city = Level.city()
     for name in sys.argv[1:] or SCENES:
         print(f"Playing {name}...", flush=True)
-        SCENES[name](city)
+        sitting = Sitting(city)
+        SCENES[name](sitting, city)
+        sitting.surface.close()

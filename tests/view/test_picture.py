@@ -243,18 +243,6 @@ def test_a_driver_sees_their_brake_lights(see):
     assert not (red(driving) & (driving[..., 0] > 240)).any()
 
 
-def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
-    opened((8, 8)).close()
-    match = Match(Level.city(blocks=2), seed=1)
-    ann = match.join("ann")
-    match.run(0.5)
-    Screenshotter().save(ann.client, tmp_path / "shot.png")
-    pixels = decode((tmp_path / "shot.png").read_bytes())
-    assert pixels.shape == (720, 1280, 3)
-    assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
-    assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
-
-
 def orange(pixels):
     red, green, blue = np.moveaxis(pixels, -1, 0)
     return (red > 220) & (green > 90) & (blue < 150)
@@ -346,3 +334,16 @@ def test_a_concave_courtyard_has_windows_all_round_and_sky_above(see):
     assert (pixels[:10, 250:290, 2] > 200).all()
     for wall in (pixels[45:110, 130:230], pixels[60:110, 250:320]):
         assert (np.abs(np.diff(wall.mean(axis=2), axis=1)) > 20).sum(axis=1).max() >= 6
+
+
+# This comes last, because a second surface takes OpenGL from the first.
+def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
+    opened((8, 8)).close()
+    match = Match(Level.city(blocks=2), seed=1)
+    ann = match.join("ann")
+    match.run(0.5)
+    Screenshotter().save(ann.client, tmp_path / "shot.png")
+    pixels = decode((tmp_path / "shot.png").read_bytes())
+    assert pixels.shape == (720, 1280, 3)
+    assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
+    assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
