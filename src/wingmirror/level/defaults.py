@@ -33,7 +33,9 @@ def terrain_under(level: Level) -> Terrain:
     x, y = np.meshgrid(*(np.arange(a, b + 1) * cell for a, b in zip(first, last, strict=True)))
     heights = np.zeros_like(x)
     for _, water in islice(parts_of(level, "waters"), _MOST_DUG):
-        wet = shapely.contains_xy(shapely.Polygon(water.outline, water.holes), x, y)
+        outline = shapely.Polygon(water.outline, water.holes)
+        shapely.prepare(outline)
+        wet = shapely.contains_xy(outline, x, y)
         heights[wet] = max(min(water.surface, 0) - _WATER_DEPTH, -MAX_COORDINATE)
     return Terrain((float(x[0, 0]), float(y[0, 0])), cell, tuple(map(tuple, heights.tolist())))
 

@@ -130,6 +130,12 @@ def test_streets_end_near_the_bounds_that_a_map_states(tmp_path):
     assert "over the limit of 15 km" in refusal(town.save(tmp_path))
 
 
+def test_a_small_crop_may_keep_the_bounds_of_its_country(tmp_path):
+    town = Map(300_000)
+    town.street((0, 0), (100, 0))
+    assert max(town.imported(tmp_path)[0].terrain.bounds) < 200
+
+
 def test_a_map_may_lie_across_the_180th_meridian(tmp_path):
     town = Map()
     town.street((0, 0), (100, 0))
@@ -157,7 +163,7 @@ def test_a_map_may_lie_across_the_180th_meridian(tmp_path):
         (lambda path: b'<osm version="0.6"/>', "no roads"),
         (lambda path: b'<osm version="0.6"><remark>runtime error</remark></osm>', "did not finish"),
         (lambda path: b' <!DOCTYPE osm [<!ENTITY a "b">]><osm version="0.6"/>', "entities"),
-        (lambda path: Map(9000).text().encode(), "18.0 by 18.0 km"),
+        (lambda path: Map(9000).text().encode() + b" " * 2_000_000, "18.0 by 18.0 km"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

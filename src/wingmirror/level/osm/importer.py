@@ -135,7 +135,7 @@ def _furnished(level: Level, seed: int, summary: Summary) -> Level:
 
 
 def _bounds_of(extract: Extract) -> Bounds | None:
-    """Those that the file states, if a road is in them, or else those of its town."""
+    """Those that the file states, if they fit and a road is in them, or else those of its town."""
 
     def places(ways: Iterable[Way]) -> Floats:
         nodes = (extract.nodes.get(ref) for way in ways for ref in way.refs)
@@ -146,7 +146,8 @@ def _bounds_of(extract: Extract) -> Bounds | None:
         return None
     if extract.declared is not None:
         stated = extract.declared.grown(_FRINGE)
-        if (np.abs(stated.project(roads)) < np.divide(stated.size, 2)).all(axis=1).any():
+        within = (np.abs(stated.project(roads)) < np.divide(stated.size, 2)).all(axis=1)
+        if within.any() and max(stated.size) <= LIMITS.widest:
             return stated
     # Rivers, forests and railways may run on for miles, and so do not count.
     relations = [each for each in extract.multipolygons.values() if _is_of_a_town(each.tags)]

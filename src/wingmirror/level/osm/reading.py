@@ -23,6 +23,7 @@ Progress = Callable[[str, float], None]
 # A file does not say how much it holds. Its size tells, closely enough for a progress bar.
 _BYTES_PER_NODE = {"pbf": 9, "osm.bz2": 16, "osm.gz": 22, "osm": 220}
 _NODES_PER_WAY = 7
+_SMALL_BYTES = 2_000_000
 _REPORT_EVERY = 20_000
 _DAMAGE = (RuntimeError, ValueError, EOFError, ParseError, zlib.error, osmium.InvalidLocationError)
 
@@ -38,7 +39,8 @@ def read_map(path: Path, bbox: Bounds | None, progress: Progress) -> Extract:
             if bbox is not None:
                 _read_within(source, bbox.grown(TOWN.catchment), extract)
             else:
-                if extract.declared is not None:
+                # A small file is read even so: some tools leave a whole country's bounds on a crop.
+                if extract.declared is not None and path.stat().st_size > _SMALL_BYTES:
                     check_size(extract.declared, f"{path}: the map")
                 for item in source.objects(ALL, "Reading the map"):
                     extract.add(item)
