@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from math import ceil
 from typing import Any, get_args
 
 from wingmirror.client.aim import ray_as_drawn, seen
@@ -197,7 +198,8 @@ class Client:
         # With no new input, a packet still acknowledges and still keeps the clock set.
         if twins.world.tick != tick or now - self._sent_at > 1.5 * DT:
             ticks = twins.world.tick - tick
-            self._send(twins, now - (ticks - 1) * DT if 1 < ticks <= SLOWEST_FRAME_TICKS else now)
+            due_at = now - (ticks - 1) * DT if 1 < ticks <= SLOWEST_FRAME_TICKS else now
+            self._send(twins, due_at, max(ticks, 1))
 
     def _ticked(self) -> None:
         for call in self.on_tick:
@@ -223,7 +225,7 @@ class Client:
         self._channel.datagrams_in.clear()
         return newest
 
-    def _send(self, twins: Twins, due_at: float) -> None:
+    def _send(self, twins: Twins, due_at: float, new_ticks: int) -> None:
         replica, restarts, tick = twins.replica, twins.predictor.restarts, twins.world.tick
         self._sequence += 1
         self._sent_at = self._now
@@ -231,13 +233,15 @@ class Client:
         self._packets[self._sequence] = (restarts, tick)
         self._packets.pop(self._sequence - SEND_TIMES, None)
         confirmed = self._echoed[1] if self._echoed[0] == restarts else 0
+        # The server has no use for an input whose tick is past, so it is not repeated.
+        too_late = tick - new_ticks - ceil(self._clock.spare_ticks)
         packet = messages.InputPacket(
             self._sequence,
             restarts,
             replica.tick,
             replica.ack_bits,
             tick - replica.tick if self.ready else 0,
-            twins.predictor.unsent(confirmed),
+            twins.predictor.unsent(max(confirmed, too_late)),
             views=twins.predictor.unsent_views(confirmed),
         )
         self._mailbox.fill(packet, self._mailbox.outgoing())

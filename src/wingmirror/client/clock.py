@@ -35,6 +35,10 @@ class Follower:
     def has_samples(self) -> bool:
         return bool(self._samples)
 
+    @property
+    def least(self) -> float:
+        return min(self._samples, default=self.offset)
+
     def sample(self, offset: float) -> None:
         settings = self._settings
         self._samples.append(offset)
@@ -82,6 +86,11 @@ class Clock:
     def lead_ticks(self) -> float:
         """How far the present is ahead of the server, taking both ways to be equally long."""
         return self._arrival.offset - (self._arrival.estimate + self._received.estimate) / 2
+
+    @property
+    def spare_ticks(self) -> float:
+        """How early an input arrives when its packet is as quick as any has been lately."""
+        return max(self._arrival.offset - self._arrival.least, 0.0)
 
     def sent(self, sequence: int, due_at: float) -> None:
         self._sent_at[sequence] = due_at

@@ -15,12 +15,15 @@ class Mirror:
         # Riders whose carrier is not known. Each waits, as a proxy that touches nothing.
         self.stranded: set[int] = set()
 
-    def update_twins(self) -> None:
-        """Make and remove twins, and give the server's fields to all that may have other ones."""
+    def update_twins(self, kept: set[int]) -> None:
+        """Make and remove twins, and give the server's fields to all that may have other ones.
+
+        Those that are `kept` stay as they were predicted.
+        """
         world, replica = self._world, self._replica
         # Whatever prediction has touched since the last snapshot must be rolled back too.
         predicted = {twin.id for twin in world.awake(Entity)} | world.touched
-        stale = sorted(replica.fields_changed | predicted)
+        stale = sorted((replica.fields_changed | predicted) - kept)
         for number in stale:
             twin = world.get(number)
             if twin is not None and not self._is_current(twin):
@@ -52,7 +55,7 @@ class Mirror:
             and twin.spec is replica.layout.kinds[replica.rows[twin.id, KIND]]
         )
 
-    def place_twins(self, simulated: set[int], near: set[int]) -> None:
+    def place_twins(self, simulated: set[int], near: set[int], kept: set[int]) -> None:
         """Put the twins where the snapshot has them: these simulated, and the others held."""
         world, replica = self._world, self._replica
         near = near | simulated
@@ -61,7 +64,7 @@ class Mirror:
         is_plain = ~replica.rows[far][:, [DORMANT, CARRIER]].any(axis=1)
         world.guided.move(far, replica.states[far])
         staying = set(far[is_plain].tolist())
-        due = (replica.changed - staying) | (near & staying) | simulated
+        due = ((replica.changed - staying) | (near & staying) | simulated) - kept
         ids = np.array([number for number in sorted(due) if number in world], np.int64)
         columns = replica.rows[ids][:, [DORMANT, CARRIER, SEAT]].tolist()
         riders = []
@@ -88,6 +91,7 @@ class Mirror:
                 world.place(rider, state, Mode.PROXY)
                 rider.body.set_present(False)
                 self.stranded.add(rider.id)
-        world.tick = replica.tick
+        if not kept:
+            world.tick = replica.tick
         world.touched.clear()
         replica.changed.clear()

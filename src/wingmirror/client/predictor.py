@@ -24,7 +24,10 @@ class Recorded(NamedTuple):
 
 
 class Predictor:
-    def __init__(self, world: World, codec: InputCodec, settings: ClientSettings) -> None:
+    def __init__(
+        self, world: World, codec: InputCodec, settings: ClientSettings, on_step: Callable[[], None]
+    ) -> None:
+        self._on_step = on_step
         self._world = world
         self._codec = codec
         self._settings = settings
@@ -55,12 +58,16 @@ class Predictor:
         world = self._world
         if any(tick > until for tick in self._history):
             self.restarts += 1
-        self._history = {t: kept for t, kept in self._history.items() if world.tick < t <= until}
-        oldest = world.tick - self._settings.effect_ticks
-        self._raised = {key: tick for key, tick in self._raised.items() if oldest < tick}
+        self.keep(world.tick, until)
         self.previous = {}
         while recorded := self._history.get(world.tick + 1):
             self._step(recorded.wish)
+
+    def keep(self, confirmed: int, until: int) -> None:
+        """Forget all but the ticks between these."""
+        self._history = {t: kept for t, kept in self._history.items() if confirmed < t <= until}
+        oldest = confirmed - self._settings.effect_ticks
+        self._raised = {key: tick for key, tick in self._raised.items() if oldest < tick}
 
     def unsent(self, confirmed: int) -> list[int]:
         """The inputs after a tick that the server is known to have, packed."""
@@ -80,6 +87,7 @@ class Predictor:
         world = self._world
         self.previous = {twin.id: twin.state for twin in world.awake(Entity)}
         world.step({self.character: wish} if self.character in world else None)
+        self._on_step()
         # A replay may emit an effect a tick or two from where it first fell, or only then.
         for effect in world.effects:
             key = (effect.name, effect.entity)

@@ -54,6 +54,8 @@ class ClientSettings:
     body_distance: float = 45.0
     # Simulate every twin that is not dormant, in reach or not: to measure what choosing saves.
     simulate_everything: bool = False
+    # Replay even from a snapshot that agrees with the prediction: to measure what skipping saves.
+    always_replay: bool = False
     # The same effect of the same entity within this many ticks is the same one, replayed.
     effect_ticks: int = 15
     # Metres. A replay that moves the player's own body by less has corrected nothing.

@@ -35,6 +35,8 @@ class Stats:
     def __init__(self) -> None:
         self.snapshots = 0
         self.malformed = 0
+        # A snapshot that only confirms the prediction is not replayed from.
+        self.replays = 0
         # Replays that moved the player's own body.
         self.corrections = 0
         self.replay_ticks = 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import dist, floor
 
+from wingmirror.client.agreement import Agreement
 from wingmirror.client.choice import Choice, choose, other_players
 from wingmirror.client.clock import Clock
 from wingmirror.client.mirror import Mirror
@@ -24,7 +25,9 @@ class Twins:
     ) -> None:
         self.world = world
         self.replica = Replica(Layout(world.game))
-        self.predictor = Predictor(world, codec, settings)
+        self._agreement = Agreement(world, self.replica)
+        note = (lambda: None) if settings.always_replay else self._agreement.note
+        self.predictor = Predictor(world, codec, settings, note)
         self.timelines = Timelines(world, self.replica, self.predictor, settings)
         self.controlled: Entity | None = None
         self._mirror = Mirror(world, self.replica)
@@ -43,15 +46,25 @@ class Twins:
         before = self.controlled and (self.controlled, self.controlled.position)
         stats.judge(self.replica)
 
-        self._mirror.update_twins()
-        self.predictor.character, self._remotes = character, remotes
         horizon = (max(target - self.replica.tick, 0) + SNAPSHOT_INTERVAL_TICKS) * DT
+        goes_on = tick <= target and character == self.predictor.character
+        kept = self._agreement.confirmed(horizon) if goes_on else set()
+        self._mirror.update_twins(kept)
+        self.predictor.character, self._remotes = character, remotes
         choice = self._choose(character, horizon)
+        if kept and kept != choice.simulated:
+            kept = set()
+            self._mirror.update_twins(kept)
         self._chosen = choice.simulated
-        self._mirror.place_twins(choice.simulated, choice.near)
+        self._mirror.place_twins(choice.simulated, choice.near, kept)
         own = self._take_control(character)
 
-        self.predictor.replay(min(tick, target))
+        if kept:
+            self.predictor.keep(self.replica.tick, tick)
+        else:
+            self._agreement.forget()
+            self.predictor.replay(min(tick, target))
+            stats.replays += 1
         stats.replay_ticks = world.tick - self.replica.tick
         if before and before[0] is self.controlled and world.tick == tick:
             stats.correction = dist(before[1], before[0].position)
