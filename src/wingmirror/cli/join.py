@@ -1,6 +1,7 @@
 """`wingmirror join`: play on someone's server."""
 
 from wingmirror.cli.options import GameOption, InviteArgument, NameOption, Remotes, RemotesOption
+from wingmirror.cli.terminal import say
 from wingmirror.net.invite import Invite
 
 
@@ -11,16 +12,23 @@ def join(
     remotes: RemotesOption = Remotes.PREDICTED,
 ) -> None:
     """Join a server by its invite, in a window."""
-    Invite.parse(invite)
+    parsed = Invite.parse(invite)
     from wingmirror.cli.games import load_game, require_drawable
     from wingmirror.view.display import require_display
 
     loaded = load_game(game)
     require_drawable(loaded)
     require_display()
-    from wingmirror.cli.playing import choose_name, play_in_window
+    from wingmirror.cli.playing import choose_name, let_in
+    from wingmirror.live.guest import Guest
     from wingmirror.view.preferences import Preferences, settings_path
+    from wingmirror.view.window import open_game_window
 
     preferences = Preferences(settings_path())
     name = choose_name(name, preferences)
-    play_in_window(loaded, invite, name, remotes, preferences, for_friends=invite)
+    with Guest(loaded, parsed, name, remotes=remotes.value) as guest:
+        # Waiting to be let in means that a bad invite never flashes up a window.
+        let_in(guest)
+        with guest.kept_alive(), open_game_window(loaded, preferences, say, "Joining") as window:
+            window.run(guest.client, guest.poll, invite)
+        guest.raise_if_ended()

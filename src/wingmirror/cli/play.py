@@ -1,5 +1,6 @@
 """`wingmirror play`: a server of one's own, and a window on it."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -76,9 +77,11 @@ def play(
     require_drawable(loaded)
     require_display()
     from wingmirror.cli.hosting import Hosting
-    from wingmirror.cli.playing import choose_name, play_in_window
-    from wingmirror.cli.poor_link import poor_link
+    from wingmirror.cli.playing import choose_name
+    from wingmirror.cli.poor_link import poor_link, relayed
     from wingmirror.cli.server_process import ServerProcess
+    from wingmirror.live.guest import Guest
+    from wingmirror.net.invite import Invite
     from wingmirror.view.preferences import Preferences, settings_path
 
     preferences = Preferences(settings_path())
@@ -90,9 +93,19 @@ def play(
         port = DEFAULT_PORT if port is None else port
         hosting = Hosting(game, level, host, port, advertise, public=public)
     with ServerProcess(hosting) as server:
-        if host is not None:
-            print(server.invites.for_others, flush=True)
-            option = "" if game is None else f" --game {game}"
-            say(f"Friends join with `wingmirror join INVITE{option}`.")
-        own, others = server.invites.for_this_machine, host and server.invites.for_others
-        play_in_window(loaded, own, name, remotes, preferences, for_friends=others, lanes=lanes)
+        # The window is got ready on one core while the server builds its world on the other.
+        from wingmirror.view.window import open_game_window
+
+        with open_game_window(loaded, preferences, say, "Starting the server") as window:
+            own, others = server.invites.for_this_machine, host and server.invites.for_others
+            if others:
+                print(others, flush=True)
+                option = "" if game is None else f" --game {game}"
+                say(f"Friends join with `wingmirror join INVITE{option}`.")
+            with (
+                Guest(loaded, Invite.parse(own), name, remotes=remotes.value, lanes=lanes) as guest,
+                guest.kept_alive(),
+                relayed(guest) if lanes else nullcontext(),
+            ):
+                window.run(guest.client, guest.poll, others)
+                guest.raise_if_ended()

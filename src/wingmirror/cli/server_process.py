@@ -52,12 +52,11 @@ class ServerFigures(msgspec.Struct):
 
 
 class ServerProcess:
-    """A context manager. Entering it waits until the server is ready."""
-
-    invites: Invites
+    """A context manager. Entering it starts the server, and reading `invites` waits for that."""
 
     def __init__(self, hosting: Hosting) -> None:
         self._hosting = hosting
+        self._invites: Invites | None = None
 
     def __enter__(self) -> Self:
         # The standard library's JSON can carry a path that is not valid Unicode.
@@ -70,18 +69,19 @@ class ServerProcess:
             # Ctrl-C is for the parent alone, which then stops the child in good order.
             start_new_session=True,
         )
-        try:
+        return self
+
+    @property
+    def invites(self) -> Invites:
+        if self._invites is None:
             started = self._read(_Started)
             if started.invites is None:
                 raise WingmirrorError(started.error)
-        except BaseException:
-            self._stop(patience=0)
-            raise
-        self.invites = started.invites
-        return self
+            self._invites = started.invites
+        return self._invites
 
     def __exit__(self, *_: object) -> None:
-        self._stop(patience=_EXIT_TIMEOUT)
+        self._stop(patience=0 if self._invites is None else _EXIT_TIMEOUT)
 
     def take_figures(self) -> ServerFigures:
         assert self._child.stdin is not None

@@ -14,6 +14,7 @@ from wingmirror.view.gamepad import Gamepad
 from wingmirror.view.gunsight import aim_of, is_armed
 from wingmirror.view.picture import Picture
 from wingmirror.view.preferences import Preferences
+from wingmirror.view.screens.hud import is_city
 
 # Radians a second, with the right stick pushed right over.
 _STICK_TURN = 3.2
@@ -102,6 +103,9 @@ class Hands:
     def _give_input(self, client: Client) -> None:
         camera, shown, holds = self._picture.camera, self._picture.shown, self._controls.holds
         wish = Input() if self._screens.busy else self._controls.input(camera.yaw)
+        if shown is not None and is_city(client) and client.controlled != client.character:
+            # At the wheel they would only be more to send, changing with every turn of the camera.
+            wish = replace(wish, move_x=0.0, move_y=0.0)
         armed = shown is not None and not self._screens.busy and is_armed(shown)
         if armed and holds("fire"):
             self._fired_at = self._now
