@@ -19,6 +19,7 @@ from wingmirror.game.interaction import Verb, prompt_for
 from wingmirror.game.items import Item
 from wingmirror.game.people import Stance
 from wingmirror.game.social import Say
+from wingmirror.lab.bench import startup
 from wingmirror.level.format import Bay, Container, Lot, Spawn
 
 PATIENCE = 60
@@ -203,3 +204,17 @@ def test_an_opengl_that_is_too_old_gives_one_line(desktop, yard):
     assert process.returncode > 0
     [line] = errors.splitlines()
     assert "OpenGL 3.2" in line
+
+
+def test_the_stages_of_starting_are_timed_in_order(desktop, yard):
+    stages = startup.launch(desktop.env, f"--level={yard}")
+    assert 0 < stages["window_s"] < stages["joined_s"] < stages["shown_s"]
+    assert stages["cpu_s"] > 0
+
+
+def test_a_server_that_cannot_start_closes_the_window_with_one_line(desktop, tmp_path):
+    process = desktop.start("play", "--level", tmp_path / "missing.json")
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert len(errors.splitlines()) == 1
+    assert "missing.json" in errors

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from wingmirror.lab.bench import (
+    bandwidth,
     city,
     contact,
     dormancy,
@@ -14,10 +15,13 @@ from wingmirror.lab.bench import (
     links,
     load,
     missions,
+    peer,
     prediction,
+    reconciliation,
     recording,
     rules,
     soak,
+    startup,
     tick,
 )
 from wingmirror.lab.bench.report import Report
@@ -33,6 +37,10 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "load": load.run,
     "links": links.run,
     "frame": frame.run,
+    "reconciliation": reconciliation.run,
+    "bandwidth": bandwidth.run,
+    "peer": peer.run,
+    "startup": startup.run,
     "missions": missions.run,
     "city": city.run,
     "recording": recording.run,
