@@ -58,6 +58,7 @@ def main(level):
     for device, address, prefix in (("near", SERVER, ()), ("far", FIRST, there)):
         run(f"ip address add {address}/24 dev {device}", prefix)
         run(f"ip link set {device} up", prefix)
+    run("ip link set lo up")
     run("nft add table inet link")
     for way in ("input", "output"):
         run(f"nft add chain inet link {way} {{ type filter hook {way} priority 0 ; }}")
@@ -65,7 +66,9 @@ def main(level):
 
     serve = ("-m", "wingmirror", "serve", "--host", SERVER, "--level", level)
     server = start(sys.executable, *serve, stderr=subprocess.PIPE)
-    bots = start(*there, sys.executable, "-c", PLAY, server.stdout.readline())
+    invite = server.stdout.readline()
+    assert invite, server.stderr.read()
+    bots = start(*there, sys.executable, "-c", PLAY, invite)
     reports = map(json.loads, bots.stdout)
 
     def until(holds):

@@ -1,12 +1,14 @@
 """Links that replay a trace, and the game over them."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
-from arena import ARENA
+from arena import ARENA, Crate
 from stories import new_match, steps
 
 from wingmirror import Level, WingmirrorError
+from wingmirror.engine import System
 from wingmirror.lab import Link, Match, stalls
 from wingmirror.lab.quic_match import QuicMatch
 from wingmirror.lab.scenes import poor_link
@@ -69,9 +71,14 @@ def test_a_trace_may_come_from_windows(tmp_path):
 
 
 def test_snapshots_shrink_and_slow_down_on_a_narrow_link_and_recover_after(trace):
-    match = new_match()
-    stalls.circle(match, 60)
-    ann = match.join("ann", Link(60, down_trace=trace((1, 2000), (9, 48), (9, 2000))), at=(0, 0))
+    def shake(world):
+        for crate in world.awake(Crate):
+            crate.body.set_velocity([world.random.uniform(-3, 3) for _ in range(2)] + [0])
+
+    match = Match(game=replace(ARENA, after_physics=[System(shake, predicted=False)]))
+    for i in range(50):
+        match.world.spawn("crate", (60 + i % 10 * 6, i // 10 * 6))
+    ann = match.join("ann", Link(60, down_trace=trace((1, 2000), (9, 64), (9, 2000))), at=(0, 0))
 
     def watch(start, end):
         """Snapshots a second, their size, and how old the newest has been, in ticks."""
@@ -85,11 +92,11 @@ def test_snapshots_shrink_and_slow_down_on_a_narrow_link_and_recover_after(trace
 
     narrow_rate, narrow_size, age = watch(7, 10)
     assert 5 < narrow_rate < 25
-    assert narrow_rate * narrow_size < 48_000 / 8 * 1.1
+    assert narrow_rate * narrow_size < 64_000 / 8 * 1.1
     assert age < 40
     rate, size, age = watch(14, 15)
     assert (rate, age <= 5) == (30, True)
-    assert size > narrow_size
+    assert size > 1.2 * narrow_size
     assert not ann._session.throttle.is_limiting
 
 

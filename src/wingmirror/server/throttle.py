@@ -24,9 +24,10 @@ class ThrottleSettings:
     loss_samples: int = 48
     # Then the rate is set below what gets through, so that the queue drains in about this long.
     drain_seconds: float = 1.5
-    # The growth of the rate at each review: slow for some reviews after a cut, and then fast.
-    slow_growth: float = 1.03
-    slow_reviews: int = 8
+    # The growth of the rate at each review: slow between these shares of what the link carried
+    # when it was last full, since it may well be full there again, and fast elsewhere.
+    slow_growth: float = 1.04
+    slow_shares: tuple[float, float] = (0.75, 1.3)
     fast_growth: float = 1.2
     # Snapshots shrink to this many bytes, which hold the player and what is nearest, and then
     # come less often, down to this many bytes a second: 24 kbit/s.
@@ -48,8 +49,8 @@ class Throttle:
         # Bytes a second, headers included.
         self.rate = _FULL_RATE
         self.round_trip_ticks = 0.0
-        self._credit = 0.0
-        self._silent_ticks = self._review_ticks = self._calm_reviews = self._skipped_reviews = 0
+        self._credit = self._capacity = 0.0
+        self._silent_ticks = self._review_ticks = self._skipped_reviews = 0
         self._arrivals: deque[bool] = deque(maxlen=THROTTLE.loss_samples)
         # For each review, the newest last: the quickest round trip, and the bytes that arrived.
         self._quickest = deque([inf], maxlen=THROTTLE.base_reviews)
@@ -114,11 +115,10 @@ class Throttle:
             delivered = sum(self._delivered) / (len(self._delivered) * THROTTLE.review_ticks * DT)
             share = max(1 - queue_ticks * DT / THROTTLE.drain_seconds, 0.5)
             self.rate = min(max(delivered * share, THROTTLE.least_rate), self.rate)
-            self._calm_reviews = 0
+            self._capacity = delivered
             if lossy:
                 self._arrivals.clear()
         elif queue_ticks <= THROTTLE.queue_ticks / 2:
-            self._calm_reviews += 1
-            is_sure = self._calm_reviews > THROTTLE.slow_reviews
-            growth = THROTTLE.fast_growth if is_sure else THROTTLE.slow_growth
+            low, high = (share * self._capacity for share in THROTTLE.slow_shares)
+            growth = THROTTLE.slow_growth if low < self.rate < high else THROTTLE.fast_growth
             self.rate = min(self.rate * growth, _FULL_RATE)
