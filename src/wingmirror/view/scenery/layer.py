@@ -9,6 +9,8 @@ from wingmirror.view.shaders import program
 
 # Small enough to be culled usefully, and large enough to keep draw calls few.
 _CHUNK = 384.0
+# A layer of fewer triangles than this is cheaper to draw whole than in several calls.
+_WHOLE = 30_000
 # The sides of a solid of four corners below, anticlockwise, and then four above; and its ends.
 SIDES = ((0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7))
 TOP, BOTTOM = (4, 5, 6, 7), (3, 2, 1, 0)
@@ -38,7 +40,7 @@ class Layer:
         root.set_shader(program("still", self._shader))
         rows = np.concatenate(self._rows)
         cells = (rows[:, 0, :2] + rows[:, 1, :2] + rows[:, 2, :2]) // (3 * _CHUNK)
-        keys = cells[:, 0] * 1024 + cells[:, 1]
+        keys = (cells[:, 0] * 1024 + cells[:, 1]) * (len(rows) > _WHOLE)
         order = np.argsort(keys, kind="stable")
         for chunk in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
             if len(chunk):
