@@ -145,6 +145,14 @@ def test_a_car_sinks_in_deep_water_and_its_occupants_get_out_and_ashore():
     assert me.position[0] < 20 > match.world[passenger].position[0]
 
 
+def test_water_brings_nobody_back_to_life():
+    world = new_world(waters=(Water(((20, -50), (90, -50), (90, 50), (20, 50)), surface=3),))
+    body = world[world.spawn("person", (30, 0))]
+    harm(world, body, 100, Cause.BLAST)
+    run(world, 0.5)
+    assert (body.stance, body.teleports) == (Stance.DEAD, 0)
+
+
 def test_a_car_wades_through_shallow_water_and_one_that_falls_off_the_level_is_brought_back():
     ford = Water(((20, -50), (30, -50), (30, 50), (20, 50)), surface=0.6)
     world = new_world(waters=(ford,))

@@ -9,6 +9,7 @@ from wingmirror.game.boarding import bail_out
 from wingmirror.game.city_vehicles import CityVehicle, Condition
 from wingmirror.game.damage import disable
 from wingmirror.game.parking import tow_later
+from wingmirror.game.people import Person, Stance
 from wingmirror.game.spawns import free_spawn
 from wingmirror.game.weapons import Rocket
 
@@ -35,6 +36,11 @@ def _waters(world: World) -> list[tuple[float, shapely.Polygon]]:
     ]
 
 
+def _can_swim(entity: Entity) -> bool:
+    is_dead = isinstance(entity, Person) and entity.stance == Stance.DEAD
+    return not (is_dead or isinstance(entity, Rocket))
+
+
 def sink(world: World) -> None:
     if world.tick % SINKING.look_ticks:
         return
@@ -48,7 +54,7 @@ def sink(world: World) -> None:
                 disable(entity, Condition.SUNK)
                 tow_later(world, entity)
             bail_out(world, entity, players_too=True)
-        elif (is_under or z < bottom) and not isinstance(entity, Rocket):
+        elif z < bottom or (is_under and _can_swim(entity)):
             spawn = free_spawn(world, (x, y))
             world.teleport(entity.id, spawn.at, spawn.heading)
 
