@@ -25,8 +25,8 @@ MOVING = 80
 START_TICK = 3600 * TICK_RATE
 # In kbit/s, and bytes for each entity in a snapshot.
 BUSY_TARGET, PARKED_TARGET, UP_TARGET, ENTITY_TARGET = 160, 32, 48, 6
-# Some wait at a junction or a kerb, and about eighty move.
-TRAFFIC, CROWD = 31, 78
+# Some wait at a junction or a kerb, and a few over eighty move.
+TRAFFIC, CROWD = 35, 88
 # Each steering car keeps to a square so many metres wide, at this speed.
 PITCH, SPEED = 30, 8.0
 _SNAPSHOT_RATE = TICK_RATE / SNAPSHOT_INTERVAL_TICKS
@@ -136,6 +136,7 @@ def run(seconds: float = SECONDS) -> Report:
         ],
         cases,
         all(e["down_kbit_s"] <= BUSY_TARGET and e["entity_bytes"] <= ENTITY_TARGET for e in busy)
+        and all(round(each["moving"]) >= MOVING for each in busy)
         and cases["car_park"]["down_kbit_s"] <= PARKED_TARGET
         and cases["driving"]["up_kbit_s"] <= UP_TARGET,
         f"{seconds:g} s of each on the poor link, with IPv4, UDP and QUIC's own packets. The "
