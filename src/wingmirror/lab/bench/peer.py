@@ -8,17 +8,22 @@ from typing import Any
 import numpy as np
 
 from wingmirror.lab.bench.report import Report
-from wingmirror.lab.load.stand import Stand, standard_city
+from wingmirror.lab.load.stand import Stand, square_of, standard_city
 from wingmirror.level import Level
+from wingmirror.level.format import Point
 from wingmirror.live.heap import freeze_heap
 from wingmirror.server.server import Server
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 
-PLAYERS, WARM_UP_SECONDS, SECONDS = 128, 3, 3
+SPREAD_PLAYERS, SQUARE_PLAYERS = 128, 64
+WARM_UP_SECONDS, SECONDS = 2, 2
+# The parts of our tick that do what mpgameserver is asked to, and choose what to send besides.
+_NETWORKING = ("receive", "sessions", "snapshots", "send")
 TARGET = 5
 _TITLE = "Clients served by one core"
 _LABELS = {
     "wingmirror": "Wingmirror, the whole tick",
+    "networking": "Wingmirror, its networking alone",
     "messages": "mpgameserver, a message for each client",
     "shared": "mpgameserver, each entity serialised once",
     "struct": "mpgameserver's connection, with struct",
@@ -37,19 +42,21 @@ def _news(server: Server) -> dict[int, list[int]]:
     return news
 
 
-def measure(level: Level, players: int, seconds: float) -> dict[str, Any]:
+def measure(level: Level, square: Point | None, players: int, seconds: float) -> dict[str, Any]:
     # It imports pygame where there is one, which prints a greeting.
     with redirect_stdout(sys.stderr):
         from wingmirror.lab.rival import WAYS, Rival, turn_of
 
-    with Stand(level) as stand, ExitStack() as stack:
+    with Stand(level, square) as stand, ExitStack() as stack:
         stand.fill(players)
         stand.run(min(WARM_UP_SECONDS, seconds))
         rivals = {n: stack.enter_context(closing(Rival(way, players))) for n, way in WAYS.items()}
         freeze_heap()
+        stand.parts.clear()
         meter, ours = stand.listener.socket.meter, 0.0
         sizes: list[int] = []
-        before = {"wingmirror": meter.bytes_sent} | {n: r.bytes_down for n, r in rivals.items()}
+        before = dict.fromkeys(("wingmirror", "networking"), meter.bytes_sent)
+        before |= {name: rival.bytes_down for name, rival in rivals.items()}
         for _ in range(round(seconds * TICK_RATE)):
             ours += stand.step()
             news = _news(stand.server)
@@ -60,13 +67,13 @@ def measure(level: Level, players: int, seconds: float) -> dict[str, Any]:
             for rival in rivals.values():
                 rival.step(turn)
         totals = {"wingmirror": (ours, meter.bytes_sent)}
+        totals["networking"] = sum(stand.parts[part] for part in _NETWORKING), meter.bytes_sent
         totals |= {name: (rival.seconds, rival.bytes_down) for name, rival in rivals.items()}
     return {
         "entities_per_snapshot": float(np.mean(sizes)),
         "snapshots_per_second": len(sizes) / players / seconds,
         "servers": {
             name: {
-                "cores": cost / seconds,
                 "clients_per_core": players * seconds / cost,
                 "down_kbit_s": (size - before[name]) * 8 / 1000 / players / seconds,
             }
@@ -75,32 +82,39 @@ def measure(level: Level, players: int, seconds: float) -> dict[str, Any]:
     }
 
 
-def run(players: int = PLAYERS, seconds: float = SECONDS) -> Report:
+def run(seconds: float = SECONDS) -> Report:
     if find_spec("mpgameserver") is None:
         mend = "This needs mpgameserver: pip install mpgameserver==0.2.4"
         return Report(_TITLE, ("",), [("Not measured",)], {}, False, mend)
-    figures = measure(standard_city(), players, seconds)
-    servers = figures["servers"]
-    ours = servers["wingmirror"]["clients_per_core"]
+    level = standard_city()
+    figures = {
+        "spread": measure(level, None, SPREAD_PLAYERS, seconds),
+        "square": measure(level, square_of(level), SQUARE_PLAYERS, seconds),
+    }
+    loads = [each["servers"] for each in figures.values()]
     return Report(
         _TITLE,
-        ("Server", f"Cores for {players}", "Clients a core", "Ours, times", "Down"),
+        (
+            "Server",
+            f"{SPREAD_PLAYERS} spread out",
+            "kbit/s",
+            f"{SQUARE_PLAYERS} in a square",
+            "kbit/s",
+        ),
         [
-            (
-                _LABELS[name],
-                f"{each['cores']:.2f}",
-                f"{each['clients_per_core']:.0f}",
-                f"{ours / each['clients_per_core']:.1f}",
-                f"{each['down_kbit_s']:,.0f} kbit/s",
-            )
-            for name, each in servers.items()
+            (label, *(f"{figure:,.0f}" for load in loads for figure in load[name].values()))
+            for name, label in _LABELS.items()
         ],
         figures,
-        ours >= TARGET * servers["messages"]["clients_per_core"],
-        f"{seconds:g} s of the standard load, the four taking turns at each tick: "
-        f"{figures['entities_per_snapshot']:.0f} changed entities for each client, "
-        f"{figures['snapshots_per_second']:.0f} times a second. Ours pays for physics, the game, "
-        "interest, encoding, QUIC and sockets. mpgameserver pays for its loop, its serialiser and "
-        f"its connection alone. The target is {TARGET} times its first row, which is how its own "
-        "examples send.",
+        all(
+            load["wingmirror"]["clients_per_core"] >= TARGET * load["messages"]["clients_per_core"]
+            for load in loads
+        ),
+        "The players over the share of a core that they take, and what each is sent. For "
+        f"{seconds:g} s of the standard load the servers take turns at each tick. A snapshot has "
+        f"{figures['spread']['entities_per_snapshot']:.0f} changed entities, or "
+        f"{figures['square']['entities_per_snapshot']:.0f} in the square. Our whole tick is "
+        "physics, the game, interest, encoding, QUIC and sockets. mpgameserver pays for its loop, "
+        f"its serialiser and its connection alone. The target is for the whole tick: {TARGET} "
+        "times a message for each client, which is how its own examples send.",
     )

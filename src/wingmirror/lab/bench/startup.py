@@ -18,13 +18,13 @@ LAUNCHES = 3
 TARGET = 5.0
 STAGES = ("window", "joined", "shown")
 _TITLE = "From wingmirror play to the first frame"
-# The command itself, with the window's log on standard output.
+# The command itself, with the window's log on standard output, and its CPU time on each line.
 _PLAY = """
-import logging, sys
+import logging, time
 from wingmirror.cli import main
 log = logging.getLogger("wingmirror.view")
 log.setLevel(logging.DEBUG)
-log.addHandler(logging.StreamHandler(sys.stdout))
+log.addFilter(lambda record: print(record.msg, time.process_time(), flush=True))
 main()
 """
 _DRIVERS = {"As it is": {}, "GALLIUM_NOOP=1": {"GALLIUM_NOOP": "1"}}
@@ -50,12 +50,12 @@ def _display() -> Iterator[dict[str, str]]:
 
 
 def launch(variables: dict[str, str], *flags: str) -> dict[str, float]:
-    """Seconds on the wall to each stage, and of CPU in the game and its server together."""
+    """Seconds on the wall to each stage, and of CPU in the window's process by the last."""
     with TemporaryDirectory() as home:
         env = os.environ | variables | {"WINGMIRROR_HOME": home}
         # An installed package has its bytecode.
         env.pop("PYTHONDONTWRITEBYTECODE", None)
-        reached, said, before, start = {}, "", os.times(), monotonic()
+        reached, line, start = {}, "", monotonic()
         with subprocess.Popen(
             [sys.executable, "-P", "-c", _PLAY, "play", *flags],
             stdout=subprocess.PIPE,
@@ -66,16 +66,15 @@ def launch(variables: dict[str, str], *flags: str) -> dict[str, float]:
             try:
                 assert game.stdout is not None
                 for line in game.stdout:
-                    if (said := line.strip()) in STAGES:
-                        reached[f"{said}_s"] = monotonic() - start
-                    if said == STAGES[-1]:
-                        break
-                else:
-                    raise WingmirrorError(f"The game did not start: {said}")
+                    stage, _, cpu = line.partition(" ")
+                    if stage in STAGES:
+                        reached[f"{stage}_s"] = monotonic() - start
+                    if stage == STAGES[-1]:
+                        return reached | {"cpu_s": float(cpu)}
+                raise WingmirrorError(f"The game did not start: {line.strip()}")
             finally:
                 game.terminate()
                 game.communicate()
-    return reached | {"cpu_s": sum(os.times()[2:4]) - sum(before[2:4])}
 
 
 def run(launches: int = LAUNCHES) -> Report:
@@ -92,7 +91,7 @@ def run(launches: int = LAUNCHES) -> Report:
     )
     return Report(
         _TITLE,
-        ("OpenGL", "Window open", "Joined", "City shown", "CPU in all"),
+        ("OpenGL", "Window open", "Joined", "City shown", "The window's CPU"),
         [
             (label, *(f"{seconds:.2f} s" for seconds in each.values()))
             for label, each in zip(_DRIVERS, (plain, unrasterised), strict=True)
@@ -100,6 +99,6 @@ def run(launches: int = LAUNCHES) -> Report:
         {"plain": plain, "unrasterised": unrasterised},
         plain["shown_s"] <= TARGET,
         f"The median of {launches} launches with new settings, by the clock on the wall, so other "
-        f"work slows it. The target is {TARGET:g} s. CPU is that of both processes, their exit "
-        "included. With GALLIUM_NOOP=1, Mesa does all but rasterise.",
+        f"work slows it. The target is {TARGET:g} s. With GALLIUM_NOOP=1, Mesa does all but "
+        "rasterise.",
     )
