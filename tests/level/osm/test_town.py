@@ -8,6 +8,7 @@ from maps import Map, bays, circle, count, covered, main_street, square, village
 from wingmirror import Level
 from wingmirror.level.ground import ground_height
 from wingmirror.level.lanes import lane_graph
+from wingmirror.level.osm import shapes
 from wingmirror.level.overlaps import bay_outline, warnings_about
 from wingmirror.level.packing import pack, unpack
 
@@ -33,6 +34,14 @@ def test_a_map_becomes_a_valid_level_that_credits_it(imported, tmp_path):
     assert summary.taken["buildings"] == 2
     assert summary.taken["parked vehicles"] == len(bays(level))
     assert min(level.traffic, level.crowd, len(level.missions)) > 0
+
+
+def test_a_map_that_is_worked_on_in_tiles_has_the_same_ground(imported, tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "_MOST_AT_ONCE", 100)
+    monkeypatch.setattr(shapes, "_TILE", 70.0)
+    whole, tiled = imported[0].pavements, village().imported(tmp_path)[0].pavements
+    assert len(tiled) == len(whole)
+    assert covered(tiled).symmetric_difference(covered(whole)).buffer(-0.2).is_empty
 
 
 def test_players_start_together_beside_parked_cars(imported):

@@ -1,7 +1,8 @@
 """Shapely's geometry, tidied into the rings and lines of a level."""
 
 import cmath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 
 import numpy as np
 import shapely
@@ -16,6 +17,8 @@ Shape = BaseGeometry
 GRID = 0.01
 # Square metres. Smaller offcuts are dropped, and smaller holes are filled.
 SCRAP = 1.0
+# A shape of more points is worked on in tiles of this many metres, which overlap by this much.
+_MOST_AT_ONCE, _TILE, _LAP = 40_000, 700.0, 0.1
 
 
 def _members(shape: Shape) -> Iterator[Shape]:
@@ -51,18 +54,37 @@ def simplified(shape: Shape, tolerance: float) -> Shape:
 
 
 def grown(shape: Shape, metres: float) -> Shape:
-    return valid(shape.buffer(metres, quad_segs=3))
+    return _by_tiles(shape, abs(metres), lambda part: _buffered(part, metres))
 
 
 def closed(shape: Shape, radius: float) -> Shape:
     """With the gaps filled that a disc of this radius does not fit in."""
-    return grown(grown(shape, radius), -radius)
+    return _by_tiles(shape, 2 * radius, lambda part: _buffered(part, radius, -radius))
 
 
 def opened(shape: Shape, radius: float) -> Shape:
     """Without the slivers that a disc of this radius does not fit in."""
-    core = valid(shape.buffer(-radius, join_style="mitre"))
-    return valid(core.buffer(radius, join_style="mitre"))
+    return _by_tiles(shape, 6 * radius, lambda part: _buffered(part, -radius, radius, mitred=True))
+
+
+def _buffered(shape: Shape, *distances: float, mitred: bool = False) -> Shape:
+    for metres in distances:
+        shape = valid(shape.buffer(metres, quad_segs=3, join_style="mitre" if mitred else "round"))
+    return shape
+
+
+def _by_tiles(shape: Shape, reach: float, change: Callable[[Shape], Shape]) -> Shape:
+    """For a change that looks no further than `reach`. A buffer costs the square of its rings."""
+    if shapely.get_num_coordinates(shape) < _MOST_AT_ONCE or not shape.area:
+        return change(shape)
+    around = np.array([-1, -1, 1, 1]) * (reach + 1)
+    west, south, east, north = np.floor(shape.bounds + 2 * around)
+    tiles = []
+    for x, y in product(np.arange(west, east, _TILE), np.arange(south, north, _TILE)):
+        tile = np.array([x, y, x + _TILE, y + _TILE])
+        changed = change(valid(shapely.clip_by_rect(shape, *(tile + around))))
+        tiles += polygons(valid(shapely.clip_by_rect(changed, *(tile + _LAP * np.sign(around)))))
+    return union(tiles)
 
 
 class Index:
