@@ -1,10 +1,12 @@
 from math import dist
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stories import new_world
 
 from wingmirror.engine import BODIES
+from wingmirror.level import Level, Terrain
 from wingmirror.physics.rays import cross
 from wingmirror.vectors import ZERO, from_spin
 
@@ -29,3 +31,9 @@ def test_a_ray_meets_a_solid_where_rapier_says_that_it_meets_the_body(kind, turn
     if ours is not None:
         assert abs(ours[0] - theirs.distance) * dist(origin, aim) < 0.02
         assert not ours[0] or dist(ours[1], theirs.normal) < 0.05
+
+
+@pytest.mark.parametrize("at", [(3, 0), (0, 0), (32, 5)])
+def test_the_ground_is_found_on_the_lines_of_its_grid(at):
+    world = new_world(Level("Plateau", Terrain((-128, -128), 32, ((2.0,) * 9,) * 9)))
+    assert world.ground_z(*at) == pytest.approx(2)

@@ -21,6 +21,7 @@ MAKE_ONE = "make one with `wingmirror level generate`"
 # The most faults that are looked for, and the most values in a file that is read part by part.
 MAX_FAULTS = 100
 _MOST_VALUES = 3_000_000
+_UNITS = {"heading": "radians", "speed_limit": "metres a second"}
 _NUMBERS = {"float": "a finite number ", "int": "a whole number "}
 
 
@@ -175,5 +176,12 @@ def _worded(message: str, place: str, kind: Any) -> str:
         )
         mend = f"write `{alike[0]}`, or remove it" if alike else "remove it or correct its spelling"
     else:
-        mend = "add it" if "missing" in cause else "correct that value"
+        unit = _UNITS.get((place + within).rpartition(".")[2])
+        mend = (
+            "add it"
+            if "missing" in cause
+            else f"give it in {unit}"
+            if unit
+            else "correct that value"
+        )
     return f"{(place + within).lstrip('.') or 'top level'}: {cause[0].lower()}{cause[1:]}; {mend}"

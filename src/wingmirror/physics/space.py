@@ -18,6 +18,8 @@ GRAVITY = 9.81
 STATIC_FRICTION = 0.7
 # m/s. This much of any knock is absorbed, so that a springy body comes to rest.
 SOFT_KNOCK = 0.5
+# Metres: more than a step of float32 anywhere on a level.
+_HAIR = 0.002
 
 
 class Hit(NamedTuple):
@@ -171,6 +173,12 @@ class Space:
         found = self._queries.cast_ray_and_get_normal(
             rapier.Ray(origin, direction), limit, True, which
         )
+        if found is None and not (direction[0] and direction[1]):
+            # A ray that runs exactly along a line of a heightfield's grid can slip through it.
+            beside = (origin[0] + _HAIR, origin[1] + _HAIR, origin[2])
+            found = self._queries.cast_ray_and_get_normal(
+                rapier.Ray(beside, direction), limit, True, which
+            )
         if found is None:
             return None
         body = self._bodies.get(found[0])
