@@ -87,7 +87,7 @@ def _play(
     lanes = [poor_link(RTT_MS, JITTER_MS, LOSS, seed) for seed in range(bots)]
     with (
         ServerProcess(hosting) as server,
-        closing(Squad(game, server.invites.for_this_machine, lanes)) as squad,
+        closing(Squad(game, server.invites.for_this_machine, lanes, keep_identity=False)) as squad,
     ):
         if not quietly:
             say("The server is up. The bots are joining through a poor link...")

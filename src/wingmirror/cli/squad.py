@@ -38,7 +38,9 @@ class SquadFigures:
 
 
 class Squad:
-    def __init__(self, game: Game, invite: str, lanes: Sequence[Lanes | None]) -> None:
+    def __init__(
+        self, game: Game, invite: str, lanes: Sequence[Lanes | None], *, keep_identity: bool = True
+    ) -> None:
         """One bot for each item of `lanes`."""
         self.party = Party()
         # Empty in any game but the city.
@@ -48,7 +50,8 @@ class Squad:
         # Several squads may share a server.
         tag = secrets.token_hex(2)
         for number, own_lanes in enumerate(lanes):
-            guest = Guest(game, Invite.parse(invite), f"bot{number + 1}-{tag}", lanes=own_lanes)
+            name, parsed = f"bot{number + 1}-{tag}", Invite.parse(invite)
+            guest = Guest(game, parsed, name, lanes=own_lanes, keep_identity=keep_identity)
             bot: Bot | GenericBot
             if game is CITY:
                 bot = Bot(guest.client, number)
