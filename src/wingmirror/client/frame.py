@@ -1,6 +1,7 @@
 """What to draw now. A frame is a copy: making or reading one changes nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ class Frame(Mapping[int, Drawn]):
         self.poses = poses
         self.speeds = speeds
         # Indices into the game's kinds.
-        self.kinds = rows[:, KIND]
+        self.kinds = rows[:, KIND].copy()
         self.generations = rows[:, GENERATION]
         # The id of what each rides in, or -1, and its seat there.
         self.carriers, self.seats = rows[:, CARRIER] - 1, rows[:, SEAT]
@@ -47,7 +48,11 @@ class Frame(Mapping[int, Drawn]):
 
     def field(self, name: str) -> Floats:
         """A replicated field's value for each entity, and zero where its kind has none."""
-        return self._layout.column(self._rows, name)
+        return self._layout.column(self._rows, self.kinds, name)
+
+    def fields_of(self, which: Ints) -> Callable[[str], Floats]:
+        """The same for those at some indices, which is quicker for a few."""
+        return partial(self._layout.column, self._rows.take(which, axis=0), self.kinds[which])
 
     def __getitem__(self, number: int) -> Drawn:
         index = np.searchsorted(self.ids, number) if number is not None else len(self.ids)
@@ -65,7 +70,8 @@ class Frame(Mapping[int, Drawn]):
 
 
 def _cross(a: Floats, b: Floats) -> Floats:
-    return a[:, [1, 2, 0]] * b[:, [2, 0, 1]] - a[:, [2, 0, 1]] * b[:, [1, 2, 0]]
+    (x, y, z), (i, j, k) = a.T, b.T
+    return np.array((y * k - z * j, z * i - x * k, x * j - y * i)).T
 
 
 def _compose(outer: Floats, inner: Floats) -> Floats:
@@ -85,8 +91,8 @@ def _compose(outer: Floats, inner: Floats) -> Floats:
 def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
     ids = replica.ids
     poses, carriers = replica.samples.at(ids, timelines.past)
-    rows = replica.rows[ids]
-    speeds = np.sqrt((replica.states[ids, 7:10] ** 2).sum(axis=1))
+    rows, velocities = replica.rows.take(ids, axis=0), replica.states[ids, 7:10]
+    speeds = np.sqrt(np.einsum("ij,ij->i", velocities, velocities))
     if provisional := sorted(number for number in timelines.shown if number not in replica):
         ids = np.concatenate((ids, provisional))
         poses, speeds = grown(poses, len(ids)), grown(speeds, len(ids))
@@ -116,6 +122,8 @@ def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
         # Riders are in their carrier's time, but only the player's own character is "own".
         most = np.where(labels[riders] == _OWN, _OWN, _PREDICTED)
         labels[riders] = np.minimum(labels[under], most)
+    if drawn.all():
+        return Frame(replica.layout, ids.copy(), poses, speeds, labels, rows)
     return Frame(
         replica.layout, ids[drawn], poses[drawn], speeds[drawn], labels[drawn], rows[drawn]
     )

@@ -75,7 +75,7 @@ class Entities:
         """Returns what it has drawn. `spread` is the angle to the corners of the view."""
         self._memory.begin(frame, seconds)
         places, families = frame.poses[:, :3], self._families[frame.kinds]
-        loose = frame.field("piece")[families == Family.PIECE.value]
+        loose = frame.fields_of(np.flatnonzero(families == Family.PIECE.value))("piece")
         self._planted.update(view, spread, loose.astype(np.intp))
 
         left = 1 - np.hypot(*(places[:, :2] - focus[:2]).T) / self._ranges[frame.kinds]

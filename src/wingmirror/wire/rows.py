@@ -138,11 +138,11 @@ class Layout:
         for (name, field), steps in zip(entity.spec.replicated.items(), row[MOTION:], strict=False):
             values[name] = field.type(steps * field.step)
 
-    def column(self, rows: Ints, name: str) -> Floats:
+    def column(self, rows: Ints, kinds: Ints, name: str) -> Floats:
         """One field's value in each row, and zero where the kind has no such field."""
         values = np.zeros(len(rows))
         for place, steps in self._places_of(name):
-            values += rows[:, place] * steps.take(rows[:, KIND])
+            values += steps.take(kinds) * rows[:, place]
         return values
 
     def _find(self, name: str) -> list[tuple[int, Floats]]:

@@ -19,6 +19,8 @@ GRID = 0.01
 SCRAP = 1.0
 # A shape of more points is worked on in tiles of this many metres, which overlap by this much.
 _MOST_AT_ONCE, _TILE, _LAP = 40_000, 700.0, 0.1
+# A part is vast if it has this many points, and one in so many of all of them.
+_VAST_POINTS, _VAST_SHARE = 1000, 16
 
 
 def _members(shape: Shape) -> Iterator[Shape]:
@@ -39,7 +41,14 @@ def lines(shape: Shape) -> list[LineString]:
 def union(shapes: Iterable[Shape]) -> Shape:
     """Of their polygons. It is an empty polygon, rather than a collection, if there are none."""
     parts = [part for shape in shapes for part in polygons(shape)]
-    return shapely.union_all(parts) if parts else Polygon()
+    if not parts:
+        return Polygon()
+    # One cascade would go over a town-sized part again at each of its levels.
+    sizes, every = shapely.get_num_coordinates(parts), np.array(parts, dtype=object)
+    is_vast = sizes > max(sizes.sum() / _VAST_SHARE, _VAST_POINTS)
+    if is_vast.all() or not is_vast.any():
+        return shapely.union_all(parts)
+    return shapely.union(shapely.union_all(every[is_vast]), shapely.union_all(every[~is_vast]))
 
 
 def valid(shape: Shape) -> Shape:

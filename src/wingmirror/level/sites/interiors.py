@@ -58,7 +58,10 @@ def entrance_to(survey: Survey, index: int, floor: tuple[float, float, float]) -
         return None
     steps = at[left] - 1.2 * inward[left]
     streets = survey.streets.nearest(steps)
-    walks = np.where(survey.can_walk(steps, streets), np.abs(streets - steps), np.inf)
+    walks = np.abs(streets - steps)
+    if walks.min() > _FURTHEST:
+        return None
+    walks[~survey.can_walk(steps, streets)] = np.inf
     # Of the doors that are about as near a street, the most central.
     off_centre = np.abs(at[left] - places_of(footprint.centroid))
     if walks.min() > _FURTHEST:

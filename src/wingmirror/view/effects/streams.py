@@ -27,7 +27,7 @@ def burn(
     frame: Frame, poser: VehiclePoser, puffs: Puffs, glows: Glows, eye: np.ndarray, seconds: float
 ) -> None:
     """Takes every vehicle, in view or not, so that the smoke is there when the player turns."""
-    damage = damage_of(frame, poser.can_be_harmed)
+    damage = damage_of(frame.field("health"), poser.can_be_harmed[frame.kinds])
     if not len(which := np.flatnonzero(damage > _STEAMING)):
         return
     places, axes = frame.poses[which, :3], axes_of(frame.poses[which, 3:])

@@ -34,6 +34,7 @@ class Group:
 
     def __init__(self, frame: Frame, which: np.ndarray, ranges: np.ndarray, memory: Memory) -> None:
         self.frame, self.which, self._memory = frame, which, memory
+        self.field = frame.fields_of(which)
         # From the eye.
         self.ranges = ranges
         self.seconds, self.dt = memory.seconds, memory.dt
@@ -58,10 +59,6 @@ class Group:
         kept[:, _LAST_DRAWN], kept[:, _GENERATION] = memory.frames, generations
         kept[:, _PLACE] = self.places
         self.slots = kept[:, _SLOTS]
-
-    def field(self, name: str) -> np.ndarray:
-        values: np.ndarray = self.frame.field(name)[self.which]
-        return values
 
     def turn(self, angles: np.ndarray) -> np.ndarray:
         """Advances each one's cycle, of wheels or of legs."""

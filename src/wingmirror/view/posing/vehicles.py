@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wingmirror.client.frame import Frame
 from wingmirror.engine import Kind
 from wingmirror.game.builds import BUILDS
 from wingmirror.game.city_vehicles import CityVehicle
@@ -72,7 +71,7 @@ class VehiclePoser:
         lit = (slowing | (group.field("handbrake") > 0)) & (group.speeds > 0.2)
         rows[:, tint(TAIL_LAMP_TINT)] = _TAIL_LAMPS[lit.astype(np.intp)]
 
-        rows[:, DAMAGE] = damage_of(group.frame, self.can_be_harmed)[group.which]
+        rows[:, DAMAGE] = damage_of(group.field("health"), self.can_be_harmed[group.kinds])
         charring = pick(_CHARRING, group.field("condition"))[:, None]
         rows[:, CHARRING] = group.approach(_CHARRED, charring, _CHARRING_SECONDS)[:, 0]
 
@@ -135,7 +134,7 @@ class VehiclePoser:
         group.rows[which, ROTATION] = then(group.rows[which, ROTATION], tilts)
 
 
-def damage_of(frame: Frame, can_be_harmed: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for each entity, given which kinds are vehicles that have health."""
-    damage: np.ndarray = (1 - frame.field("health") / FULL_HEALTH) * can_be_harmed[frame.kinds]
+def damage_of(health: np.ndarray, can_be_harmed: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each entity, given which are vehicles that have health."""
+    damage: np.ndarray = (1 - health / FULL_HEALTH) * can_be_harmed
     return damage
