@@ -2,7 +2,18 @@ from dataclasses import replace
 from math import pi
 
 import pytest
-from stories import dormant_car, driven, new_match, new_world, prompts, run, settle, steps, until
+from stories import (
+    dormant_car,
+    driven,
+    new_match,
+    new_world,
+    prompts,
+    run,
+    settle,
+    steps,
+    until,
+    use,
+)
 
 from wingmirror import Input
 from wingmirror.engine import Entity
@@ -129,6 +140,20 @@ def test_a_wreck_is_back_in_its_bay_as_new_once_nobody_is_near(monkeypatch):
     match.world.teleport(ann.character, (300, 0))
     match.run(1)
     assert (car.condition, car.needs_repair, car.position[:2]) == (Condition.SOUND, False, (0, 0))
+
+
+def test_a_car_is_towed_from_where_it_was_left_only_once_its_keeper_has_gone(monkeypatch):
+    monkeypatch.setattr(parking, "PARKING", replace(parking.PARKING, tow_ticks=10))
+    match = new_match(lots=car_park(1, 1))
+    ann, (car,) = match.join("ann", at=(2, 0)), match.world.every(CityVehicle)
+    use(match, ann, "Enter")
+    match.world.teleport(car, (40, 0))
+    match.world.teleport(ann.character, (400, 0))
+    match.run(0.5)
+    assert car.position[0] == 40
+    match.leave(ann)
+    match.run(0.5)
+    assert car.position[:2] == (0, 0)
 
 
 def test_a_car_sinks_in_deep_water_and_its_occupants_get_out_and_ashore():

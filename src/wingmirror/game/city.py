@@ -108,7 +108,7 @@ CITY = Game(
         System(jobs.run_jobs, predicted=False),
         System(panels.tell_players, predicted=False),
         System(pieces.replant_pieces, predicted=False),
-        System(parking.tow_wrecks, predicted=False),
+        System(parking.tow_the_abandoned, predicted=False),
         System(life.live, predicted=False),
     ),
     input=Input,

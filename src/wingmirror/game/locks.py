@@ -6,6 +6,7 @@ from wingmirror.engine import Entity, World
 from wingmirror.game.citizens import Citizen, notify
 from wingmirror.game.city_vehicles import CityVehicle
 from wingmirror.game.messages import LockCar
+from wingmirror.game.parking import tow_later
 
 # Metres from which a keeper can lock and unlock.
 FOB_RANGE = 30.0
@@ -24,6 +25,7 @@ def _car_of(world: World, character: Entity) -> CityVehicle | None:
 def give_up_car(world: World, character: Entity) -> None:
     if (car := _car_of(world, character)) is not None:
         car.keeper, car.locked = 0, False
+        tow_later(world, car)
     world.part(_kept).pop(character, None)
 
 

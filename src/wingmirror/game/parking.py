@@ -18,7 +18,8 @@ class ParkingSettings:
     others_locked: float = 0.2
     # but for those within this many metres of a spawn, so that a new player has a car at once.
     spawn_distance: float = 20.0
-    # A wreck is put back in its bay, mended, after this long, if no player is this near (m).
+    # A wreck, or a car that its keeper has given up, is put back in its bay, mended, after this
+    # long, if no player is this near (m). Left in the lanes, they would choke the traffic in time.
     tow_ticks: int = 300 * TICK_RATE
     unseen_distance: float = 230.0
 
@@ -69,13 +70,14 @@ def tow(world: World, vehicle: CityVehicle) -> bool:
     return True
 
 
-def tow_wrecks(world: World) -> None:
+def tow_the_abandoned(world: World) -> None:
     queue = world.part(_to_tow)
     vehicle = next(iter(queue), None)
     if vehicle is None or queue[vehicle] > world.tick:
         return
     del queue[vehicle]
-    if world.get(vehicle.id) is not vehicle or not vehicle.condition or vehicle.bay is None:
+    is_in_use = vehicle.riders or (vehicle.keeper and not vehicle.condition)
+    if world.get(vehicle.id) is not vehicle or is_in_use or vehicle.bay is None:
         return
     is_seen = any(
         dist(player.state[:2], place) < PARKING.unseen_distance
