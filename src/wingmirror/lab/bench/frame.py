@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from random import Random
 from time import monotonic, thread_time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +27,7 @@ from wingmirror.net.listener import Listener
 from wingmirror.net.own_address import LOOPBACK
 from wingmirror.server.server import Server
 from wingmirror.view.display import require_panda
+from wingmirror.wire.channel import Channel
 from wingmirror.world.time import DT, TICK_RATE
 
 PLAYERS = 8
@@ -34,6 +37,17 @@ _TITLE = "The client's frame in a busy street"
 _PARTS = ("network", "prediction", "picture", "opengl")
 # Mesa then does all but rasterise, as a graphics card's driver does. OpenAL plays to nothing.
 _QUIET = {"GALLIUM_NOOP": "1", "ALSOFT_DRIVERS": "null"}
+
+
+class _Take(NamedTuple):
+    """All that the first player's client was given in one frame, and what its network cost."""
+
+    now: float
+    stream: bytes
+    datagrams: list[bytes]
+    wish: object
+    requests: list[object]
+    network: float
 
 
 class _Street:
@@ -50,11 +64,15 @@ class _Street:
         invite = Invite(LOOPBACK, self._listener.socket.address[1], identity.fingerprint)
         self.dialers: list[Dialer] = []
         self.bots: list[Bot] = []
+        self.tape: list[_Take] = []
+        self._requests: list[object] = []
         for number, (at, heading) in enumerate(places_downtown(level, players)):
             lane = (link.rtt_ms / 2000, link.jitter_ms / 1000, link.loss, 0, Random(number))
             dialer = Dialer(invite, Lanes(up=Lane(*lane), down=Lane(*lane)))
             stack.callback(dialer.close, self.now)
             client = Client(CITY, dialer.channel, f"player {number + 1}")
+            if not number:
+                self._overhear(client)
             self.dialers.append(dialer)
             # These seeds do not start with errands on foot.
             self.bots.append(Bot(client, ONE_IN * number))
@@ -65,8 +83,16 @@ class _Street:
             world = self._server.world
             world.seat(client.character, world.spawn("car", at, heading, paint=number))
 
-    def step(self, drive: bool = False) -> tuple[float, float]:
-        """Returns what the network and the prediction have cost the first player."""
+    def _overhear(self, client: Client) -> None:
+        send = client.request
+
+        def request(request: object) -> None:
+            self._requests.append(request)
+            send(request)
+
+        vars(client)["request"] = request
+
+    def step(self, drive: bool = False) -> None:
         self.now += DT
         for channel in self._listener.poll(self.now):
             self._server.accept(channel)
@@ -76,9 +102,21 @@ class _Street:
             if drive:
                 bot.think()
             network = _timed(dialer.poll, self.now)
-            prediction = _timed(bot.client.update, self.now)
+            arrived = bytes(dialer.channel.stream_in), list(dialer.channel.datagrams_in)
+            bot.client.update(self.now)
             network += _timed(dialer.flush, self.now)
-        return network, prediction
+        self.tape.append(_Take(self.now, *arrived, bot.client.input, self._requests, network))
+        self._requests = []
+
+
+def _play_back(client: Client, channel: Channel, take: _Take) -> float:
+    """Returns what the prediction has cost."""
+    channel.stream_in[:], channel.datagrams_in[:] = take.stream, take.datagrams
+    channel.datagrams_out.clear()
+    client.input = take.wish
+    for request in take.requests:
+        client.request(request)
+    return _timed(client.update, take.now)
 
 
 def _timed(call: Callable[..., object], *arguments: object) -> float:
@@ -113,12 +151,24 @@ def _measure(level: Level, players: int, seconds: float) -> dict[str, dict[str, 
                 shown.frame, shown.view, dt, shown.subject.id, *news
             )
         )
-        client = street.bots[0].client
+        # The street is played first and drawn afterwards. On a player's machine no server and no
+        # other client runs in this thread between two frames, to empty its caches.
+        channel, joining = Channel(), len(street.tape)
+        client = Client(CITY, channel, "player 1")
+        stages = [
+            round(each * TICK_RATE)
+            for each in (min(WARM_UP_SECONDS, seconds), seconds, seconds / 4)
+        ]
+        for _ in range(sum(stages)):
+            street.step(drive=True)
+        tape = iter(street.tape)
+        for take in islice(tape, joining):
+            _play_back(client, channel, take)
 
-        def play(seconds: float) -> dict[str, float]:
+        def play(frames: int) -> dict[str, float]:
             costs, entities = [], 0
-            for _ in range(round(seconds * TICK_RATE)):
-                before = street.step(drive=True)
+            for take in islice(tape, frames):
+                before = take.network, _play_back(client, channel, take)
                 costs.append((*before, _timed(picture.update, client, DT), _timed(surface.render)))
                 entities += len(client.world)
             means, totals = np.mean(costs, axis=0).tolist(), np.sum(costs, axis=1)
@@ -131,10 +181,12 @@ def _measure(level: Level, players: int, seconds: float) -> dict[str, dict[str, 
 
         picture.draw(client, 0.0)
         freeze_heap()
-        play(min(WARM_UP_SECONDS, seconds))
-        plain = play(seconds)
+        play(stages[0])
+        plain = play(stages[1])
         picture.screens.netcode = True
-        return {"plain": plain, "overlay": play(seconds / 4)}
+        overlay = play(stages[2])
+        assert client.world.state_hash() == street.bots[0].client.world.state_hash()
+        return {"plain": plain, "overlay": overlay}
 
 
 def run(level: Level | None = None, players: int = PLAYERS, seconds: float = SECONDS) -> Report:
