@@ -14,8 +14,8 @@ class Allowance:
     def left(self, now: float) -> float:
         return min(self._left + max(now - self._at, 0.0) * self.per_second, self.burst)
 
-    def take(self, now: float) -> bool:
-        """Whether there was one to take."""
+    def take(self, now: float, amount: float = 1) -> bool:
+        """Whether there was that much to take."""
         left = self.left(now)
-        self._left, self._at = left - (left >= 1), now
-        return left >= 1
+        self._left, self._at = left - amount * (left >= amount), now
+        return left >= amount

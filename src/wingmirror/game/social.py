@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from math import cos, inf, pi, sin, tau
 from typing import Any, NamedTuple
 
+from wingmirror.allowance import Allowance
 from wingmirror.engine import DT, EVERYTHING, Entity, World
 from wingmirror.game.people import Person, Stance
 from wingmirror.vectors import Vec, heading_of
@@ -99,30 +100,17 @@ def fits(text: str) -> bool:
     return len(text) <= MANNERS.most_characters and len(text.encode()) <= MANNERS.most_bytes
 
 
-class _Allowance:
-    def __init__(self, most: float, each_second: float) -> None:
-        self._most, self._each_second = most, each_second
-        self._left, self._tick = most, 0
-
-    def spend(self, amount: float, tick: int) -> bool:
-        self._left = min(self._left + (tick - self._tick) * DT * self._each_second, self._most)
-        self._tick = tick
-        enough = self._left >= amount
-        self._left -= amount * enough
-        return enough
-
-
 @dataclass(slots=True)
 class _Member:
     name: str
-    messages: _Allowance
+    messages: Allowance
     travelled_at: float = -inf
 
 
 class _Roster:
     def __init__(self, world: World) -> None:
         self.members: dict[Entity, _Member] = {}
-        self.chat = _Allowance(MANNERS.city_burst, MANNERS.city_rate)
+        self.chat = Allowance(MANNERS.city_rate, MANNERS.city_burst)
 
 
 def joined(world: World, character: Entity, name: str) -> None:
@@ -132,7 +120,7 @@ def joined(world: World, character: Entity, name: str) -> None:
         world.send(Absent(lost.id, left=False))
     for other in members:
         world.send(Present(character.id, name, new=True), to=other)
-    members[character] = _Member(name, _Allowance(MANNERS.burst, 1 / MANNERS.pause))
+    members[character] = _Member(name, Allowance(1 / MANNERS.pause, MANNERS.burst))
     resumed(world, character)
 
 
@@ -153,9 +141,9 @@ def _say(world: World, character: Entity, request: Say) -> None:
         return
     if not fits(text):
         why = f"That is too long: say it in {MANNERS.most_characters} characters."
-    elif not roster.members[character].messages.spend(1, world.tick):
+    elif not roster.members[character].messages.take(world.tick * DT):
         why = "You are chatting too fast: wait a moment."
-    elif not roster.chat.spend(len(text.encode()) + 20, world.tick):
+    elif not roster.chat.take(world.tick * DT, len(text.encode()) + 20):
         why = "The chat is too busy: try again in a moment."
     else:
         world.send(Said(character.id, text))
