@@ -107,7 +107,7 @@ def knock_pieces_loose(world: World) -> None:
     planted = world.part(Planted)
     if not planted.index:
         return
-    for mover in world.awake(Entity):
+    for mover in world.approaching(planted.index, LOOSE.lookahead_ticks * DT, LOOSE.margin):
         state, solid = mover.state, mover.body.solid
         speed = hypot(state[7], state[8], state[9])
         if speed < LOOSE.knock_speed or not solid.hits & PIECES:

@@ -26,9 +26,9 @@ PAINTS = 16
 
 
 class Vehicle(Entity):
-    wheel_angle: float = real(-1, 1, ANGLE_STEP)
-    steer: float = real(-1, 1, CONTROL_STEP)
-    throttle: float = real(-1, 1, CONTROL_STEP)
+    wheel_angle: float = real(-1, 1, ANGLE_STEP, far_step=1 / 4)
+    steer: float = real(-1, 1, CONTROL_STEP, far_step=2)
+    throttle: float = real(-1, 1, CONTROL_STEP, far_step=1 / 2)
     brake: float = real(0, 1, CONTROL_STEP)
     handbrake: bool = flag()
     parked: bool = flag(default=True)

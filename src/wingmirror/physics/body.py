@@ -8,7 +8,7 @@ import rapier3d as rapier
 
 from wingmirror.errors import WingmirrorError
 from wingmirror.physics.shapes import Box, Capsule, Solid
-from wingmirror.vectors import State, Vec
+from wingmirror.vectors import Pose, State, Vec
 
 # Rapier's own sleep is state that no snapshot carries, so a simulated body never uses it. A held
 # one does, to leave the active set again whenever Rapier has woken it.
@@ -69,6 +69,7 @@ class Body:
     """Made by `Space.add`, and held to begin with."""
 
     __slots__ = (
+        "_changed",
         "_collider",
         "_raw",
         "_wake",
@@ -89,6 +90,7 @@ class Body:
         solid: Solid,
         state: State,
         wake: Callable[[int], None],
+        changed: set[int],
     ) -> None:
         tilts = not solid.upright
         weight = YIELDING_WEIGHT if solid.yields else 1.0
@@ -103,7 +105,8 @@ class Body:
             .angular_damping(solid.spin_drag)
             .enabled_rotations((tilts, tilts, True))
         )
-        self._wake = wake
+        self._wake, self._changed = wake, changed
+        changed.add(key)
         # Its velocity has been changed since its state was last read or set.
         self.disturbed = False
         self.key = key
@@ -156,13 +159,24 @@ class Body:
     def set_present(self, present: bool) -> None:
         """A body that is not present touches nothing, and no query finds it."""
         self._raw.is_enabled = self.present = present
+        self._changed.add(self.key)
 
     def reshape(self, solid: Solid) -> None:
         """Take another solid's shape and layers. The mass and the material stay."""
         if solid is not self.solid:
             self.solid = solid
+            self._changed.add(self.key)
             self._collider.shape = shape_of(solid, self.key % QUIRKS)
             self._collider.collision_groups = groups(solid.layer, solid.hits)
+
+    def poses(self) -> list[Pose]:
+        """Where it is, and where the last step or refresh left its collider."""
+        both = (self._raw, self._collider)
+        return [each.translation.to_tuple() + each.rotation.to_tuple() for each in both]
+
+    def stand_in(self) -> rapier.ColliderBuilder:
+        """A collider like its own, where it now is."""
+        return _collider(self.solid, self.key % QUIRKS).position(self._raw.position)
 
     def motion(self) -> tuple[float, ...]:
         """Velocity and spin, including whatever has pushed it since the last step."""

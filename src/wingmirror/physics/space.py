@@ -12,6 +12,7 @@ from wingmirror.columns import Floats
 from wingmirror.physics.body import Body, groups, isometry, shape_of
 from wingmirror.physics.geometry import Geometry, Heightfield
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
+from wingmirror.physics.stand_ins import StandIns
 from wingmirror.vectors import State, Vec, compose
 
 GRAVITY = 9.81
@@ -20,6 +21,10 @@ STATIC_FRICTION = 0.7
 SOFT_KNOCK = 0.5
 # Metres: more than a step of float32 anywhere on a level.
 _HAIR = 0.002
+# A stand-in costs about as much as refreshing this many colliders.
+_STAND_IN_COST = 300
+# Metres from a body within which another's wheels may reach it.
+_WHEELS_REACH = 0.75
 
 
 class Hit(NamedTuple):
@@ -112,6 +117,11 @@ class Space:
         self.floor, self.ceiling = float(every.min()) - 2.0, float(every.max()) + 2.0
         self._queries = self.raw.query_pipeline
         self._bodies: dict[rapier.ColliderHandle, Body] = {}
+        self._stand_ins = StandIns()
+        # The keys of bodies that were added, removed, placed or reshaped, for a reader to empty.
+        self.changed: set[int] = set()
+        # The layers that any wheels rest on.
+        self.under_wheels = 0
         self.refresh()
 
     def _add_static(self, collider: rapier.ColliderBuilder) -> rapier.ColliderHandle:
@@ -126,12 +136,14 @@ class Space:
         return None if hit is None else self.ceiling - hit.distance
 
     def add(self, key: int, solid: Solid, state: State) -> Body:
-        body = Body(self.raw, key, solid, state, self._wake)
+        body = Body(self.raw, key, solid, state, self._wake, self.changed)
         self._bodies[body.collider_handle] = body
         return body
 
     def remove(self, body: Body) -> None:
         del self._bodies[body.collider_handle]
+        self._stand_ins.remove(body)
+        self.changed.add(body.key)
         self.raw.remove_body(body.handle)
 
     @property
@@ -148,24 +160,69 @@ class Space:
 
     def step(self) -> None:
         self.raw.step()
+        self._stand_ins.clear()
 
     def refresh(self) -> None:
         """Let queries see the bodies that were added or moved since the last step."""
         self.raw.update_query_pipeline()
+        self._stand_ins.clear()
+
+    def notice(self, placed: list[Body]) -> None:
+        """The same, given those bodies, which is quicker for a few among many. Not for wheels."""
+        if (len(placed) + len(self._stand_ins.handles)) * _STAND_IN_COST > len(self.raw.colliders):
+            self.refresh()
+        else:
+            self._stand_ins.add(placed)
+
+    def refresh_for_wheels(self) -> None:
+        """Wheels cannot see stand-ins, so refresh if any could be under one, or could have been."""
+        for body in self._stand_ins.handles:
+            if body.solid.layer & self.under_wheels & BODIES:
+                for pose in body.poses():
+                    if set(self.within(body.solid, pose, _WHEELS_REACH, BODIES)) - {body.key}:
+                        self.refresh()
+                        return
 
     def ray(self, origin: Vec, direction: Vec, limit: float, layers: int) -> Hit | None:
-        return self._cast(origin, direction, limit, layers_filter(layers))
+        hit = self._cast(origin, direction, limit, layers_filter(layers))
+        if not (self._stand_ins.handles and layers & BODIES):
+            return hit
+        if hit and any(body.key == hit.key for body in self._stand_ins.handles):
+            which = layers_filter(layers).predicate(lambda handle, _: self._is_in_place(handle))
+            hit = self._cast(origin, direction, limit, which)
+        return self._nearer(hit, origin, direction, limit, layers_filter(layers))
 
     def ray_on_bodies(
         self, origin: Vec, direction: Vec, limit: float, layers: int, counts: Callable[[int], bool]
     ) -> Hit | None:
         """A ray that passes through all but the bodies whose keys count."""
 
-        def stops(handle: rapier.ColliderHandle, _: object) -> bool:
-            body = self._bodies.get(handle)
+        def stops(body: Body | None) -> bool:
             return body is not None and body.present and counts(body.key)
 
-        return self._cast(origin, direction, limit, layers_filter(layers).predicate(stops))
+        real, standing_in = (
+            layers_filter(layers).predicate(test)
+            for test in (
+                lambda handle, _: self._is_in_place(handle) and stops(self._bodies.get(handle)),
+                lambda handle, _: stops(self._stand_ins.bodies.get(handle)),
+            )
+        )
+        hit = self._cast(origin, direction, limit, real)
+        return self._nearer(hit, origin, direction, limit, standing_in)
+
+    def _is_in_place(self, handle: rapier.ColliderHandle) -> bool:
+        return self._bodies.get(handle) not in self._stand_ins.handles
+
+    def _nearer(
+        self, hit: Hit | None, origin: Vec, direction: Vec, limit: float, which: rapier.QueryFilter
+    ) -> Hit | None:
+        """A hit, or a stand-in that is before it."""
+        found = self._stand_ins.queries.cast_ray_and_get_normal(
+            rapier.Ray(origin, direction), limit if hit is None else hit.distance, True, which
+        )
+        if found is None:
+            return hit
+        return Hit(found[1].toi, found[1].normal.to_tuple(), self._stand_ins.bodies[found[0]].key)
 
     def _cast(
         self, origin: Vec, direction: Vec, limit: float, which: rapier.QueryFilter
@@ -181,8 +238,9 @@ class Space:
             )
         if found is None:
             return None
-        body = self._bodies.get(found[0])
-        return Hit(found[1].toi, found[1].normal.to_tuple(), None if body is None else body.key)
+        handle, crossing = found
+        body = self._bodies.get(handle)
+        return Hit(crossing.toi, crossing.normal.to_tuple(), None if body is None else body.key)
 
     def within(
         self, solid: Solid, pose: Sequence[float], distance: float, layers: int
@@ -194,15 +252,22 @@ class Space:
         else:
             part = solid.bounds
             shape = rapier.SharedShape.round_cuboid(*part.half, distance)
-        at = compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0))
+        at = isometry(compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0)))
         found: list[rapier.ColliderHandle] = []
-        self._queries.intersect_shape(isometry(at), shape, found.append, layers_filter(layers))
+        self._queries.intersect_shape(at, shape, found.append, layers_filter(layers))
+        bodies = list(map(self._bodies.get, found))
+        if (stand_ins := self._stand_ins).handles:
+            found.clear()
+            stand_ins.queries.intersect_shape(at, shape, found.append, layers_filter(layers))
+            bodies = [body for body in bodies if body not in stand_ins.handles]
+            bodies += map(stand_ins.bodies.get, found)
         # Queries go on finding a body until the step after it has become absent.
-        bodies = map(self._bodies.get, found)
         return [None if body is None else body.key for body in bodies if not body or body.present]
 
     def is_clear(self, body: Body, state: State, distance: float, layers: int) -> bool:
         """A quick look, which may say no for what is a little further off than the distance."""
+        if self._stand_ins.handles:
+            return False
         x, y, z, size = state[0], state[1], state[2], body.solid.radius + distance
         bounds = rapier.Aabb((x - size, y - size, z - size), (x + size, y + size, z + size))
         found: list[rapier.ColliderHandle] = []
@@ -249,8 +314,10 @@ class Space:
 
         The hit's distance is a share of the travel, and its normal points out of `other`.
         """
-        wanted = other.collider_handle
-        found = self._queries.cast_shape(
+        queries, wanted = self._queries, other.collider_handle
+        if other in self._stand_ins.handles:
+            queries, wanted = self._stand_ins.queries, self._stand_ins.handles[other]
+        found = queries.cast_shape(
             isometry(state),
             travel,
             shape_of(solid),

@@ -60,6 +60,7 @@ class Wheels:
                 mount, (0.0, 0.0, -1.0), (0.0, -1.0, 0.0), springs.travel, wheel.radius, tuning
             )
         raw = space.raw
+        space.under_wheels |= layers
         self._controller = controller
         self._count = len(wheels)
         # What the controller was last given, which it keeps.

@@ -1,10 +1,7 @@
-"""Fitting more news than a datagram holds into one, by priority."""
+"""Fitting more news than a datagram holds into one, by priority. Kernels call these."""
 
-import numpy as np
-
-from wingmirror.columns import Floats, Ints
-from wingmirror.wire import nibbles
-from wingmirror.wire.deltas import Flags, id_gaps
+from wingmirror.kernels import Flags1, Floats1, Ints1
+from wingmirror.wire.deltas import Entries, size_of
 
 # Priority is the time waited over the distance, plus this, so that the very nearest cannot starve
 # the rest.
@@ -16,34 +13,37 @@ NEWS_TICKS = 16
 LEFT_OUT_SHARE = 0.25
 
 
-def priorities(distances: Floats, waited_ticks: Ints, known: Flags, vital: Flags) -> Floats:
-    scores = np.where(known, waited_ticks, NEWS_TICKS) / (NEAR_METRES + distances)
-    return np.where(vital, np.inf, scores)
-
-
-def _id_cost(ids: Ints) -> int:
-    return int(nibbles.lengths(id_gaps(np.zeros_like(ids), ids)).sum())
+def priority(distance: float, waited_ticks: int, known: bool) -> float:
+    return (waited_ticks if known else NEWS_TICKS) / (NEAR_METRES + distance)
 
 
 def fit(
-    ids: Ints, costs: Ints, scores: Floats, known: Flags, room: int
-) -> tuple[Flags, Flags, bool]:
-    """Which entries to list and which to send within `room` nibbles, and if the list is complete.
+    entries: Entries, count: int, scores: Floats1, known: Flags1, room: int, undecided: Ints1
+) -> bool:
+    """Send as many of the best entries as `room` nibbles hold. Returns if the list is complete.
 
     Complete means that every known entity that is not sent is listed as left out.
     """
-    order = np.argsort(-scores, kind="stable")
-    reserved = _id_cost(ids[known]) + int(known.sum())
-    complete = reserved <= room * LEFT_OUT_SHARE
-    always = known & complete
-    # An id's cost depends on its neighbours in the list: guess, measure, and trim if need be.
-    spent = np.cumsum((costs + np.where(always, -1, 2))[order])
-    allowed = room - reserved * complete
-    while True:
-        sent = np.zeros(len(ids), bool)
-        sent[order[spent <= allowed]] = True
-        listed = sent | always
-        size = _id_cost(ids[listed]) + int(np.where(sent, costs, 1)[listed].sum())
-        if size <= room:
-            return listed, sent, complete
-        allowed -= size - room
+    listed, sent = entries.listed, entries.sent
+    for at in range(count):
+        listed[at], sent[at], undecided[at] = known[at], False, at
+    complete = size_of(entries, count) <= room * LEFT_OUT_SHARE
+    for at in range(count):
+        listed[at] = known[at] and complete
+    # An id's cost depends on its neighbours in the list, so each round tries all that are as good
+    # as one of the undecided, and settles either those or the rest.
+    left = count
+    while left:
+        pivot = undecided[left // 2]
+        for at in undecided[:left]:
+            if scores[at] > scores[pivot] or (scores[at] == scores[pivot] and at <= pivot):
+                listed[at] = sent[at] = True
+        fits, kept = size_of(entries, count) <= room, 0
+        for at in undecided[:left]:
+            if sent[at] != fits and at != pivot:
+                undecided[kept] = at
+                kept += 1
+            if not fits:
+                listed[at], sent[at] = known[at] and complete, False
+        left = kept
+    return complete

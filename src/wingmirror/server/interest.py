@@ -4,17 +4,34 @@ Columns are indexed by the client's slot and the entity's id. A tick looks at wh
 what stands still is looked at only when a viewer has moved.
 """
 
+from math import hypot
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from wingmirror.columns import Floats, Ints, distinct
+from wingmirror.columns import Ints
+from wingmirror.kernels import Floats2, Ints1, Ints3, Singles2, Words1, Words2, kernel
 from wingmirror.server.settings import ServerSettings
-from wingmirror.server.table import Table
-from wingmirror.world.ids import MAX_ENTITIES
+from wingmirror.server.table import WORD, Table
 
-# A pair is one number: a slot or a viewer's index, and then an id in these low bits.
-_ID_BITS = (MAX_ENTITIES - 1).bit_length()
-_ID_MASK = MAX_ENTITIES - 1
+# A pair's stamps, which are ticks: when it last became visible or ceased to be; the last snapshot
+# that carried the entity; the newest acknowledged one that did, doubled, plus one if the row was
+# a far one; and the newest acknowledged one that carried its exact state.
+FLIPPED_AT, SENT_AT, ACKED, EXACT_ACKED = range(4)
+# How a snapshot carried an entity. A *load* is an id times `WAYS`, plus one of these.
+NEAR_ROW, FAR_ROW, EXACT_STATE, WAYS = 0, 1, 2, 4
+# Each bit of a word leaves another remainder of 37.
+_PLACES = np.zeros(37, np.int64)
+_PLACES[2 ** np.arange(WORD) % 37] = np.arange(WORD)
+
+
+class Pairs(NamedTuple):
+    """Of slot and id."""
+
+    # A bit for each id: whether the viewer sees it, and whether there may be something to say.
+    visible: Words2
+    due: Words2
+    stamps: Ints3
 
 
 class Interest:
@@ -22,96 +39,144 @@ class Interest:
         self._table = table
         self._settings = settings
         self._slots_used = 0
-        self.visible = np.zeros((0, 0), bool)
-        self._stamps = np.zeros((0, 0, 4), np.int64)
+        self.pairs = _pairs(0, 0)
         self._scanned_from = np.zeros((0, 2))
-        # The pairs of slot and id about which there may be something to say.
-        self._due = np.zeros(0, np.int64)
         self._grow(0)
 
     def _grow(self, slots: int) -> None:
         """Memory that is never written costs nothing, so there are slots for a full server."""
-        shape = (max(slots, self._settings.max_players), self._table.capacity)
-        used = np.s_[: self._slots_used, : self.visible.shape[1]]
-        visible, stamps = np.zeros(shape, bool), np.zeros((*shape, 4), np.int64)
-        if self._slots_used:
-            visible[used], stamps[used] = self.visible[used], self._stamps[used]
-        self.visible, self._stamps = visible, stamps
-        self._scanned_from = np.resize(self._scanned_from, (shape[0], 2))
-        # Ticks: when `visible` last changed; the last snapshot that carried the entity; and the
-        # newest acknowledged one that carried it, and that carried its exact state. They are side
-        # by side, because they are read together.
-        self.flipped_at, self.sent_at, self.acked, self.exact_acked = stamps.transpose(2, 0, 1)
+        slots = max(slots, self._settings.max_players)
+        old, self.pairs = self.pairs, _pairs(slots, self._table.capacity)
+        for before, after in zip(old, self.pairs, strict=True):
+            after[: self._slots_used, : before.shape[1]] = before[: self._slots_used]
+        self._scanned_from = np.resize(self._scanned_from, (slots, 2))
 
     def open(self, slot: int) -> None:
         """Start a slot afresh."""
-        if slot >= len(self.visible):
+        if slot >= len(self._scanned_from):
             self._grow(2 * slot)
         if slot < self._slots_used:
-            self.visible[slot], self._stamps[slot] = False, 0
-            self._due = self._due[self._due >> _ID_BITS != slot]
+            for column in self.pairs:
+                column[slot] = 0
         self._slots_used = max(self._slots_used, slot + 1)
         self._scanned_from[slot] = np.inf
 
+    def seen_by(self, slot: int) -> Ints:
+        return np.flatnonzero(np.unpackbits(self.pairs.visible[slot].view(np.uint8), bitorder="little"))
+
     def resend(self, slot: int, tick: int) -> None:
         """Send all that a viewer sees whole again, because it now owns other things."""
-        ids = np.flatnonzero(self.visible[slot])
-        self.flipped_at[slot, ids] = tick
-        self._due = np.concatenate((self._due, slot << _ID_BITS | ids))
+        self.pairs.stamps[slot, self.seen_by(slot), FLIPPED_AT] = tick
+        self.pairs.due[slot] |= self.pairs.visible[slot]
 
-    def standing(self, slots: Ints, ids: Ints) -> tuple[NDArray[np.bool_], Ints]:
-        """For pairs of slot and id: `visible`, and the four ticks as rows."""
-        at = slots * self.visible.shape[1] + ids
-        return self.visible.take(at), self._stamps.reshape(-1, 4).take(at, axis=0).T
+    def acknowledge(self, slot: int, tick: int, loads: Ints) -> None:
+        _acknowledge(self.pairs.stamps, slot, tick, loads)
 
-    def owed(self, tick: int, slots: Ints, places: Floats) -> tuple[Ints, Ints]:
-        """What these viewers have not acknowledged, as sorted pairs of viewer's index and id."""
-        table = self._table
-        if table.capacity > self.visible.shape[1]:
-            self._grow(len(self.visible))
-        viewer_of = np.full(len(self.visible), -1)
-        viewer_of[slots] = np.arange(len(slots))
-        viewers = viewer_of[self._due >> _ID_BITS]
-        theirs = viewers >= 0
-        pairs = [viewers[theirs] << _ID_BITS | self._due[theirs] & _ID_MASK]
+    def look(self, tick: int, slots: Ints, anchors: Ints) -> None:
+        """Find what has come into the view of these viewers, left it, or changed in it."""
+        table, settings = self._table, self._settings
+        if table.capacity > self.pairs.stamps.shape[1]:
+            self._grow(len(self._scanned_from))
+        _look(
+            self.pairs,
+            tick,
+            slots,
+            anchors,
+            table.where,
+            np.packbits(table.stirred(), bitorder="little").view(np.uint32),
+            self._scanned_from,
+            float(settings.rescan_distance),
+            float(settings.interest_radius),
+            float(settings.forget_radius),
+        )
 
-        stirring = table.stirring()
-        saw = self.visible.take(slots[:, None] * table.capacity + stirring)
-        sees = self._sees(places, table.where[:, stirring], saw)
-        viewers, columns = np.divmod(np.flatnonzero(sees | saw), max(len(stirring), 1))
-        pairs.append(viewers << _ID_BITS | stirring[columns])
-        flipped = sees[viewers, columns] != saw[viewers, columns]
-        self._flip(tick, slots[viewers[flipped]], stirring[columns[flipped]])
 
-        gone = np.hypot(*(places - self._scanned_from[slots]).T)
-        if len(moved := np.flatnonzero(gone > self._settings.rescan_distance)):
-            saw = self.visible[slots[moved]]
-            sees = self._sees(places[moved], table.where, saw)
-            rows, ids = np.divmod(np.flatnonzero(sees != saw), table.capacity)
-            pairs.append(moved[rows] << _ID_BITS | ids)
-            self._flip(tick, slots[moved[rows]], ids)
-            self._scanned_from[slots[moved]] = places[moved]
+def _pairs(slots: int, ids: int) -> Pairs:
+    visible, due = np.zeros((2, slots, ids // WORD), np.uint32)
+    return Pairs(visible, due, np.zeros((slots, ids, 4), np.int64))
 
-        due = distinct(np.concatenate(pairs))
-        viewers, ids = due >> _ID_BITS, due & _ID_MASK
-        visible, (flipped_at, _, acked, _) = self.standing(slots[viewers], ids)
-        owed = acked < np.maximum(flipped_at, table.changed_at[ids] * visible)
-        viewers, ids = viewers[owed], ids[owed]
-        self._due = np.concatenate((self._due[~theirs], slots[viewers] << _ID_BITS | ids))
-        return viewers, ids
 
-    def _sees(
-        self, places: Floats, where: NDArray[np.float32], saw: NDArray[np.bool_]
-    ) -> NDArray[np.bool_]:
-        x, y = places.astype(np.float32).T[:, :, None]
-        squares, across = x - where[0], y - where[1]
-        squares *= squares
-        squares += np.square(across, out=across)
-        # Written so that NaN, which is everywhere, is seen.
-        sees: NDArray[np.bool_] = ~(squares >= self._settings.interest_radius**2)
-        sees |= saw & (squares < self._settings.forget_radius**2)
-        return sees
+def is_visible(pairs: Pairs, slot: int, number: int) -> bool:
+    return bool(pairs.visible[slot, number // WORD] >> number % WORD & 1)
 
-    def _flip(self, tick: int, slots: Ints, ids: Ints) -> None:
-        self.visible[slots, ids] ^= True
-        self.flipped_at[slots, ids] = tick
+
+def _lowest(bits: int) -> int:
+    """The place of a word's lowest bit."""
+    place: int = _PLACES[(bits & -bits) % len(_PLACES)]
+    return place
+
+
+def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -> int:
+    """Fill `ids` with what a viewer has not acknowledged, and return how many there are.
+
+    `bases` gets the `ACKED` stamp of each, or -1 if that is from before it became visible.
+    """
+    due, stamps, found = pairs.due[slot], pairs.stamps[slot], 0
+    for word in range(len(due)):
+        bits = np.int64(due[word])
+        while bits:
+            ids[found] = word * WORD + _lowest(bits)
+            found, bits = found + 1, bits & bits - 1
+    # In a loop of their own, the waits for memory overlap.
+    for at in range(found):
+        bases[at] = stamps[ids[at], ACKED]
+    count = 0
+    for at in range(found):
+        number, base = ids[at], bases[at]
+        if base >> 1 < stamps[number, FLIPPED_AT]:
+            base = -1
+        # A far row is only for what is moving, and is never the last word.
+        elif not (is_visible(pairs, slot, number) and (base & 1 or base >> 1 < changed_at[number])):
+            due[number // WORD] ^= 1 << number % WORD
+            continue
+        ids[count], bases[count] = number, base
+        count += 1
+    return count
+
+
+@kernel
+def _acknowledge(stamps: Ints3, slot: int, tick: int, loads: Ints1) -> None:
+    for load in loads:
+        if load % WAYS == EXACT_STATE:
+            stamps[slot, load // WAYS, EXACT_ACKED] = tick
+        else:
+            stamps[slot, load // WAYS, ACKED] = 2 * tick + load % WAYS
+
+
+@kernel
+def _look(
+    pairs: Pairs,
+    tick: int,
+    slots: Ints1,
+    anchors: Ints1,
+    where: Singles2,
+    stirred: Words1,
+    scanned_from: Floats2,
+    rescan: float,
+    interest: float,
+    forget: float,
+) -> None:
+    inner, outer = np.float32(interest * interest), np.float32(forget * forget)
+    for viewer in range(len(slots)):
+        slot, x, y = slots[viewer], where[0, anchors[viewer]], where[1, anchors[viewer]]
+        visible, due = pairs.visible[slot], pairs.due[slot]
+        moved = hypot(x - scanned_from[slot, 0], y - scanned_from[slot, 1]) > rescan
+        if moved:
+            scanned_from[slot, 0], scanned_from[slot, 1] = x, y
+        for word in range(len(stirred)):
+            if not (moved or stirred[word]):
+                continue
+            # A word at a time and with no branch, so that the processor takes many at once.
+            xs, ys = where[0, word * WORD :], where[1, word * WORD :]
+            beyond_inner = within_outer = 0
+            for place in range(min(WORD, len(xs), len(ys))):
+                square = (x - xs[place]) * (x - xs[place]) + (y - ys[place]) * (y - ys[place])
+                beyond_inner |= (square >= inner) << place
+                within_outer |= (square < outer) << place
+            # NaN, which is everywhere, is not beyond.
+            sees = (~beyond_inner | visible[word] & within_outer) & (1 << WORD) - 1
+            flipped, visible[word] = sees ^ visible[word], sees
+            due[word] |= flipped | sees & stirred[word]
+            while flipped:
+                pairs.stamps[slot, word * WORD + _lowest(flipped), FLIPPED_AT] = tick
+                flipped &= flipped - 1

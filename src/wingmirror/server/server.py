@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.kernels import load_kernels
 from wingmirror.server.acts import Join, Request, Reset, Shed, Step
 from wingmirror.server.door import Door
 from wingmirror.server.figures import Tally
@@ -47,6 +48,7 @@ class Server:
             level = game.levels.default()
         elif not isinstance(game.level, Levels):
             raise WingmirrorError(f"{game.name} has its one level built in: give it no other")
+        load_kernels()
         self.settings, self.door = settings, door or Door()
         # With the game and the level, all that it takes to make this world again.
         self.seed, self.secret = seed, secret

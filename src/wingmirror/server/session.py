@@ -38,8 +38,8 @@ class Phase(Enum):
 
 class Sent(NamedTuple):
     tick: int
-    ids: Ints
-    exact_ids: list[int]
+    # What it carried, as `Interest` numbers that.
+    loads: Ints
     size: int
 
 

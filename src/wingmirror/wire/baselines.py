@@ -1,9 +1,12 @@
 """The rows that recent snapshots carried, which later ones are deltas against."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from wingmirror.columns import Ints, room_for
 from wingmirror.errors import ProtocolError
+from wingmirror.kernels import Halves2, Ints1
 from wingmirror.world.grid import (
     POSITION,
     POSITION_STEPS,
@@ -24,13 +27,25 @@ _RADIAN = SPIN_STEPS * TICK_RATE
 _FASTEST_TURN = 4 * SPIN_STEPS
 
 
-class Baselines:
+class Stored(NamedTuple):
     """Rows in order of tick and id, so that one search finds any number of them."""
 
-    def __init__(self, width: int) -> None:
-        self._keys = np.zeros(0, np.int64)
-        self._rows = np.zeros((0, width), np.int64)
-        self._count = 0
+    keys: Ints1
+    # A ring, so that forgetting the old ones moves none. That of the first key is at `first`.
+    rows: Halves2
+    first: int
+
+
+class Baselines:
+    def __init__(self, width: int, room: int = 1) -> None:
+        """With room for so many rows to begin with. Growing a large one takes a whole tick."""
+        self._keys = np.zeros(room, np.int64)
+        self._rows = np.zeros((room, width), np.int32)
+        self._count = self._first = 0
+
+    @property
+    def stored(self) -> Stored:
+        return Stored(self._keys[: self._count], self._rows, self._first)
 
     def add(self, tick: int, ids: Ints, rows: Ints) -> None:
         """Ticks must rise from call to call, and ids within a call."""
@@ -38,17 +53,23 @@ class Baselines:
             self._forget_before(tick - MAX_AGE_TICKS, len(ids))
         end = self._count + len(ids)
         self._keys[self._count : end] = tick * MAX_ENTITIES + ids
-        self._rows[self._count : end] = rows
+        start = (self._first + self._count) % len(self._rows)
+        before_the_end = min(len(ids), len(self._rows) - start)
+        self._rows[start : start + before_the_end] = rows[:before_the_end]
+        self._rows[: len(ids) - before_the_end] = rows[before_the_end:]
         self._count = end
 
     def _forget_before(self, tick: int, spare: int) -> None:
         start = int(np.searchsorted(self._keys[: self._count], tick * MAX_ENTITIES))
-        keys, rows = self._keys[start : self._count], self._rows[start : self._count]
-        self._count = len(keys)
-        if (size := room_for(self._count + spare)) > len(self._keys):
-            self._keys = np.empty(2 * size, np.int64)
-            self._rows = np.empty((2 * size, rows.shape[1]), np.int64)
-        self._keys[: self._count], self._rows[: self._count] = keys, rows
+        keys, old = self._keys[start : self._count], self._rows
+        self._count, self._first = len(keys), (self._first + start) % len(old)
+        if self._count + spare > len(self._keys) * 7 // 8:
+            self._keys = np.empty(room_for(room_for(self._count + spare)), np.int64)
+            self._rows = np.empty((len(self._keys), old.shape[1]), np.int32)
+            kept = np.arange(self._first, self._first + self._count)
+            old.take(kept, axis=0, out=self._rows[: self._count], mode="wrap")
+            self._first = 0
+        self._keys[: self._count] = keys
 
     def expected(self, tick: int, ids: Ints, ages: Ints) -> Ints:
         """Each entity's row of so many ticks ago, moved on as it was going; zeros for age zero."""
@@ -58,32 +79,51 @@ class Baselines:
         found = np.minimum(np.searchsorted(self._keys[: self._count], keys), self._count - 1)
         if not self._count or ((self._keys[found] != keys) & (ages > 0)).any():
             raise ProtocolError("a delta is against a row that was never stored")
-        rows = self._rows.take(found, axis=0)
+        rows = self._rows.take(found + self._first, axis=0, mode="wrap").astype(np.int64)
         rows[ages == 0] = 0
-        _move_on(rows, ages)
+        move_on(rows.T, ages)
         return rows
 
 
-def _share(value: Ints, parts: int) -> Ints:
+def find_row(stored: Stored, tick: int, number: int) -> int:
+    """For a kernel: the place in the ring of one that is known to be there."""
+    key, at, span = tick * MAX_ENTITIES + number, 0, len(stored.keys)
+    while span > 1:
+        half = span // 2
+        at += half * (stored.keys[at + half] <= key)
+        span -= half
+    if stored.keys[at] != key:
+        raise LookupError("an acknowledged row was not stored")
+    at += stored.first
+    return at if at < len(stored.rows) else at - len(stored.rows)
+
+
+def _share(value: Any, parts: int) -> Any:
     return (value + parts // 2) // parts
 
 
-def _move_on(rows: Ints, ticks: Ints) -> None:
-    """Along an arc, as a steering car goes. Whole numbers give every platform the same result."""
-    (x, y, z), (vx, vy, vz) = POSITION, rows[:, VELOCITY].T
-    turn = rows[:, SPIN[2]].clip(-_FASTEST_TURN, _FASTEST_TURN) * ticks
+def _clip(value: Any, most: int) -> Any:
+    return np.minimum(np.maximum(value, -most), most)
+
+
+def move_on(row: Ints, ticks: int | Ints) -> None:
+    """Along an arc, as a steering car goes. Whole numbers give every platform the same result.
+
+    It takes one row, or many side by side with the ticks of each.
+    """
+    (x, y, z), (vx, vy, vz) = POSITION, VELOCITY
+    turn = _clip(row[SPIN[2]], _FASTEST_TURN) * ticks
     # The velocity halfway is along the chord.
-    east, north = vx - _share(vy * turn, 2 * _RADIAN), vy + _share(vx * turn, 2 * _RADIAN)
-    rows[:, VELOCITY[0]] -= _share(north * turn, _RADIAN)
-    rows[:, VELOCITY[1]] += _share(east * turn, _RADIAN)
-    for column, velocity in ((x, east), (y, north), (z, vz)):
-        rows[:, column] += _share(velocity * ticks * (POSITION_STEPS // VELOCITY_STEPS), TICK_RATE)
+    east = row[vx] - _share(row[vy] * turn, 2 * _RADIAN)
+    north = row[vy] + _share(row[vx] * turn, 2 * _RADIAN)
+    row[vx] -= _share(north * turn, _RADIAN)
+    row[vy] += _share(east * turn, _RADIAN)
+    travel = ticks * (POSITION_STEPS // VELOCITY_STEPS)
+    row[x] += _share(east * travel, TICK_RATE)
+    row[y] += _share(north * travel, TICK_RATE)
+    row[z] += _share(row[vz] * travel, TICK_RATE)
     # The column is the tangent of a quarter of the heading, whose slope is taken halfway too.
-    heading = rows[:, ROTATION[2]].clip(-2 * ROTATION_STEPS, 2 * ROTATION_STEPS)
-    halfway = heading + _share(
-        turn * (ROTATION_STEPS**2 + heading**2), 8 * _RADIAN * ROTATION_STEPS
-    )
-    halfway = halfway.clip(-2 * ROTATION_STEPS, 2 * ROTATION_STEPS)
-    rows[:, ROTATION[2]] += _share(
-        turn * (ROTATION_STEPS**2 + halfway**2), 4 * _RADIAN * ROTATION_STEPS
-    )
+    one, heading = ROTATION_STEPS**2, _clip(row[ROTATION[2]], 2 * ROTATION_STEPS)
+    halfway = heading + _share(turn * (one + heading * heading), 8 * _RADIAN * ROTATION_STEPS)
+    halfway = _clip(halfway, 2 * ROTATION_STEPS)
+    row[ROTATION[2]] += _share(turn * (one + halfway * halfway), 4 * _RADIAN * ROTATION_STEPS)

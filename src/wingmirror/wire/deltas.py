@@ -1,75 +1,93 @@
 """The body of a snapshot: a list of entities, each left out, removed, or a delta.
 
-The server encodes the bodies of all the clients that it serves in a tick together.
+A server writes one in a kernel, entry by entry. A client reads one with NumPy.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wingmirror.columns import Ints
 from wingmirror.errors import ProtocolError
+from wingmirror.kernels import Bytes1, Flags1, Ints1, Ints2
 from wingmirror.wire import nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
+from wingmirror.wire.nibbles import length, put, zigzag
 from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 
-Flags = NDArray[np.bool_]
-
 # An entry's code. That of a delta is the mask of its changed columns plus FIRST_DELTA.
 LEFT_OUT, REMOVED, FIRST_DELTA = 0, 1, 2
-_BITS = 2.0 ** np.arange(53)
 
 
-class Entries:
-    """What could be said about some entities, sorted by the body that they belong to and by id."""
+class Entries(NamedTuple):
+    """Room for what could be said in one body, in order of id."""
 
-    def __init__(
-        self, bodies: Ints, ids: Ints, removed: Flags, ages: Ints, differences: Ints, shared: Ints
-    ) -> None:
-        """Each entry's delta is the row of `differences` that `shared` names."""
-        self.bodies, self.ids, self.removed = bodies, ids, removed
-        self._ages = ages // SNAPSHOT_INTERVAL_TICKS
-        changed = np.flatnonzero(differences != 0)
-        rows, columns = np.divmod(changed, differences.shape[1])
-        masks = np.bincount(rows, _BITS[columns], len(differences)).astype(np.int64)
-        self._codes = np.where(removed, REMOVED, masks[shared] + FIRST_DELTA)
-        self._digits, bounds = nibbles.digits(nibbles.zigzag(differences.take(changed)))
-        bounds = bounds[np.searchsorted(rows, np.arange(len(differences) + 1))]
-        self._starts, self._sizes = bounds[shared], np.diff(bounds)[shared]
-        # In nibbles, apart from the id.
-        self.costs = (
-            nibbles.lengths(self._codes) + (nibbles.lengths(self._ages) + self._sizes) * ~removed
-        )
+    ids: Ints1
+    codes: Ints1
+    # In nibbles, apart from the id.
+    costs: Ints1
+    # What follows the code: the baseline's age, and then the differences.
+    numbers: Ints2
+    counts: Ints1
+    # Listed but not sent is left out.
+    listed: Flags1
+    sent: Flags1
 
-    def encode(self, count: int, listed: Flags, sent: Flags) -> list[tuple[int, bytes]]:
-        """Each of `count` bodies, with its number of entries. Listed but not sent is left out."""
-        bodies, deltas = self.bodies[listed], sent & ~self.removed
-        every = np.arange(count + 1)
-        listed_cuts, delta_cuts = (
-            bodies.searchsorted(every),
-            self.bodies[deltas].searchsorted(every),
-        )
-        sizes = self._sizes[deltas]
-        bounds = np.concatenate(([0], sizes.cumsum()))
-        at = np.repeat(self._starts[deltas] - bounds[:-1], sizes) + np.arange(bounds[-1])
-        sections = zip(
-            nibbles.spell(id_gaps(bodies, self.ids[listed]), listed_cuts),
-            nibbles.spell(np.where(sent, self._codes, LEFT_OUT)[listed], listed_cuts),
-            nibbles.spell(self._ages[deltas], delta_cuts),
-            nibbles.cut(self._digits.take(at), bounds[delta_cuts]),
-            strict=True,
-        )
-        packed = (nibbles.pack(b"".join(parts)) for parts in sections)
-        return list(zip(np.diff(listed_cuts).tolist(), packed, strict=True))
+    @classmethod
+    def room(cls, count: int, width: int) -> Self:
+        ids, codes, costs, counts = np.zeros((4, count), np.int64)
+        listed, sent = np.zeros((2, count), bool)
+        return cls(ids, codes, costs, np.zeros((count, width + 1), np.int64), counts, listed, sent)
 
 
-def id_gaps(bodies: Ints, ids: Ints) -> Ints:
-    """How many ids are skipped before each one, within its body."""
-    gaps = ids.copy()
-    gaps[1:] -= (ids[:-1] + 1) * (bodies[1:] == bodies[:-1])
-    return gaps
+def enter_removal(entries: Entries, at: int) -> None:
+    entries.codes[at], entries.costs[at], entries.counts[at] = REMOVED, 1, 0
+    entries.listed[at] = entries.sent[at] = True
+
+
+def enter_delta(entries: Entries, at: int, row: Ints1, expected: Ints1, age: int) -> None:
+    numbers = entries.numbers[at]
+    numbers[0] = age // SNAPSHOT_INTERVAL_TICKS
+    code, count, cost = FIRST_DELTA, 1, length(numbers[0])
+    for column in range(len(row)):
+        if row[column] != expected[column]:
+            number = numbers[count] = zigzag(row[column] - expected[column])
+            code, count, cost = code + (1 << column), count + 1, cost + length(number)
+    entries.codes[at], entries.costs[at], entries.counts[at] = code, cost + length(code), count
+    entries.listed[at] = entries.sent[at] = True
+
+
+def size_of(entries: Entries, count: int) -> int:
+    """In nibbles, with the first so many entries."""
+    size, last = 0, -1
+    for at in range(count):
+        if entries.listed[at]:
+            size += length(entries.ids[at] - last - 1)
+            size += entries.costs[at] if entries.sent[at] else 1
+            last = entries.ids[at]
+    return size
+
+
+def encode(entries: Entries, count: int, out: Bytes1) -> tuple[int, int]:
+    """Write the first so many entries. Returns how many are listed, and how many bytes it took."""
+    end, listed, last = 0, 0, -1
+    for at in range(count):
+        if entries.listed[at]:
+            end = put(out, end, entries.ids[at] - last - 1)
+            listed, last = listed + 1, entries.ids[at]
+    for at in range(count):
+        if entries.listed[at]:
+            end = put(out, end, entries.codes[at] if entries.sent[at] else LEFT_OUT)
+    for at in range(count):
+        if entries.sent[at] and entries.counts[at]:
+            end = put(out, end, entries.numbers[at, 0])
+    for at in range(count):
+        if entries.sent[at]:
+            for place in range(1, entries.counts[at]):
+                end = put(out, end, entries.numbers[at, place])
+    return listed, (end + 1) // 2
 
 
 @dataclass(frozen=True, slots=True)

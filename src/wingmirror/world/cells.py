@@ -23,6 +23,8 @@ class CellIndex:
     def __init__(self) -> None:
         self._circles: dict[int, tuple[float, float, float]] = {}
         self._cells: dict[Cell, dict[int, tuple[float, float, float]]] = {}
+        # Counts the changes.
+        self.version = 0
 
     def __len__(self) -> int:
         return len(self._circles)
@@ -30,12 +32,17 @@ class CellIndex:
     def __contains__(self, key: int) -> bool:
         return key in self._circles
 
+    def circles(self) -> list[tuple[float, float, float]]:
+        return list(self._circles.values())
+
     def add(self, key: int, x: float, y: float, radius: float) -> None:
+        self.version += 1
         circle = self._circles[key] = (x, y, radius)
         for cell in _cells(x, y, radius + HALO):
             self._cells.setdefault(cell, {})[key] = circle
 
     def remove(self, key: int) -> None:
+        self.version += 1
         x, y, radius = self._circles.pop(key)
         for cell in _cells(x, y, radius + HALO):
             del self._cells[cell][key]

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wingmirror.physics.shapes import BODIES
-from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.entity import Entity, Mode, states_of
 from wingmirror.world.grid import snap
 from wingmirror.world.time import DT
 
@@ -75,7 +75,7 @@ def wake_around(world: World, mover: Entity, speed: float) -> None:
 def wake_for_movers(world: World) -> None:
     if not world.dormant:
         return
-    for mover in world.awake(Entity):
+    for mover in world.sieve.near_dormant(DORMANCY.lookahead_ticks * DT, DORMANCY.wake_margin):
         _, _, _, _, _, _, _, vx, vy, vz, wx, wy, wz = mover.state
         speed, solid = hypot(vx, vy, vz), mover.body.solid
         if not solid.upright:
@@ -87,20 +87,21 @@ def wake_for_movers(world: World) -> None:
 
 
 def _is_still(entity: Entity) -> bool:
-    vx, vy, vz, wx, wy, wz = entity.state[7:]
+    state = entity.state
     return (
-        hypot(vx, vy) < DORMANCY.still_horizontal
-        and abs(vz) < DORMANCY.still_vertical
-        and hypot(wx, wy, wz) < DORMANCY.still_spin
+        hypot(state[7], state[8]) < DORMANCY.still_horizontal
+        and abs(state[9]) < DORMANCY.still_vertical
+        and hypot(*state[10:]) < DORMANCY.still_spin
     )
 
 
 def _near_players(world: World, entities: list[Entity]) -> list[bool]:
     if not world.players:
         return [False] * len(entities)
-    here = np.array([entity.state[:3] for entity in entities])
-    players = np.array([(each.carrier or each).state[:3] for each in world.players.values()])
-    squares = np.square(here[:, None] - players).sum(axis=2)
+    bodies = [*entities, *[each.carrier or each for each in world.players.values()]]
+    squares = np.zeros((len(entities), len(world.players)))
+    for axis in states_of(bodies).T[:3]:
+        squares += np.square(axis[: len(entities), None] - axis[len(entities) :])
     near: list[bool] = (squares.min(axis=1) < DORMANCY.player_distance**2).tolist()
     return near
 
@@ -109,7 +110,7 @@ def doze_the_undisturbed(world: World) -> None:
     still = []
     for entity in world.awake(Entity):
         if entity.dozes:
-            if not entity.stays_awake() and _is_still(entity):
+            if _is_still(entity) and not entity.stays_awake():
                 still.append(entity)
             else:
                 entity.still_ticks = 0

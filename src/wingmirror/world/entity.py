@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import struct
+from collections.abc import Iterable
 from enum import StrEnum
 from math import hypot
 from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
+
+from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
 from wingmirror.vectors import Pose, State, compose
 from wingmirror.world.fields import MAX_FIELDS, Field, checked_field
@@ -159,3 +164,10 @@ class Entity:
 
 # With the arguments of `World.spawn`, which takes fields as keywords.
 _TAKEN = {*dir(Entity), *inspect.get_annotations(Entity), "at", "heading"}
+_pack_state = struct.Struct("=13d").pack
+
+
+def states_of(entities: Iterable[Entity]) -> Floats:
+    """As rows. It takes a third of the time that NumPy does to read tuples."""
+    data = bytearray().join([_pack_state(*entity.state) for entity in entities])
+    return np.frombuffer(data).reshape(-1, 13)

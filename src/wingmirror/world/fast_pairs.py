@@ -43,7 +43,7 @@ def find_fast_pairs(world: World) -> list[Entity]:
     # The faster of a pair has at least half of its closing speed, and is the one that finds it.
     movers = [
         (entity, entity.state[7:10])
-        for entity in world.awake(Entity)
+        for entity in world.sieve.near_bodies(2 * DT, FAST_PAIRS.slack, FAST_PAIRS.closing_speed / 2)
         if hypot(*entity.state[7:10]) * 2 > FAST_PAIRS.closing_speed
     ]
     for mover, velocity in movers:
@@ -51,9 +51,8 @@ def find_fast_pairs(world: World) -> list[Entity]:
         distance = 2 * speed * DT + FAST_PAIRS.slack
         if world.space.is_clear(mover.body, mover.state, distance, solid.hits & BODIES):
             continue
-        for key in world.space.within(solid, mover.state, distance, solid.hits & BODIES):
-            if key is None or key == mover.id:
-                continue
+        near = world.space.within(solid, mover.state, distance, solid.hits & BODIES)
+        for key in sorted(key for key in near if key is not None and key != mover.id):
             other = world[key]
             travel = _closing_travel(velocity, other)
             if _will_meet(world, mover, travel, other):

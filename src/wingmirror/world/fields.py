@@ -40,6 +40,7 @@ class Field:
     set_by: SetBy = "prediction"
     is_press: bool = False
     aimed: bool = False
+    far_step: float | None = None
 
     def __post_init__(self) -> None:
         _check_range(self.low, self.high)
@@ -47,6 +48,11 @@ class Field:
             raise WingmirrorError(
                 f"a field from {self.low} to {self.high} cannot go in steps of {self.step}: give a "
                 f"step above zero, and a range within {MAX_STEPS:,} steps of zero"
+            )
+        if self.far_step is not None and not self.step <= self.far_step <= self.high - self.low:
+            raise WingmirrorError(
+                f"a field from {self.low} to {self.high} cannot have a far_step of "
+                f"{self.far_step}: give one from its step, {self.step}, to its whole range"
             )
         if not self.holds(self.default):
             raise WingmirrorError(
@@ -107,18 +113,21 @@ def real(
     step: float | None = None,
     *,
     default: float = 0.0,
+    far_step: float | None = None,
     seen_by: SeenBy = "everyone",
     set_by: SetBy = "prediction",
 ) -> float:
     """A number. The wire rounds it to `step`, by default about a millionth of its range.
 
     A coarser step costs fewer bytes. If it is a power of two and the value stays a multiple of it,
-    prediction has the value exactly.
+    prediction has the value exactly. While the entity moves, a client that is too far off to
+    simulate it gets the value rounded to `far_step`.
     """
     _check_range(low, high)
     if step is None:
         step = 2.0 ** ceil(log2(max(high - low, high / 512, -low / 512) / DEFAULT_STEPS))
-    value: float = _declare(Field(float, low, high, step, default, seen_by, set_by))
+    field = Field(float, low, high, step, default, seen_by, set_by, far_step=far_step)
+    value: float = _declare(field)
     return value
 
 

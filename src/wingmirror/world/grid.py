@@ -13,11 +13,14 @@ POSITION_STEPS = 128  # to the metre: under 1 cm, and exact in float32 out to 13
 ROTATION_STEPS = 4096  # turns a car's corner by at most 2 mm
 VELOCITY_STEPS = 32  # to the m/s: under 1 cm over the longest usual replay
 SPIN_STEPS = 32  # to the rad/s
+# In a far row, which is only drawn, the steps to which these columns are rounded. They change in
+# every tick of a body on springs, and no picture depends on them.
+FAR_STEPS = {"vz": 16, "wx": 32, "wy": 32}
 
 # A rotation travels as three numbers, q.xyz / (1 + q.w), of which a heading changes only one.
 MOTION_COLUMNS = ("x", "y", "rz", "vx", "vy", "wz", "z", "rx", "ry", "vz", "wx", "wy")
 POSITION, ROTATION, VELOCITY, SPIN = (
-    [MOTION_COLUMNS.index(prefix + axis) for axis in "xyz"] for prefix in ("", "r", "v", "w")
+    tuple(MOTION_COLUMNS.index(prefix + axis) for axis in "xyz") for prefix in ("", "r", "v", "w")
 )
 _TO_COLUMNS = np.argsort(POSITION + ROTATION + VELOCITY + SPIN)
 _FROM_COLUMNS = np.argsort(_TO_COLUMNS)
@@ -36,6 +39,20 @@ def to_grid(states: Floats) -> Ints:
     steps = np.rint(values * _STEPS)
     columns: Ints = np.fmin(np.fmax(steps, -_LARGEST), _LARGEST).astype(np.int64)[:, _TO_COLUMNS]
     return columns
+
+
+def put_on_grid(motion: Ints, state: Floats) -> bool:
+    """The same for one state, in a kernel. Returns whether that changed the columns."""
+    changed, w = False, state[6]
+    for place in range(len(motion)):
+        value = state[place if place < 6 else place + 1]
+        if 3 <= place < 6:
+            value /= w - 1 if w < _FLIP_BELOW else w + 1
+        steps = np.rint(value * _STEPS[place])
+        whole = int(min(steps, _LARGEST) if steps > -_LARGEST else -_LARGEST)
+        changed |= motion[_FROM_COLUMNS[place]] != whole
+        motion[_FROM_COLUMNS[place]] = whole
+    return changed
 
 
 def from_grid(columns: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """The entities of a world, each in the one set that its mode calls for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from wingmirror.errors import WingmirrorError
@@ -12,6 +12,7 @@ from wingmirror.world.grid import snap
 from wingmirror.world.guided import Guided
 from wingmirror.world.ids import Ids
 from wingmirror.world.kind import Kind
+from wingmirror.world.sieve import Sieve
 from wingmirror.world.watching import watched
 
 E = TypeVar("E", bound=Entity)
@@ -38,7 +39,9 @@ class Population:
         self._ids = Ids(provisional=not authoritative)
         self._awake: dict[int, Entity] = {}
         self._awake_by_class: dict[type, tuple[Entity, ...]] = {}
-        self._queries_are_stale = False
+        # Those that queries have yet to see where they are.
+        self._placed: dict[int, Entity] = {}
+        self.sieve = Sieve(self)
 
     def __getitem__(self, number: int) -> Entity:
         return self._entities[number]
@@ -91,9 +94,16 @@ class Population:
 
     def refresh_queries(self) -> None:
         """Call before querying `space` about bodies that were placed since the last step."""
-        if self._queries_are_stale:
-            self._queries_are_stale = False
-            self.space.refresh()
+        if self._placed:
+            if self.authoritative:
+                self.space.notice([each.body for each in self._placed.values()])
+            else:
+                self.space.refresh()
+            self._placed.clear()
+
+    def approaching(self, index: CellIndex, seconds: float, margin: float) -> Sequence[Entity]:
+        """The awake, less some that cannot come within a margin of any circle in so long."""
+        return self.sieve.near_circles(index, float(seconds), float(margin))
 
     def add(self, spec: Kind, number: int, generation: int, state: State) -> Entity:
         """A proxy under a given id."""
@@ -104,8 +114,7 @@ class Population:
         self._watch(entity, awake=False)
         entity.body = self.space.add(number, spec.solid, state)
         entity.state, entity.mode = state, Mode.PROXY
-        self._entities[number] = entity
-        self._queries_are_stale = True
+        self._entities[number] = self._placed[number] = entity
         return entity
 
     def remove(self, entity: Entity) -> None:
@@ -120,6 +129,7 @@ class Population:
                 if owned.owner is entity:
                     self.give(owned, None)
         del self._entities[entity.id]
+        self._placed.pop(entity.id, None)
         self._ids.give_back(entity.id)
 
     def give(self, entity: Entity | int, owner: Entity | int | None) -> None:
@@ -148,7 +158,7 @@ class Population:
             elif mode is Mode.DORMANT:
                 self.dormant.add(entity.id, state[0], state[1], entity.body.solid.radius)
         if stored is not state:
-            self._queries_are_stale = True
+            self._placed[entity.id] = entity
         entity.state, entity.mode = state, mode
         self.touched.add(entity.id)
         entity.body.set_present(True)

@@ -112,6 +112,7 @@ class World(Population):
         self.tick += 1
         self.effects.clear()
         self.refresh_queries()
+        self.space.refresh_for_wheels()
         for character, view in (views or {}).items():
             self._entities[character]._view = view
         self._apply_inputs(inputs or {}, blame)
@@ -125,6 +126,7 @@ class World(Population):
         for entity in self._awake.values():
             if entity.body.disturbed:
                 entity.state = entity.body.read()
+                self.sieve.is_stale = True
         if self.authoritative:
             dormancy.doze_the_undisturbed(self)
             self.lap("dormancy")
@@ -157,7 +159,7 @@ class World(Population):
         self.lap("fast_pairs")
         self.space.step()
         self.lap("rapier")
-        self._queries_are_stale = False
+        self._placed.clear()
         for entity in fast:
             entity.body.look_ahead(0.0)
         for entity in self.awake(Entity):
@@ -165,6 +167,7 @@ class World(Population):
                 self.space.bounce(entity.body)
         for entity in self._awake.values():
             entity.state = entity.body.read()
+        self.sieve.is_stale = True
 
     def part(self, make: Callable[[World], T]) -> T:
         """A feature's own state in this world, made on first use."""

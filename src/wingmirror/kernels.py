@@ -1,0 +1,126 @@
+"""Loops over columns that numba compiles, for the parts of a server's tick that grow with players.
+
+A kernel is plain Python over numbers and arrays, and so are the functions that it calls. It is
+compiled for its annotations, once on each machine, and allocates nothing: its caller brings the
+arrays to write in. Indices are checked. A client runs none, and so never imports numba.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, update_wrapper
+from types import CodeType, FunctionType, ModuleType
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+# Arrays in C order, by their number of axes.
+Ints1 = Annotated[NDArray[np.int64], "int64", 1]
+Ints2 = Annotated[NDArray[np.int64], "int64", 2]
+Ints3 = Annotated[NDArray[np.int64], "int64", 3]
+Floats1 = Annotated[NDArray[np.float64], "float64", 1]
+Floats2 = Annotated[NDArray[np.float64], "float64", 2]
+Halves2 = Annotated[NDArray[np.int32], "int32", 2]
+Singles2 = Annotated[NDArray[np.float32], "float32", 2]
+Words1 = Annotated[NDArray[np.uint32], "uint32", 1]
+Words2 = Annotated[NDArray[np.uint32], "uint32", 2]
+Bytes1 = Annotated[NDArray[np.uint8], "uint8", 1]
+Bytes2 = Annotated[NDArray[np.uint8], "uint8", 2]
+Flags1 = Annotated[NDArray[np.bool_], "boolean", 1]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Counting references to arrays would cost more than most of these functions do.
+_OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_kernels: list["_Kernel"] = []
+_log = logging.getLogger("wingmirror.server")
+
+
+def kernel(function: F) -> F:
+    """Its arguments are `int`, `float`, `bool`, the arrays above, and named tuples of those."""
+    _kernels.append(_Kernel(cast("FunctionType", function)))
+    return cast("F", _kernels[-1])
+
+
+def load_kernels() -> None:
+    """Have all that are imported ready, so that no tick waits for one."""
+    for each in _kernels:
+        each.compiled  # noqa: B018
+
+
+class _Kernel:
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+    @cached_property
+    def compiled(self) -> Any:
+        import numba
+
+        function = self._function
+        hints = get_type_hints(function, include_extras=True)
+        signature = tuple(_type_of(hint) for name, hint in hints.items() if name != "return")
+        # Numba's cache would miss a change to a function or a constant in another file.
+        digest = xxhash.xxh3_64_hexdigest(repr(list(_makings(function))).encode())
+        function.__qualname__ = f"{function.__name__}_{digest}"
+        jit: Any = numba.njit
+        try:
+            compiled = jit(cache=True, **_OPTIONS)(function)
+            compiled.compile(signature)
+        except (RuntimeError, OSError):
+            _warn_of_no_cache()
+            compiled = jit(**_OPTIONS)(function)
+            compiled.compile(signature)
+        compiled.disable_compile()
+        return compiled
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    _log.warning(
+        "compiled code cannot be kept, so each start is slow: set NUMBA_CACHE_DIR to a folder "
+        "that this user can write in",
+        extra={"event": "no_cache"},
+    )
+
+
+def _type_of(hint: Any) -> Any:
+    from numba import types
+
+    numba: Any = types
+    if hasattr(hint, "__metadata__"):
+        name, axes = hint.__metadata__
+        return numba.Array(getattr(types, name), axes, "C")
+    if issubclass(hint, tuple):
+        parts = get_type_hints(hint, include_extras=True).values()
+        return numba.BaseTuple.from_types([_type_of(part) for part in parts], hint)
+    return {int: types.int64, float: types.float64, bool: types.boolean}[hint]
+
+
+def _makings(function: FunctionType) -> Iterator[object]:
+    """All that a function's compiled code follows from. Numba is told of each that it calls."""
+    code: CodeType = function.__code__
+    yield code.co_code, code.co_consts, code.co_names
+    for name in code.co_names:
+        value = function.__globals__.get(name)
+        if isinstance(value, FunctionType):
+            _let_kernels_call(value)
+            yield from _makings(value)
+        elif isinstance(value, np.ndarray):
+            yield value.tolist()
+        elif isinstance(value, ModuleType) and value.__name__.startswith("wingmirror"):
+            raise TypeError(f"{function.__name__} must import what it uses of {name} by name")
+        elif isinstance(value, int | float | tuple):
+            yield value
+
+
+@cache
+def _let_kernels_call(function: FunctionType) -> None:
+    from numba import extending
+
+    register: Any = extending.register_jitable
+    register(**_OPTIONS)(function)
