@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wingmirror.cli.hosting import DEFAULT_MAX_PLAYERS, Hosting
 from wingmirror.cli.options import (
-    DEFAULT_MAX_PLAYERS,
     GameOption,
     JsonOption,
     LevelOption,
@@ -19,7 +19,6 @@ from wingmirror.cli.terminal import print_json, print_table, prints_to_stderr, s
 
 if TYPE_CHECKING:
     from wingmirror.cli.figures import ServerSummary
-    from wingmirror.cli.hosting import Hosting
     from wingmirror.cli.squad import Squad, SquadFigures
     from wingmirror.engine import Game
 
@@ -45,7 +44,6 @@ def demo(
     """Let bots play over a poor link, and report how it went. Needs no display."""
     from wingmirror.cli.figures import COLUMNS, server_keys, server_rows, squad_keys, squad_rows
     from wingmirror.cli.games import load_game, require_drawable
-    from wingmirror.cli.hosting import Hosting
 
     loaded = load_game(game)
     if screenshot is not None:
@@ -77,7 +75,7 @@ def demo(
 
 
 def _play(
-    game: "Game", hosting: "Hosting", bots: int, seconds: float, *, quietly: bool
+    game: "Game", hosting: Hosting, bots: int, seconds: float, *, quietly: bool
 ) -> "tuple[Squad, SquadFigures, ServerSummary]":
     from wingmirror.cli.figures import summarise
     from wingmirror.cli.poor_link import poor_link

@@ -10,11 +10,6 @@ import typer
 
 from wingmirror.errors import WingmirrorError
 
-DEFAULT_HOST = "127.0.0.1"
-# Unassigned, and below the ports that systems hand out to outgoing sockets.
-DEFAULT_PORT = 26570
-DEFAULT_MAX_PLAYERS = 128
-
 
 class Remotes(StrEnum):
     PREDICTED = "predicted"

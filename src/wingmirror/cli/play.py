@@ -1,12 +1,13 @@
 """`wingmirror play`: a server of one's own, and a window on it."""
 
-from contextlib import nullcontext
-from typing import Annotated
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wingmirror.cli.collector import collector_paused
+from wingmirror.cli.hosting import DEFAULT_PORT, Hosting
 from wingmirror.cli.options import (
-    DEFAULT_PORT,
     AdvertiseOption,
     GameOption,
     LevelOption,
@@ -16,6 +17,9 @@ from wingmirror.cli.options import (
 )
 from wingmirror.cli.terminal import say
 from wingmirror.errors import WingmirrorError
+
+if TYPE_CHECKING:
+    from wingmirror.engine import Game
 
 # Past these, a client cannot join or keep its place.
 _MOST_DELAY_MS, _MOST_LOSS = 1000, 0.5
@@ -31,6 +35,14 @@ def _check_loss(share: float) -> float:
     if not 0 <= share <= _MOST_LOSS:
         raise typer.BadParameter(f"give a share from 0 to {_MOST_LOSS}, such as 0.05 for 5 %.")
     return share
+
+
+def _load_drawable(reference: str) -> "Game":
+    from wingmirror.cli.games import load_game, require_drawable
+
+    game = load_game(reference)
+    require_drawable(game)
+    return game
 
 
 def play(
@@ -70,42 +82,50 @@ def play(
         raise WingmirrorError(
             "--port, --advertise and --public are for letting friends in: add --host."
         )
-    from wingmirror.cli.games import load_game, require_drawable
-    from wingmirror.view.display import require_display
-
-    loaded = load_game(game)
-    require_drawable(loaded)
-    require_display()
-    from wingmirror.cli.hosting import Hosting
-    from wingmirror.cli.playing import choose_name
-    from wingmirror.cli.poor_link import poor_link, relayed
-    from wingmirror.cli.server_process import ServerProcess
-    from wingmirror.live.guest import Guest
-    from wingmirror.net.invite import Invite
-    from wingmirror.view.preferences import Preferences, settings_path
-
-    preferences = Preferences(settings_path())
-    name = choose_name(name, preferences)
-    lanes = poor_link(rtt, jitter, loss) if rtt or jitter or loss else None
     if host is None:
         hosting = Hosting(game, level, throwaway=True)
     else:
         port = DEFAULT_PORT if port is None else port
         hosting = Hosting(game, level, host, port, advertise, public=public)
-    with ServerProcess(hosting) as server:
-        # The window is got ready on one core while the server builds its world on the other.
-        from wingmirror.view.window import open_game_window
+    from wingmirror.cli.server_process import ServerProcess
+    from wingmirror.view.display import require_display
 
-        with open_game_window(loaded, preferences, say, "Starting the server") as window:
-            own, others = server.invites.for_this_machine, host and server.invites.for_others
-            if others:
-                print(others, flush=True)
-                option = "" if game is None else f" --game {game}"
-                say(f"Friends join with `wingmirror join INVITE{option}`.")
-            with (
-                Guest(loaded, Invite.parse(own), name, remotes=remotes.value, lanes=lanes) as guest,
-                guest.kept_alive(),
-                relayed(guest) if lanes else nullcontext(),
-            ):
-                window.run(guest.client, guest.poll, others)
-                guest.raise_if_ended()
+    with ExitStack() as running:
+        with collector_paused():
+            # Another game is checked first, or both processes would report a mistake in it.
+            other = None if game is None else _load_drawable(game)
+            require_display()
+            # The server starts on one core while all that follows is done on the other.
+            server = running.enter_context(ServerProcess(hosting, preview=other is None))
+            from wingmirror.cli.playing import choose_name
+            from wingmirror.cli.preloading import preloaded
+            from wingmirror.game.city import CITY
+            from wingmirror.live.guest import Guest
+            from wingmirror.net.invite import Invite
+            from wingmirror.view.preferences import Preferences, settings_path
+            from wingmirror.view.window import open_game_window
+
+            loaded, preferences = other or CITY, Preferences(settings_path())
+            name = choose_name(name, preferences)
+            opening = open_game_window(loaded, preferences, say, "Starting the server")
+            window = running.enter_context(opening)
+            if other is None:
+                loaded, city = preloaded(CITY, server.packed_level)
+                window.picture.prepare(city)
+        own, others = server.invites.for_this_machine, host and server.invites.for_others
+        if others:
+            print(others, flush=True)
+            option = "" if game is None else f" --game {game}"
+            say(f"Friends join with `wingmirror join INVITE{option}`.")
+        lanes = None
+        if rtt or jitter or loss:
+            from wingmirror.cli.poor_link import poor_link, relayed
+
+            lanes = poor_link(rtt, jitter, loss)
+        guest = Guest(loaded, Invite.parse(own), name, remotes=remotes.value, lanes=lanes)
+        running.enter_context(guest)
+        running.enter_context(guest.kept_alive())
+        if lanes:
+            running.enter_context(relayed(guest))
+        window.run(guest.client, guest.poll, others)
+        guest.raise_if_ended()

@@ -6,14 +6,8 @@ from typing import Annotated
 
 import typer
 
-from wingmirror.cli.options import (
-    DEFAULT_HOST,
-    DEFAULT_MAX_PLAYERS,
-    DEFAULT_PORT,
-    AdvertiseOption,
-    GameOption,
-    LevelOption,
-)
+from wingmirror.cli.hosting import DEFAULT_HOST, DEFAULT_MAX_PLAYERS, DEFAULT_PORT
+from wingmirror.cli.options import AdvertiseOption, GameOption, LevelOption
 from wingmirror.cli.signals import StopRequest
 
 _WHO, _WATCHING = "Who gets in", "Watching it"

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 import typer
 
 from wingmirror.cli.console import take_commands_from_input
-from wingmirror.cli.hosting import Hosting, open_host
+from wingmirror.cli.hosting import DEFAULT_HOST, DEFAULT_PORT, Hosting
 from wingmirror.cli.mistakes import explain
-from wingmirror.cli.options import DEFAULT_HOST, DEFAULT_PORT, check_writable, unwritable
+from wingmirror.cli.opening import open_host
+from wingmirror.cli.options import check_writable, unwritable
 from wingmirror.cli.terminal import prints_to_stderr, show_log
 from wingmirror.errors import WingmirrorError
 from wingmirror.files import write_atomically

@@ -1,17 +1,21 @@
 """What one player sees: the scene through the chase camera, under the screens."""
 
+import time
 from collections.abc import Callable
+from functools import partial
 
-from panda3d.core import GraphicsWindow
+from panda3d.core import GraphicsWindow, NodePath
 
 from wingmirror.client.client import Client
 from wingmirror.engine import Effect
 from wingmirror.game.messages import Notice
 from wingmirror.game.spectacle import Spectacle
+from wingmirror.level import Level
 from wingmirror.view.camera import ChaseCamera
 from wingmirror.view.graphics import Surface
 from wingmirror.view.preferences import Preferences
 from wingmirror.view.scene import Scene
+from wingmirror.view.scenery.assembly import scenery_of
 from wingmirror.view.screens.hud import Shown, is_city
 from wingmirror.view.screens.objective import goal_of
 from wingmirror.view.screens.screens import Screens
@@ -20,6 +24,8 @@ from wingmirror.view.subject import subject_of
 
 # The share of the loading bar that is for fetching the level. The rest is for building it.
 _FETCHING = 0.4
+# Seconds between frames of that bar while building. Each holds the work up until it is shown.
+_BAR_INTERVAL = 0.15
 
 
 class Picture:
@@ -37,6 +43,13 @@ class Picture:
         surface.output.set_clear_depth_active(True)
         self._spectacle = Spectacle()
         self._seconds = 0.0
+        self._prepared: tuple[Level, NodePath] | None = None
+        self._bar_due = 0.0
+
+    def prepare(self, level: Level) -> None:
+        """Builds ahead for a client of the city whose world will have this very level."""
+        self.screens.hud.minimap.chart(level)
+        self._prepared = level, scenery_of(level, self._show_building)
 
     def draw(self, client: Client, dt: float) -> None:
         """It takes the client's effects and events."""
@@ -46,7 +59,8 @@ class Picture:
         else:
             progress = client.progress
             stage = "Fetching the level" if progress < 1 else "Joining"
-            self.draw_loading(stage, progress * _FETCHING)
+            built = 0.0 if self._prepared is None else 1 - _FETCHING
+            self.draw_loading(stage, built + progress * _FETCHING)
 
     def draw_loading(self, stage: str, share: float) -> None:
         self.screens.show_loading(stage, share)
@@ -81,12 +95,18 @@ class Picture:
         if self.scene is None or world.level is not self.scene.level:
             if self.scene is not None:
                 self.scene.remove()
-            self._show_building(0.0)
-            if is_city(client):
-                self.screens.hud.minimap.chart(world.level)
-            self.scene = Scene(self._surface, world, self._show_building)
+            prepared, self._prepared = self._prepared, None
+            if prepared is not None and prepared[0] is world.level:
+                self.scene = Scene(self._surface, world, scenery=prepared[1])
+            else:
+                progress = partial(self._show_building, fetched=_FETCHING)
+                progress(0.0)
+                if is_city(client):
+                    self.screens.hud.minimap.chart(world.level)
+                self.scene = Scene(self._surface, world, progress)
         return self.scene
 
-    def _show_building(self, share: float) -> None:
-        if isinstance(self._surface.output, GraphicsWindow):
-            self.draw_loading("Building the level", _FETCHING + (1 - _FETCHING) * share)
+    def _show_building(self, share: float, fetched: float = 0.0) -> None:
+        if isinstance(self._surface.output, GraphicsWindow) and time.monotonic() >= self._bar_due:
+            self.draw_loading("Building the level", fetched + (1 - _FETCHING) * share)
+            self._bar_due = time.monotonic() + _BAR_INTERVAL

@@ -31,7 +31,7 @@ from wingmirror.view.effects.show import Show
 from wingmirror.view.entities import Entities
 from wingmirror.view.graphics import Surface
 from wingmirror.view.instances import LINES
-from wingmirror.view.scenery.assembly import add_scenery
+from wingmirror.view.scenery.assembly import scenery_of
 from wingmirror.view.shaders import SHADOW_SPAN, SIGHT
 from wingmirror.view.sheets import Sheets
 from wingmirror.view.sun import EYE_MASK, Sun
@@ -40,9 +40,13 @@ from wingmirror.world.world import Effect
 
 class Scene:
     def __init__(
-        self, surface: Surface, world: World, progress: Callable[[float], object] = float
+        self,
+        surface: Surface,
+        world: World,
+        progress: Callable[[float], object] = float,
+        scenery: NodePath | None = None,
     ) -> None:
-        """`progress` is told the share that has been built."""
+        """`progress` is told the share that has been built. `scenery` is the level's, if ready."""
         self.level: Level = world.level
         # Where the mission's beacon stands, and the client whose netcode is made visible.
         self.goal: Sequence[float] | None = None
@@ -56,8 +60,7 @@ class Scene:
         self._eye, self._seconds = PTA_LVecBase3f.empty_array(1), PTA_float.empty_array(1)
         root.set_shader_inputs(eye=self._eye, seconds=self._seconds)
 
-        self._sun = Sun(surface, root)
-        add_scenery(root, self.level, progress)
+        (scenery_of(self.level, progress) if scenery is None else scenery).reparent_to(root)
         self._entities = Entities(root, world)
         self._lines = Sheets(root, LINES)
         self._show = Show(
@@ -69,6 +72,8 @@ class Scene:
         )
         self._outlines = insight.Outlines(world.game.kinds)
         progress(1.0)
+        # Last, or its maps would be drawn with each step of the progress.
+        self._sun = Sun(surface, root)
 
         self._lens = PerspectiveLens()
         camera = Camera("eye", self._lens)
