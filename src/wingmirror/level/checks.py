@@ -3,14 +3,15 @@
 import math
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import shapely
 
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.format import DOOR_SLACK, MAX_COORDINATE, Area, Point, Terrain
+from wingmirror.level.format import DOOR_SLACK, MAX_COORDINATE, Point, Terrain
 from wingmirror.level.level import Level
+from wingmirror.level.shapes import polygons_of
 
 MAX_BYTES = 32_000_000
 MAX_PARTS = 50_000
@@ -34,6 +35,7 @@ MOST_PARTS = {
 _DOOR_SKEW = math.radians(10)
 # Lets a point lie on the terrain's edge in spite of rounding.
 _SLACK = 1e-3
+_AREAS_AT_ONCE = 256
 
 
 def check_room(data: bytes, list_marks: tuple[bytes, ...], source: str) -> None:
@@ -64,8 +66,7 @@ def faults_in(level: Level) -> Iterator[str]:
     yield from _text_faults(level)
     yield from _position_faults(level)
     yield from _line_faults(level)
-    for place, area in parts_of(level, *_AREAS):
-        yield from _area_faults(area, place)
+    yield from _area_faults(level)
     for place, building in parts_of(level, "buildings"):
         if building.clearance and building.hollow:
             yield f"{place} is hollow but stands above the ground; remove its clearance"
@@ -146,16 +147,22 @@ def _line_faults(level: Level) -> Iterator[str]:
             yield f"{place} has no lanes; give it one in either direction"
 
 
-def _area_faults(area: Area, place: str) -> Iterator[str]:
-    polygon = shapely.Polygon(area.outline, area.holes)
-    if polygon.convex_hull.area >= MIN_AREA and not polygon.is_valid:
-        reason = shapely.is_valid_reason(polygon).lower().replace("[", " at (").replace("]", ")")
-        yield (
-            f"{place} is not a simple polygon: {reason}; list its corners in order round "
-            "the edge, and keep any holes inside it"
-        )
-    elif polygon.area < MIN_AREA:
-        yield f"{place} encloses no area; spread its corners out or remove it"
+def _area_faults(level: Level) -> Iterator[str]:
+    parts = parts_of(level, *_AREAS)
+    # In batches, so that a huge level is refused soon after its first fault.
+    while batch := list(islice(parts, _AREAS_AT_ONCE)):
+        polygons = polygons_of([area for _, area in batch])
+        spreads, sizes = shapely.area([shapely.convex_hull(polygons), polygons]).tolist()
+        for (place, _), polygon, spread, size in zip(batch, polygons, spreads, sizes, strict=True):
+            if spread >= MIN_AREA and not polygon.is_valid:
+                reason = shapely.is_valid_reason(polygon).lower()
+                reason = reason.replace("[", " at (").replace("]", ")")
+                yield (
+                    f"{place} is not a simple polygon: {reason}; list its corners in order round "
+                    "the edge, and keep any holes inside it"
+                )
+            elif size < MIN_AREA:
+                yield f"{place} encloses no area; spread its corners out or remove it"
 
 
 def _door_faults(level: Level) -> Iterator[str]:

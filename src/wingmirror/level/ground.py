@@ -1,14 +1,18 @@
 """The surface of the terrain: its height, its creases, and areas laid on it."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import overload
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from wingmirror.columns import Floats
 from wingmirror.engine import Mesh
 from wingmirror.level.format import Area, Road, Terrain
+from wingmirror.level.shapes import lines_of, polygons_of
 
 # Neighbouring triangles are one plane if their rises over a cell differ by less than this.
 _FLATNESS = 1e-5
@@ -74,26 +78,47 @@ def creases(terrain: Terrain, bounds: tuple[float, float, float, float]) -> Floa
 
 def drape(terrain: Terrain, area: Area, lift: float) -> Mesh:
     """The area's top surface, `lift` above the terrain, cut only where the terrain bends."""
-    polygon = shapely.Polygon(area.outline, area.holes)
-    faces: shapely.Geometry = polygon
-    bends = creases(terrain, polygon.bounds)
-    if len(bends):
-        # Noding everything at once gives neighbouring faces the very same corners.
-        edges = shapely.union_all([polygon.boundary, shapely.MultiLineString(bends.tolist())])
-        parts = shapely.get_parts(shapely.polygonize([edges]))
-        inside = shapely.contains(polygon, shapely.point_on_surface(parts))
-        faces = shapely.GeometryCollection(parts[inside].tolist())
-    corners = triangulate(faces)
-    unique, indices = np.unique(corners[..., 0] + 1j * corners[..., 1], return_inverse=True)
-    x, y = unique.real, unique.imag
-    vertices = np.column_stack([x, y, ground_height(terrain, x, y) + lift])
-    return Mesh(vertices, indices.reshape(-1, 3).astype(np.int64))
+    return drape_each(terrain, [area], lift)[0]
+
+
+def drape_each(terrain: Terrain, areas: Sequence[Area], lift: float) -> list[Mesh]:
+    triangles, owners = facets(terrain, polygons_of(areas))
+    corners = triangles[..., 0] + 1j * triangles[..., 1]
+    heights = ground_height(terrain, triangles[..., 0], triangles[..., 1]) + lift
+    meshes = []
+    for start, end in pairwise(np.searchsorted(owners, np.arange(len(areas) + 1)).tolist()):
+        unique, indices = np.unique(corners[start:end].ravel(), return_inverse=True)
+        vertices = np.empty((len(unique), 3))
+        vertices[:, 0], vertices[:, 1] = unique.real, unique.imag
+        vertices[indices, 2] = heights[start:end].ravel()
+        meshes.append(Mesh(vertices, indices.reshape(-1, 3).astype(np.int64)))
+    return meshes
+
+
+def facets(terrain: Terrain, polygons: NDArray[np.object_]) -> tuple[Floats, NDArray[np.intp]]:
+    """As `triangulate_each`, but no triangle crosses a crease of the terrain."""
+    faces = polygons.copy()
+    for number, bounds in enumerate(shapely.bounds(polygons).tolist()):
+        if len(bends := creases(terrain, bounds)):
+            polygon = polygons[number]
+            # Noding everything at once gives neighbouring faces the very same corners.
+            edges = shapely.union_all([polygon.boundary, shapely.multilinestrings(bends)])
+            parts = shapely.get_parts(shapely.polygonize([edges]))
+            inside = shapely.contains(polygon, shapely.point_on_surface(parts))
+            faces[number] = shapely.GeometryCollection(parts[inside].tolist())
+    return triangulate_each(faces)
 
 
 def triangulate(polygons: shapely.Geometry) -> Floats:
     """Anticlockwise triangles (n, 3 corners, 2) that cover the polygons and add no corner."""
-    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(polygons))
-    return shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+    return triangulate_each(np.array([polygons], object))[0]
+
+
+def triangulate_each(shapes: NDArray[np.object_]) -> tuple[Floats, NDArray[np.intp]]:
+    """The triangles of all the shapes in turn, and the number of the shape that each is from."""
+    triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(shapes))
+    corners, owners = shapely.get_coordinates(triangles, return_index=True)
+    return corners.reshape(-1, 4, 2)[:, :3], owners[::4]
 
 
 def half_width(road: Road) -> float:
@@ -102,9 +127,14 @@ def half_width(road: Road) -> float:
 
 def road_outline(road: Road) -> Area:
     """The tarmac of a road, centred on its line. Its round ends fill the joints between roads."""
-    polygon = shapely.LineString(road.points).buffer(half_width(road), quad_segs=4)
+    rings = shapely.get_rings(tarmac_of([road]))
     outline, *holes = (
-        tuple((x, y) for x, y in ring.coords[:-1])
-        for ring in (polygon.exterior, *polygon.interiors)
+        tuple((x, y) for x, y in shapely.get_coordinates(ring)[:-1].tolist()) for ring in rings
     )
     return Area(outline, tuple(holes))
+
+
+def tarmac_of(roads: Sequence[Road]) -> NDArray[np.object_]:
+    """Their outlines as polygons."""
+    halves = [half_width(road) for road in roads]
+    return np.asarray(shapely.buffer(lines_of(roads), halves, quad_segs=4))

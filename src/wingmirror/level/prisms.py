@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -61,11 +61,15 @@ def prism(corners: Floats, bottom: Floats | float, top: Floats | float) -> Float
     return points.reshape(-1, 3)
 
 
-def extent(terrain: Terrain, building: Building) -> tuple[float, float]:
-    """The heights of a building's footing and of the top of its roof."""
-    x, y = np.array(building.outline, dtype=np.float64).T
-    lowest = heights_under(terrain, (x.min(), y.min(), x.max(), y.max()))[0].min()
-    return lowest - FOOTING, ground_height(terrain, x, y).max() + building.height
+def extents(terrain: Terrain, buildings: Sequence[Building]) -> Iterator[tuple[float, float]]:
+    """The heights of each building's footing and of the top of its roof."""
+    x, y = np.reshape([corner for each in buildings for corner in each.outline], (-1, 2)).T
+    ground, end = ground_height(terrain, x, y).tolist(), 0
+    for building in buildings:
+        start, end = end, end + len(building.outline)
+        xs, ys = zip(*building.outline, strict=True)
+        lowest = heights_under(terrain, (min(xs), min(ys), max(xs), max(ys)))[0].min()
+        yield lowest - FOOTING, max(ground[start:end]) + building.height
 
 
 def convex_parts(footprint: shapely.Polygon) -> list[list[Point]]:
@@ -119,7 +123,7 @@ class _Doorways:
 def _shell(terrain: Terrain, building: Building, doorways: _Doorways) -> Iterator[Prism]:
     footprint = shapely.Polygon(building.outline, building.holes)
     footprint = shapely.orient_polygons(shapely.remove_repeated_points(footprint, _SLIVER / 10))
-    bottom, roof = extent(terrain, building)
+    [(bottom, roof)] = extents(terrain, [building])
     ceiling = roof - min(SHELL, building.height / 2)
     for ring in shapely.get_rings(footprint):
         corners = shapely.get_coordinates(ring)

@@ -7,35 +7,39 @@ import shapely
 
 from wingmirror.columns import Floats
 from wingmirror.engine import Geometry, Heightfield, Mesh
-from wingmirror.level.format import KERB_HEIGHT, Building, Pavement, Ramp, Terrain
-from wingmirror.level.ground import drape, ground_height
+from wingmirror.level.format import KERB_HEIGHT, Building, Ramp, Terrain
+from wingmirror.level.ground import drape_each, ground_height
 from wingmirror.level.level import Level
-from wingmirror.level.prisms import FOOTING, convex_parts, extent, prism, prisms_of
+from wingmirror.level.prisms import FOOTING, convex_parts, extents, prism, prisms_of
+from wingmirror.level.shapes import polygons_of
 
 
 def geometry_of(level: Level) -> Geometry:
     terrain = level.terrain
     solid = [building for building in level.buildings if not building.hollow]
-    hulls = [hull for b in solid if not b.clearance for hull in _building(terrain, b)]
+    hulls = _buildings(terrain, [b for b in solid if not b.clearance])
     hulls += [_ramp(terrain, ramp) for ramp in level.ramps]
     hulls += [each.points for each in prisms_of(level)]
     return Geometry(
         Heightfield(terrain.origin, terrain.cell, terrain.grid.copy()),
         tuple(hulls),
-        tuple(_pavement(terrain, pavement) for pavement in level.pavements),
-        tuple(hull for b in solid if b.clearance for hull in _building(terrain, b)),
+        tuple(map(_with_kerbs, drape_each(terrain, level.pavements, KERB_HEIGHT))),
+        tuple(_buildings(terrain, [b for b in solid if b.clearance])),
     )
 
 
-def _building(terrain: Terrain, building: Building) -> list[Floats]:
-    outline = np.array(building.outline, dtype=np.float64)
-    footprint = shapely.Polygon(outline, building.holes)
-    bottom, roof = extent(terrain, building)
-    if building.clearance:
-        bottom = roof - building.height + building.clearance
-    if footprint.convex_hull.area - footprint.area < 1e-3:
-        return [prism(outline, bottom, roof)]
-    return [prism(np.array(part), bottom, roof) for part in convex_parts(footprint)]
+def _buildings(terrain: Terrain, buildings: list[Building]) -> list[Floats]:
+    footprints = polygons_of(buildings)
+    dents = shapely.area(shapely.convex_hull(footprints)) - shapely.area(footprints)
+    hulls = []
+    for building, footprint, dent, (bottom, roof) in zip(
+        buildings, footprints, dents, extents(terrain, buildings), strict=True
+    ):
+        if building.clearance:
+            bottom = roof - building.height + building.clearance
+        parts = [building.outline] if dent < 1e-3 else convex_parts(footprint)
+        hulls += [prism(np.array(part, dtype=np.float64), bottom, roof) for part in parts]
+    return hulls
 
 
 def _ramp(terrain: Terrain, ramp: Ramp) -> Floats:
@@ -48,8 +52,7 @@ def _ramp(terrain: Terrain, ramp: Ramp) -> Floats:
     return prism(corners, ground.min() - FOOTING, ground + along[:, 0] * ramp.height)
 
 
-def _pavement(terrain: Terrain, pavement: Pavement) -> Mesh:
-    top = drape(terrain, pavement, KERB_HEIGHT)
+def _with_kerbs(top: Mesh) -> Mesh:
     count = len(top.vertices)
     edges = {edge for a, b, c in top.triangles.tolist() for edge in ((a, b), (b, c), (c, a))}
     # An edge that only one triangle has is a kerb.

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from wingmirror.level.format import Piece
 from wingmirror.level.level import Level
+from wingmirror.level.shapes import polygons_of
 from wingmirror.level.sites.plane import Places, dots, places, places_of, point
 from wingmirror.level.sites.survey import Layer, Survey
 
@@ -42,7 +43,7 @@ _MOST_TRIED = 60_000
 def plant_trees(level: Level) -> Level:
     """The same level always gets the same trees. They are light pieces, so none blocks a way."""
     survey, random = Survey(level), np.random.default_rng(0)
-    pavements = Layer([shapely.Polygon(area.outline, area.holes) for area in level.pavements])
+    pavements = Layer(polygons_of(level.pavements))
     at = np.concatenate(
         [_along_streets(survey, pavements), _in_the_open(survey, pavements, random)]
     )
@@ -89,7 +90,7 @@ def _in_the_open(survey: Survey, pavements: Layer, random: np.random.Generator) 
     pitch = max(TREES.open_pitch, ((east - west) * (north - south) / _MOST_TRIED) ** 0.5)
     at = np.add.outer(np.arange(west, east, pitch), 1j * np.arange(south, north, pitch)).ravel()
     at = (at + random.uniform(0, 0.7 * pitch, (len(at), 2)) @ (1, 1j)).round()
-    parks = Layer([shapely.Polygon(park.outline, park.holes) for park in survey.level.parks])
+    parks = Layer(polygons_of(survey.level.parks))
     in_park = ~parks.clear(dots(at))
     in_garden = ~Layer(survey.buildings).clear(dots(at), TREES.garden_depth)
     at = at[in_park | in_garden & (random.random(len(at)) < TREES.garden_share)]

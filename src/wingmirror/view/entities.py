@@ -10,6 +10,7 @@ from panda3d.core import NodePath
 from wingmirror.client.frame import Frame
 from wingmirror.engine import World
 from wingmirror.game.city import CITY
+from wingmirror.level.shapes import polygons_of
 from wingmirror.view.batches import HIGHLIGHT, INDOORS, SCALE, Batches, blank_rows
 from wingmirror.view.camera import View
 from wingmirror.view.cast import Family, cast
@@ -18,7 +19,6 @@ from wingmirror.view.posing import fittings
 from wingmirror.view.posing.figures import FigurePoser
 from wingmirror.view.posing.group import Group, Memory
 from wingmirror.view.posing.vehicles import VehiclePoser
-from wingmirror.view.scenery.survey import polygons_of
 from wingmirror.view.shaders import DETAIL_RANGE
 
 # A client knows of nothing beyond 200 m, so things dwindle away before that instead of popping.

@@ -32,11 +32,13 @@ def geom_node(name: str, triangles: np.ndarray, attributes: Mapping[str, np.ndar
     layout.add_column(InternalName.get_vertex(), 3, Geom.NT_float32, Geom.C_point)
     for key, values in attributes.items():
         layout.add_column(InternalName.make(key), values.shape[2], Geom.NT_float32, Geom.C_other)
-    rows = np.concatenate([triangles, *attributes.values()], axis=2, dtype=np.float32)
 
     vertex_format = GeomVertexFormat.register_format(GeomVertexFormat(layout))
     data = GeomVertexData(name, vertex_format, Geom.UH_static)
-    data.modify_array_handle(0).set_data(rows.tobytes())
+    data.unclean_set_num_rows(3 * len(triangles))
+    rows = np.frombuffer(memoryview(data.modify_array(0)).cast("B"), np.float32)  # type: ignore[arg-type]
+    columns = [triangles, *attributes.values()]
+    np.concatenate(columns, axis=2, out=rows.reshape(len(triangles), 3, layout.get_stride() // 4))
     primitive = GeomTriangles(Geom.UH_static)
     primitive.add_consecutive_vertices(0, 3 * len(triangles))
     geom = Geom(data)

@@ -12,6 +12,7 @@ from wingmirror.level.lanes.pruning import drop_coinciding, drop_trespassing, ke
 from wingmirror.level.lanes.spans import spans_of
 from wingmirror.level.lanes.tracks import Track, carriageways, index_of
 from wingmirror.level.level import Level
+from wingmirror.level.shapes import lines_of, polygons_of
 
 
 def lane_graph(level: Level) -> LaneGraph:
@@ -33,11 +34,8 @@ def lane_graph(level: Level) -> LaneGraph:
 
 def _obstacles(level: Level) -> list[shapely.Geometry]:
     areas = (*(building for building in level.buildings if not building.clearance), *level.waters)
-    return [
-        *(shapely.Polygon(area.outline, area.holes) for area in areas),
-        *(shapely.LineString(wall.points) for wall in level.walls),
-        *(shapely.Point(bay.at) for lot in level.lots for bay in lot.bays),
-    ]
+    bays = np.reshape([bay.at for lot in level.lots for bay in lot.bays], (-1, 2))
+    return [*polygons_of(areas), *lines_of(level.walls), *np.asarray(shapely.points(bays))]
 
 
 def _mirror(points: tuple[Point, ...]) -> tuple[Point, ...]:

@@ -13,6 +13,7 @@ from wingmirror.level.curves import STRAIGHT, Path, as_points, cut, stations
 from wingmirror.level.format import Footway, Point, Road
 from wingmirror.level.ground import half_width
 from wingmirror.level.lanes.settings import LANES
+from wingmirror.level.shapes import lines_of
 
 # Metres of a road over which the direction that it leaves a junction in is taken.
 _CHORD = 8.0
@@ -47,8 +48,8 @@ def spans_of(roads: Sequence[Road], footways: Sequence[Footway] = ()) -> list[Sp
     for number, span in enumerate(spans):
         for end, point in enumerate(span.ends):
             arms[point].append((number, _outward(span, end)))
-    lines = shapely.STRtree([shapely.LineString(road.points) for road in roads])
-    crossings = shapely.STRtree([shapely.LineString(way.points) for way in footways])
+    lines = shapely.STRtree(lines_of(roads))
+    crossings = shapely.STRtree(lines_of(footways))
     for number, span in enumerate(spans):
         line = lines.geometries[number]
         met = shapely.intersection(crossings.geometries[crossings.query(line, "crosses")], line)

@@ -7,6 +7,7 @@ import shapely
 
 from wingmirror.level.format import Point, Road
 from wingmirror.level.level import Level
+from wingmirror.level.shapes import lines_of
 from wingmirror.level.sites.plane import Places, dots, places_of
 
 # A way off a road keeps this many metres from its ends, where the lanes turn into a junction.
@@ -17,11 +18,11 @@ class Streets:
     """The largest set of roads within which any can be driven to from any other."""
 
     def __init__(self, level: Level, home: complex) -> None:
-        self._roads = shapely.STRtree([shapely.linestrings(r.points) for r in _network(level)])
+        self._roads = shapely.STRtree(lines_of(_network(level)))
         # Where nothing drives, people still have to get about.
-        paths = [shapely.linestrings(way.points) for way in level.footways]
-        has_roads = len(self._roads.geometries) > 0
-        self._ways = self._roads if has_roads else shapely.STRtree(paths or dots(home))
+        self._ways = self._roads
+        if not len(self._roads.geometries):
+            self._ways = shapely.STRtree(lines_of(level.footways) if level.footways else dots(home))
 
     def nearest(self, at: Places) -> Places:
         """The nearest place to each in the middle of a street."""

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from wingmirror.level.format import Area, VehicleKind
+from wingmirror.level.format import VehicleKind
 from wingmirror.level.ground import ground_height
 from wingmirror.level.level import Level
+from wingmirror.level.shapes import lines_of, polygons_of
 from wingmirror.level.sites.plane import Mask, Places, Shapes, boxes, dots, places, places_of, xy
 from wingmirror.level.sites.streets import Streets
 
@@ -58,10 +59,10 @@ class Survey:
         # Players of a level that has no spawn start at the origin.
         self.home = complex(*level.spawns[0].at) if level.spawns else 0j
         self.streets = Streets(level, self.home)
-        self.buildings = _polygons(level.buildings)
-        self.lots = Layer(_polygons(level.lots))
-        self.kerbs = Layer(shapely.boundary(_polygons(level.pavements)))
-        self.footways = Layer([shapely.linestrings(way.points) for way in level.footways])
+        self.buildings = polygons_of(level.buildings)
+        self.lots = Layer(polygons_of(level.lots))
+        self.kerbs = Layer(shapely.boundary(polygons_of(level.pavements)))
+        self.footways = Layer(lines_of(level.footways))
         self.roads = _roads(level)
 
         ramps = _poses(level.ramps)
@@ -72,7 +73,7 @@ class Survey:
         ]
         standing = self.buildings[[not building.clearance for building in level.buildings]]
         self.solids = Layer(
-            standing, walls, _polygons(level.waters), boxes(*ramps, 0, length, width)
+            standing, walls, polygons_of(level.waters), boxes(*ramps, 0, length, width)
         )
 
         bays = [bay for lot in level.lots for bay in lot.bays]
@@ -128,24 +129,12 @@ class Survey:
         return np.asarray(gentle & self.solids.clear(lines, 0.6))
 
 
-def _polygons(areas: Sequence[Area]) -> Shapes:
-    """All at once, which is several times faster than one by one."""
-    rings = [ring for area in areas for ring in (area.outline, *area.holes)]
-    if not rings:
-        return np.empty(0, dtype=object)
-    corners = np.array([corner for ring in rings for corner in ring], dtype=np.float64)
-    in_ring = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
-    in_area = np.repeat(np.arange(len(areas)), [1 + len(area.holes) for area in areas])
-    closed: Shapes = np.asarray(shapely.linearrings(corners, indices=in_ring))
-    return np.asarray(shapely.polygons(closed, indices=in_area))
-
-
 def _poses(parts: Sequence[Any]) -> tuple[Places, Places]:
     return places(p.at for p in parts), np.exp(1j * np.array([p.heading for p in parts]))
 
 
 def _roads(level: Level) -> Layer:
-    lines = np.array([shapely.linestrings(road.points) for road in level.roads], dtype=object)
+    lines = lines_of(level.roads)
     halves = [(r.lanes_forward + r.lanes_backward) * r.lane_width / 2 for r in level.roads]
     ends = [road.points[end] for road in level.roads for end in (0, -1)]
     arms = Counter(ends)

@@ -1,5 +1,7 @@
 """The lines between parking bays."""
 
+from collections import defaultdict
+
 import numpy as np
 import shapely
 
@@ -11,6 +13,7 @@ from wingmirror.view.scenery.paint import lay, strokes
 
 
 def add_bays(layer: Layer, level: Level) -> None:
+    painted: defaultdict[palette.Colour, list[np.ndarray]] = defaultdict(list)
     for lot in level.lots:
         if lot.use == "driveway" or not lot.bays:
             continue
@@ -38,9 +41,7 @@ def add_bays(layer: Layer, level: Level) -> None:
         for side in (1, -1):
             line = middles + side * aside * axes[1]
             for end in (1, -1):
-                lay(
-                    layer,
-                    level.terrain,
-                    strokes(line, line + end * halves[0] * axes[0], 0.1),
-                    colour,
-                )
+                painted[colour].append(np.stack([line, line + end * halves[0] * axes[0]]))
+    for colour, lines in painted.items():
+        starts, ends = np.concatenate(lines, axis=1)
+        lay(layer, level.terrain, strokes(starts, ends, 0.1), colour)

@@ -2,13 +2,14 @@
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from wingmirror.level import Level
-from wingmirror.level.format import KERB_HEIGHT, Area, Terrain
-from wingmirror.level.ground import drape, ground_height, road_outline, triangulate
+from wingmirror.level.format import KERB_HEIGHT, Terrain
+from wingmirror.level.ground import facets, ground_height, tarmac_of, triangulate
+from wingmirror.level.shapes import polygons_of
 from wingmirror.view import palette
 from wingmirror.view.scenery.layer import Layer, upright_quads
-from wingmirror.view.scenery.survey import polygons_of
 from wingmirror.view.shaders import SIGHT
 
 # Each surface stands just clear of those that it may overlap.
@@ -49,17 +50,21 @@ def add_terrain(layer: Layer, level: Level) -> None:
 
 def add_surfaces(layer: Layer, level: Level) -> None:
     terrain = level.terrain
-    for pavement in level.pavements:
-        layer.add(_draped(terrain, pavement, KERB_HEIGHT), palette.PAVING, _SLABS)
-        _add_kerbs(layer, terrain, pavement)
-    for road in level.roads:
-        layer.add(_draped(terrain, _grown(road_outline(road)), _ROAD_LIFT), palette.TARMAC, _WORN)
-    for lot in level.lots:
-        street = lot.use == "street"
-        colour, lift = (palette.TARMAC, _ROAD_LIFT) if street else (palette.LOT, _LOT_LIFT)
-        layer.add(_draped(terrain, _grown(lot), lift), colour, _WORN)
-    for park in level.parks:
-        layer.add(_draped(terrain, park, _PARK_LIFT), palette.LAWN, _MOWN)
+    pavements, lots = polygons_of(level.pavements), _grown(polygons_of(level.lots))
+    is_street = np.array([lot.use == "street" for lot in level.lots], bool)
+
+    def add(areas: np.ndarray, lift: float, colour: palette.Colour, pattern: ArrayLike) -> None:
+        corners = facets(terrain, areas)[0]
+        heights = ground_height(terrain, corners[..., 0], corners[..., 1]) + lift
+        layer.add(np.dstack([corners, heights]), colour, pattern)
+
+    # The highest come first, so that the depth test spares what they hide any shading.
+    _add_kerbs(layer, terrain, pavements)
+    add(pavements, KERB_HEIGHT, palette.PAVING, _SLABS)
+    add(_grown(tarmac_of(level.roads)), _ROAD_LIFT, palette.TARMAC, _WORN)
+    add(lots[is_street], _ROAD_LIFT, palette.TARMAC, _WORN)
+    add(lots[~is_street], _LOT_LIFT, palette.LOT, _WORN)
+    add(polygons_of(level.parks), _PARK_LIFT, palette.LAWN, _MOWN)
 
 
 def add_water(layer: Layer, level: Level) -> None:
@@ -71,32 +76,23 @@ def add_water(layer: Layer, level: Level) -> None:
         layer.add(np.insert(corners, 2, water.surface, axis=2), palette.WATER)
 
 
-def _draped(terrain: Terrain, area: Area, lift: float) -> np.ndarray:
-    mesh = drape(terrain, area, lift)
-    return mesh.vertices[mesh.triangles]
+def _grown(areas: np.ndarray) -> np.ndarray:
+    """Tucks areas under their higher neighbours, or grass would glint through the step."""
+    return np.asarray(shapely.buffer(areas, _TUCK, quad_segs=16, join_style="mitre"))
 
 
-def _grown(area: Area) -> Area:
-    """Tucks an area under its higher neighbours, or grass would glint through the step."""
-    polygon = shapely.Polygon(area.outline, area.holes).buffer(_TUCK, join_style="mitre")
-    outline, *holes = (
-        tuple((x, y) for x, y in ring.coords[:-1]) for ring in shapely.get_rings(polygon)
-    )
-    return Area(outline, tuple(holes))
+def _add_kerbs(layer: Layer, terrain: Terrain, pavements: np.ndarray) -> None:
+    rings = shapely.get_rings(shapely.segmentize(shapely.orient_polygons(pavements), 4.0))
+    points, ring_of = shapely.get_coordinates(rings, return_index=True)
+    firsts = np.flatnonzero(ring_of[1:] == ring_of[:-1])
+    ground = ground_height(terrain, points[:, 0], points[:, 1])
+    top = np.column_stack([ground[firsts], ground[firsts + 1]]) + KERB_HEIGHT + 0.012
+    faces = upright_quads(points[firsts], points[firsts + 1], top - 2 * KERB_HEIGHT, top)
+    layer.add(faces, palette.KERB, _WORN)
 
-
-def _add_kerbs(layer: Layer, terrain: Terrain, pavement: Area) -> None:
-    outline = shapely.orient_polygons(shapely.Polygon(pavement.outline, pavement.holes))
-    for ring in shapely.get_rings(shapely.segmentize(outline, 4.0)):
-        points = shapely.get_coordinates(ring)
-        ground = ground_height(terrain, points[:, 0], points[:, 1])
-        top = np.column_stack([ground[:-1], ground[1:]]) + KERB_HEIGHT + 0.012
-        faces = upright_quads(points[:-1], points[1:], top - 2 * KERB_HEIGHT, top)
-        layer.add(faces, palette.KERB, _WORN)
-
-        along = np.diff(points, axis=0)
-        along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
-        inward = np.column_stack([-along[:, 1], along[:, 0], np.zeros(len(along))]) * _KERB_WIDTH
-        start, end = faces[:, 3], faces[:, 2]
-        stones = np.stack([start, end, end + inward, start + inward], axis=1)
-        layer.add(stones, palette.KERB, _WORN)
+    along = points[firsts + 1] - points[firsts]
+    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-9)
+    inward = np.column_stack([-along[:, 1], along[:, 0], np.zeros(len(along))]) * _KERB_WIDTH
+    start, end = faces[:, 3], faces[:, 2]
+    stones = np.stack([start, end, end + inward, start + inward], axis=1)
+    layer.add(stones, palette.KERB, _WORN)

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from wingmirror.level import Level
 from wingmirror.level.format import Point, Road
+from wingmirror.level.ground import half_width
+from wingmirror.level.shapes import lines_of
 from wingmirror.view import palette
 from wingmirror.view.palette import Colour
 from wingmirror.view.scenery.layer import Layer
@@ -26,12 +28,12 @@ _NARROWEST = 5.6
 def add_markings(layer: Layer, level: Level) -> None:
     if not level.roads:
         return
-    lines = np.array([shapely.LineString(road.points) for road in level.roads])
-    halves = np.array([_half_width(road) for road in level.roads])
+    lines = lines_of(level.roads)
+    halves = np.array([half_width(road) for road in level.roads])
     meeting: defaultdict[Point, list[float]] = defaultdict(list)
     for road in level.roads:
         for end in (road.points[0], road.points[-1]):
-            meeting[end].append(_half_width(road))
+            meeting[end].append(half_width(road))
     # Where three roads or more meet, the paint stops clear of the widest.
     clear = {end: max(widths) + 2.0 for end, widths in meeting.items() if len(widths) > 2}
     crossings = _crossings(level, lines)
@@ -51,13 +53,9 @@ def add_markings(layer: Layer, level: Level) -> None:
         lay(layer, level.terrain, np.delete(corners, marks[under != roads[marks]], axis=0), colour)
 
 
-def _half_width(road: Road) -> float:
-    return (road.lanes_forward + road.lanes_backward) * road.lane_width / 2
-
-
 def _crossings(level: Level, lines: np.ndarray) -> defaultdict[int, list[float]]:
     """For each road, how far along it the footways cross."""
-    footways = np.array([shapely.LineString(way.points) for way in level.footways], object)
+    footways = lines_of(level.footways)
     ways, roads = shapely.STRtree(lines).query(footways, "intersects")
     points, pairs = shapely.get_coordinates(
         shapely.intersection(footways[ways], lines[roads]), return_index=True
@@ -107,7 +105,7 @@ def _mark(
     painter: _Painter, road: Road, clear: dict[Point, float], crossings: list[float], side: int
 ) -> None:
     """`side` is 1 where traffic keeps to the right, and -1 where it keeps to the left."""
-    paint, half = painter.paint, _half_width(road)
+    paint, half = painter.paint, half_width(road)
     first = clear.get(road.points[0], 0.0)
     last = painter.length - clear.get(road.points[-1], 0.0)
     for along in crossings:

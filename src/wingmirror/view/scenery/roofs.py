@@ -3,9 +3,8 @@
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
-from shapely.geometry.base import BaseGeometry
 
-from wingmirror.level.ground import triangulate
+from wingmirror.level.ground import triangulate_each
 from wingmirror.view import palette
 from wingmirror.view.scenery.layer import Layer, boxes, striped
 from wingmirror.view.scenery.survey import Buildings, Walls
@@ -23,52 +22,63 @@ def add_roofs(layer: Layer, buildings: Buildings, walls: Walls) -> None:
     longest = np.lexsort((walls.lengths, walls.owners))
     along = walls.along[longest[np.diff(walls.owners[longest], append=-1) != 0]]
     tops, heights = buildings.footprints.copy(), buildings.roofs.copy()
-    pitched = np.zeros(len(tops), bool)
-    for number, (footprint, style) in enumerate(
-        zip(buildings.footprints, buildings.styles, strict=True)
+    pitched, raised = np.zeros(len(tops), bool), buildings.raised
+    _add_undersides(layer, tops[raised], buildings.bottoms[raised])
+
+    houses = np.flatnonzero((buildings.styles == Style.HOUSE) & ~raised)
+    overhangs = _offset(tops[houses], _OVERHANG, mitre_limit=2)
+    _add_undersides(layer, overhangs, heights[houses])
+    flats = np.flatnonzero((buildings.styles == Style.FLATS) & (buildings.seeds % 5 < 3) & ~raised)
+    for which, eaves, depths, pitch in (
+        (houses, overhangs, _HIP_DEPTHS, _HIP_PITCH),
+        (flats, tops[flats], _MANSARD_DEPTHS, _MANSARD_PITCH),
     ):
-        roof, slope = heights[number], None
-        if buildings.raised[number]:
-            soffit = _level(footprint, buildings.bottoms[number])
-            layer.add(soffit[:, ::-1], palette.STUCCO)
-        elif style == Style.HOUSE:
-            eaves = footprint.buffer(_OVERHANG, join_style="mitre", mitre_limit=2)
-            layer.add(_level(eaves, roof)[:, ::-1], palette.STUCCO)
-            slope = _add_slopes(layer, eaves, roof, _HIP_DEPTHS, _HIP_PITCH, tiles[number])
-        elif style == Style.FLATS and buildings.seeds[number] % 5 < 3:
-            slope = _add_slopes(
-                layer, footprint, roof, _MANSARD_DEPTHS, _MANSARD_PITCH, tiles[number]
-            )
-        if slope is not None:
-            tops[number], heights[number], pitched[number] = *slope, True
-        colour = tiles[number] * 0.85 if pitched[number] else palette.ROOF
-        layer.add(_level(tops[number], heights[number]), colour)
+        # This works on any outline, courtyards too.
+        for depth in depths:
+            inner = _offset(eaves, -depth)
+            fits = shapely.area(_offset(inner, depth)) > 0.98 * shapely.area(eaves)
+            done = which[fits]
+            _add_slopes(layer, eaves[fits], inner[fits], heights[done], depth, pitch, tiles[done])
+            tops[done], pitched[done] = inner[fits], True
+            heights[done] += depth * pitch
+            which, eaves = which[~fits], eaves[~fits]
+
+    faces, owners = _level(tops, heights)
+    layer.add(faces, np.where(pitched[:, None], tiles * 0.85, palette.ROOF)[owners])
     _add_clutter(layer, buildings, tops, heights, along, pitched)
 
 
-def _level(area: BaseGeometry, height: float) -> np.ndarray:
-    corners = triangulate(area)
-    return np.dstack([corners, np.full(corners.shape[:2], height)])
+def _offset(areas: np.ndarray, outward: float, mitre_limit: float = 5) -> np.ndarray:
+    return np.asarray(
+        shapely.buffer(areas, outward, quad_segs=16, join_style="mitre", mitre_limit=mitre_limit)
+    )
+
+
+def _level(areas: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Triangles that face up, and the number of the area that each is from."""
+    corners, owners = triangulate_each(areas)
+    return np.dstack([corners, heights[owners, None].repeat(3, axis=1)]), owners
+
+
+def _add_undersides(layer: Layer, areas: np.ndarray, heights: np.ndarray) -> None:
+    layer.add(_level(areas, heights)[0][:, ::-1], palette.STUCCO)
 
 
 def _add_slopes(
     layer: Layer,
-    eaves: BaseGeometry,
-    height: float,
-    depths: tuple[float, ...],
+    eaves: np.ndarray,
+    tops: np.ndarray,
+    heights: np.ndarray,
+    depth: float,
     pitch: float,
-    colour: np.ndarray,
-) -> tuple[BaseGeometry, float] | None:
-    """Works on any outline, courtyards too. Returns the flat top that is left, and its height."""
-    for depth in depths:
-        top = eaves.buffer(-depth, join_style="mitre")
-        if top.buffer(depth, join_style="mitre").area > 0.98 * eaves.area:
-            corners = triangulate(eaves.difference(top))
-            inward = shapely.distance(shapely.points(corners), eaves.boundary) > depth / 2
-            slopes = np.dstack([corners, height + inward * depth * pitch])
-            layer.add(slopes, colour, striped(inward * depth * _TILE_ROWS, 0.25, 0.7))
-            return top, height + depth * pitch
-    return None
+    colours: np.ndarray,
+) -> None:
+    """From the eaves, at their heights, up to the flat tops that are `depth` within them."""
+    corners, owners = triangulate_each(shapely.difference(eaves, tops))
+    rims = shapely.boundary(eaves)[owners, None]
+    inward = shapely.distance(shapely.points(corners), rims) > depth / 2
+    slopes = np.dstack([corners, heights[owners, None] + inward * depth * pitch])
+    layer.add(slopes, colours[owners], striped(inward * depth * _TILE_ROWS, 0.25, 0.7))
 
 
 def _add_clutter(

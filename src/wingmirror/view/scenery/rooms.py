@@ -10,9 +10,9 @@ from wingmirror.level import Level
 from wingmirror.level.format import KERB_HEIGHT, Building, Terrain
 from wingmirror.level.ground import drape, ground_height
 from wingmirror.level.prisms import Prism
+from wingmirror.level.shapes import polygons_of
 from wingmirror.view import palette
 from wingmirror.view.scenery.layer import BOTTOM, SIDES, TOP, Layer
-from wingmirror.view.scenery.survey import polygons_of
 
 # Clear of the paint and the gloom of whatever the building stands on.
 _FLOOR_LIFT = 0.045

@@ -1,16 +1,15 @@
 """Every building and every wall of one as columns, with the look that each is given."""
 
 import zlib
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import shapely
 
 from wingmirror.level import Level
-from wingmirror.level.format import Area
 from wingmirror.level.ground import ground_height
 from wingmirror.level.prisms import FOOTING
+from wingmirror.level.shapes import lines_of, polygons_of
 from wingmirror.view import palette
 from wingmirror.view.shaders import STOREY, WINDOW_BAY, Front, Style
 
@@ -22,15 +21,10 @@ _CORNICE = 0.5
 _STREET_RANGE = 26.0
 
 
-def polygons_of(areas: Sequence[Area]) -> np.ndarray:
-    shapes = np.array([shapely.Polygon(area.outline, area.holes) for area in areas], object)
-    return np.asarray(shapely.orient_polygons(shapes))
-
-
 class Buildings:
     def __init__(self, level: Level) -> None:
         self.parts = parts = level.buildings
-        self.footprints = polygons_of(parts)
+        self.footprints = np.asarray(shapely.orient_polygons(polygons_of(parts)))
         self.heights = np.array([part.height for part in parts])
         self.hollow = np.array([part.hollow for part in parts], bool)
         clearances = np.array([part.clearance for part in parts])
@@ -108,12 +102,12 @@ class Walls:
     def _surroundings(self, level: Level, buildings: Buildings) -> tuple[np.ndarray, np.ndarray]:
         middles = (self.starts + self.ends) / 2
 
-        def meets(shapes: Sequence[object] | np.ndarray, reach: float) -> np.ndarray:
+        def meets(shapes: np.ndarray, reach: float) -> np.ndarray:
             ends = np.stack([middles + self.outward * 0.02, middles + self.outward * reach], axis=1)
             found = shapely.STRtree(shapes).query(shapely.linestrings(ends), "intersects")  # type: ignore[arg-type]
             return np.isin(np.arange(len(middles)), found[0])
 
-        roads = [shapely.LineString(road.points) for road in level.roads]
+        roads = lines_of(level.roads)
         lots = polygons_of([lot for lot in level.lots if lot.use not in ("street", "driveway")])
         is_free = ~meets(buildings.footprints, 3.0) & ~buildings.raised[self.owners]
         on_street = (meets(roads, _STREET_RANGE) | meets(lots, 5.0)) & is_free & (self.bays > 1)

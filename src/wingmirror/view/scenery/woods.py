@@ -5,10 +5,10 @@ import shapely
 
 from wingmirror.level import Level
 from wingmirror.level.ground import ground_height
+from wingmirror.level.shapes import polygons_of
 from wingmirror.view import palette
 from wingmirror.view.models.model import ball
 from wingmirror.view.scenery.layer import Layer
-from wingmirror.view.scenery.survey import polygons_of
 
 _SPACING, _DEPTH, _MOST = 4.0, 45.0, 2000
 

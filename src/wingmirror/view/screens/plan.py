@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 
 from wingmirror.level import Level
-from wingmirror.level.format import Area
+from wingmirror.level.ground import half_width
+from wingmirror.level.shapes import lines_of, polygons_of
 
 # Metres to the pixel, unless the level is too large for that.
 _FINEST = 1.0
@@ -24,39 +25,31 @@ class Plan(NamedTuple):
 
 
 def plan_of(level: Level) -> Plan:
-    roads = [
-        shapely.LineString(road.points).buffer(
-            (road.lanes_forward + road.lanes_backward) * road.lane_width / 2, quad_segs=2
-        )
-        for road in level.roads
-    ]
+    halves = [half_width(road) for road in level.roads]
+    roads = np.asarray(shapely.buffer(lines_of(level.roads), halves, quad_segs=2))
     parts = (level.waters, level.parks, level.lots, level.buildings)
-    waters, parks, lots, buildings = ([_polygon(area) for area in areas] for areas in parts)
+    waters, parks, lots, buildings = map(polygons_of, parts)
     west, south, east, north = level.terrain.bounds
     side = max(east - west, north - south)
-    is_bare = not (roads or any(parts))
+    is_bare = not (level.roads or any(parts))
     count = 4 if is_bare else int(np.clip(side / _FINEST // 4 * 4, 4, _MOST_PIXELS))
 
-    def cover(polygons: list[shapely.Polygon]) -> np.ndarray:
-        return _fill(polygons, np.array((west, south)), count / side, count)
+    def cover(polygons: np.ndarray, shade: float = 1.0) -> np.ndarray:
+        shares = _fill(polygons, np.array((west, south)), count / side, count)
+        shares *= shade
+        shares *= 255
+        return shares.astype(np.uint8)
 
-    tarmac = np.maximum(cover(roads), cover(lots) * _LOT_SHADE)
-    channels = (cover(waters), cover(parks), tarmac, cover(buildings))
-    pixels = np.stack([(each * 255).astype(np.uint8) for each in channels], axis=-1)
+    tarmac = np.maximum(cover(roads), cover(lots, _LOT_SHADE))
+    pixels = np.stack([cover(waters), cover(parks), tarmac, cover(buildings)], axis=-1)
     return Plan(pixels, west, south, side)
 
 
-def _polygon(area: Area) -> shapely.Polygon:
-    return shapely.Polygon(area.outline, area.holes)
-
-
-def _fill(
-    polygons: list[shapely.Polygon], corner: np.ndarray, scale: float, count: int
-) -> np.ndarray:
+def _fill(polygons: np.ndarray, corner: np.ndarray, scale: float, count: int) -> np.ndarray:
     """The share of each pixel that is covered: edges mark where they cross two lines in each row,
     by their direction, and a running sum along the row is then the number of polygons there."""
     crossings = np.zeros((count, count + 2), np.float32)
-    if polygons:
+    if len(polygons):
         rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(polygons)))
         points, ring = shapely.get_coordinates(rings, return_index=True)
         points = (points - corner) * (scale, 2 * scale)
@@ -73,4 +66,5 @@ def _fill(
         column, weight = x.astype(int), -np.sign(way[:, 1]) / 2
         np.add.at(crossings, (line // 2, column), weight * (1 - x % 1))
         np.add.at(crossings, (line // 2, column + 1), weight * (x % 1))
-    return np.clip(np.cumsum(crossings, axis=1)[:, :count], 0, 1)
+    np.cumsum(crossings, axis=1, out=crossings)
+    return np.clip(crossings, 0, 1, out=crossings)[:, :count]
