@@ -48,7 +48,8 @@ def test_tyres_leave_marks_on_the_ground_only_when_they_slide(handbrake):
     player.input = Input(throttle=1)
     match.run(3)
     player.input, root = Input(steer=0.3, handbrake=handbrake), NodePath("root")
-    entities, puffs, marks = Entities(root, player.client.world), Puffs(root), Marks()
+    world = player.client.world
+    entities, puffs, marks = Entities(root, world, world.static_distance), Puffs(root), Marks()
     start = np.array(match.world[car].position)
     view = View.towards(start - (10, 0, -3), start)
     for tick in range(1, 61):

@@ -12,7 +12,7 @@ pytest.importorskip("panda3d", reason="the view extra is not installed")
 from panda3d.core import PNMImage, StringStream, Texture
 
 from wingmirror import Input, Level
-from wingmirror.engine import Box, Capsule, Game, Kind, Solid
+from wingmirror.engine import Box, Capsule, Game, Kind, Solid, World
 from wingmirror.errors import WingmirrorError
 from wingmirror.game import fittings
 from wingmirror.game.builds import BUILDS
@@ -64,6 +64,7 @@ def see():
         picture.draw(player.client, 0.0)
         return decode(surface.png())
 
+    see.picture = picture
     yield see
     surface.close()
 
@@ -100,6 +101,16 @@ def yellow(pixels):
 
 def changed(before, after):
     return np.abs(after - before).max(axis=-1) > 16
+
+
+def test_a_scene_that_was_prepared_on_an_empty_world_looks_the_same(see):
+    _, ann = stand_in(replace(FIELD, buildings=(Building(((9, 2), (20, 2), (20, 9), (9, 9))),)))
+    world, expected = ann.client.world, see(ann)
+    see.picture.prepare(World(world.game, world.level, authoritative=False))
+    scene = see.picture.scene
+    assert not changed(expected, see(ann)).any()
+    assert see.picture.scene is scene
+    assert scene.world is world
 
 
 def test_each_car_shows_its_own_paint_on_its_own_side(see):

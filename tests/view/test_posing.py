@@ -37,7 +37,9 @@ class Watch:
     def __init__(self, **parts):
         self.match = new_match(**parts)
         self.world, self.player = self.match.world, self.match.join("ann", at=(0, -8))
-        self._entities, self._seconds = Entities(NodePath("root"), self.player.client.world), 0.0
+        world = self.player.client.world
+        self._entities = Entities(NodePath("root"), world, world.static_distance)
+        self._seconds = 0.0
 
     def spawn(self, kind, at=(0, 0), *arguments, **fields):
         entity = self.world[self.world.spawn(kind, at, *arguments, **fields)]

@@ -12,4 +12,6 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # Otherwise the next collections would walk them all. `freeze_heap` looks at them later.
+        gc.freeze()
         gc.enable()

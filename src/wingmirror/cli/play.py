@@ -98,7 +98,7 @@ def play(
             # The server starts on one core while all that follows is done on the other.
             server = running.enter_context(ServerProcess(hosting, preview=other is None))
             from wingmirror.cli.playing import choose_name
-            from wingmirror.cli.preloading import preloaded
+            from wingmirror.cli.preloading import preload
             from wingmirror.game.city import CITY
             from wingmirror.live.guest import Guest
             from wingmirror.net.invite import Invite
@@ -110,8 +110,7 @@ def play(
             opening = open_game_window(loaded, preferences, say, "Starting the server")
             window = running.enter_context(opening)
             if other is None:
-                loaded, city = preloaded(CITY, server.packed_level)
-                window.picture.prepare(city)
+                loaded = preload(CITY, server.packed_level, window.picture.prepare)
         own, others = server.invites.for_this_machine, host and server.invites.for_others
         if others:
             print(others, flush=True)

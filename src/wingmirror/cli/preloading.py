@@ -1,14 +1,14 @@
 """Does a client's work on a level before the server has sent it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
-from wingmirror.engine import Game
+from wingmirror.engine import Game, World
 
 
-def preloaded(game: Game, packed: bytes) -> tuple[Game, Any]:
-    """A copy of the game, whose client need not unpack this level or make its solids; and the
-    level. Any other that the server sends is loaded as usual."""
+def preload(game: Game, packed: bytes, prepare: Callable[[World], object]) -> Game:
+    """Gives `prepare` an empty world on the level, and returns a copy of the game whose client
+    need not unpack that level or make its solids again. Any other is loaded as usual."""
     levels = game.levels
     level = levels.unpack(packed)
     geometry = levels.geometry(level)
@@ -17,4 +17,6 @@ def preloaded(game: Game, packed: bytes) -> tuple[Game, Any]:
         unpack=lambda sent: level if sent == packed else levels.unpack(sent),
         geometry=lambda wanted: geometry if wanted is level else levels.geometry(wanted),
     )
-    return replace(game, level=ready), level
+    game = replace(game, level=ready)
+    prepare(World(game, level, authoritative=False))
+    return game

@@ -102,7 +102,7 @@ def facets(terrain: Terrain, polygons: NDArray[np.object_]) -> tuple[Floats, NDA
         if len(bends := creases(terrain, bounds)):
             polygon = polygons[number]
             # Noding everything at once gives neighbouring faces the very same corners.
-            edges = shapely.union_all([polygon.boundary, shapely.multilinestrings(bends)])
+            edges = shapely.union_all([polygon.boundary, shapely.MultiLineString(bends.tolist())])
             parts = shapely.get_parts(shapely.polygonize([edges]))
             inside = shapely.contains(polygon, shapely.point_on_surface(parts))
             faces[number] = shapely.GeometryCollection(parts[inside].tolist())

@@ -64,7 +64,7 @@ def prism(corners: Floats, bottom: Floats | float, top: Floats | float) -> Float
 def extents(terrain: Terrain, buildings: Sequence[Building]) -> Iterator[tuple[float, float]]:
     """The heights of each building's footing and of the top of its roof."""
     x, y = np.reshape([corner for each in buildings for corner in each.outline], (-1, 2)).T
-    ground, end = ground_height(terrain, x, y).tolist(), 0
+    ground, end = np.asarray(ground_height(terrain, x, y)).tolist(), 0
     for building in buildings:
         start, end = end, end + len(building.outline)
         xs, ys = zip(*building.outline, strict=True)

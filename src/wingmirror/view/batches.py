@@ -62,6 +62,10 @@ class Batches:
         for batch, start, end in zip(self._batches, [0, *ends], ends, strict=False):
             batch.show(ordered[start:end])
 
+    def show_each(self) -> None:
+        for batch in self._batches:
+            batch.show(blank_rows(1))
+
 
 def _batch(root: NodePath, design: Design, far: Model | None = None) -> Instances:
     batch = Instances(root)

@@ -14,6 +14,7 @@ from wingmirror.level.shapes import polygons_of
 from wingmirror.view.batches import HIGHLIGHT, INDOORS, SCALE, Batches, blank_rows
 from wingmirror.view.camera import View
 from wingmirror.view.cast import Family, cast
+from wingmirror.view.clearance import Clearance
 from wingmirror.view.planted import Planted, pose_loose_pieces
 from wingmirror.view.posing import fittings
 from wingmirror.view.posing.figures import FigurePoser
@@ -36,13 +37,13 @@ Highlighter = Callable[[Frame, np.ndarray], np.ndarray]
 
 
 class Entities:
-    def __init__(self, root: NodePath, world: World) -> None:
+    def __init__(self, root: NodePath, world: World, clearance: Clearance) -> None:
         kinds, level = world.game.kinds, world.level
         families, designs = zip(*map(cast, kinds), strict=True)
         self._families = np.array(families)
         is_small = [k.fixed and k.solid.radius < _SMALL_RADIUS and k in CITY.kinds for k in kinds]
         self._ranges = np.where(is_small, _SMALL_RANGE, _RANGE)
-        self.vehicles = VehiclePoser(kinds, world.static_distance)
+        self.vehicles = VehiclePoser(kinds, clearance)
         self.figures = FigurePoser(kinds)
         self._posers: dict[Family, Callable[[Group], None]] = {
             Family.PLAIN: lambda _: None,
@@ -62,6 +63,10 @@ class Entities:
         self._memory = Memory()
         self._rooms = shapely.union_all(polygons_of([b for b in level.buildings if b.hollow]))
         shapely.prepare(self._rooms)
+
+    def show_each(self) -> None:
+        """One of every model, until the next update."""
+        self._batches.show_each()
 
     def update(
         self,

@@ -4,18 +4,16 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from panda3d.core import GraphicsWindow, NodePath
+from panda3d.core import GraphicsWindow
 
 from wingmirror.client.client import Client
-from wingmirror.engine import Effect
+from wingmirror.engine import Effect, World
 from wingmirror.game.messages import Notice
 from wingmirror.game.spectacle import Spectacle
-from wingmirror.level import Level
 from wingmirror.view.camera import ChaseCamera
 from wingmirror.view.graphics import Surface
 from wingmirror.view.preferences import Preferences
 from wingmirror.view.scene import Scene
-from wingmirror.view.scenery.assembly import scenery_of
 from wingmirror.view.screens.hud import Shown, is_city
 from wingmirror.view.screens.objective import goal_of
 from wingmirror.view.screens.screens import Screens
@@ -43,13 +41,12 @@ class Picture:
         surface.output.set_clear_depth_active(True)
         self._spectacle = Spectacle()
         self._seconds = 0.0
-        self._prepared: tuple[Level, NodePath] | None = None
         self._bar_due = 0.0
 
-    def prepare(self, level: Level) -> None:
-        """Builds ahead for a client of the city whose world will have this very level."""
-        self.screens.hud.minimap.chart(level)
-        self._prepared = level, scenery_of(level, self._show_building)
+    def prepare(self, world: World) -> None:
+        """Builds the scene ahead, for a client of the city that will share this world's level."""
+        scene = self._build(world, charted=True, fetched=0.0)
+        scene.rehearse(partial(self.draw_loading, "Starting the server", 1 - _FETCHING))
 
     def draw(self, client: Client, dt: float) -> None:
         """It takes the client's effects and events."""
@@ -59,7 +56,7 @@ class Picture:
         else:
             progress = client.progress
             stage = "Fetching the level" if progress < 1 else "Joining"
-            built = 0.0 if self._prepared is None else 1 - _FETCHING
+            built = 0.0 if self.scene is None else 1 - _FETCHING
             self.draw_loading(stage, built + progress * _FETCHING)
 
     def draw_loading(self, stage: str, share: float) -> None:
@@ -91,22 +88,24 @@ class Picture:
         self.screens.show(client, self.shown, dt)
 
     def _scene_of(self, client: Client) -> Scene:
-        world = client.world
-        if self.scene is None or world.level is not self.scene.level:
-            if self.scene is not None:
-                self.scene.remove()
-            prepared, self._prepared = self._prepared, None
-            if prepared is not None and prepared[0] is world.level:
-                self.scene = Scene(self._surface, world, scenery=prepared[1])
-            else:
-                progress = partial(self._show_building, fetched=_FETCHING)
-                progress(0.0)
-                if is_city(client):
-                    self.screens.hud.minimap.chart(world.level)
-                self.scene = Scene(self._surface, world, progress)
+        scene, world = self.scene, client.world
+        if scene is None or world.level is not scene.level:
+            scene = self._build(world, charted=is_city(client), fetched=_FETCHING)
+        scene.world = world
+        return scene
+
+    def _build(self, world: World, *, charted: bool, fetched: float) -> Scene:
+        """`fetched` is the share of the loading bar that is full already."""
+        if self.scene is not None:
+            self.scene.remove()
+        progress = partial(self._show_building, fetched)
+        progress(0.0)
+        if charted:
+            self.screens.hud.minimap.chart(world.level)
+        self.scene = Scene(self._surface, world, progress)
         return self.scene
 
-    def _show_building(self, share: float, fetched: float = 0.0) -> None:
+    def _show_building(self, fetched: float, share: float) -> None:
         if isinstance(self._surface.output, GraphicsWindow) and time.monotonic() >= self._bar_due:
             self.draw_loading("Building the level", fetched + (1 - _FETCHING) * share)
             self._bar_due = time.monotonic() + _BAR_INTERVAL

@@ -31,27 +31,24 @@ from wingmirror.view.effects.show import Show
 from wingmirror.view.entities import Entities
 from wingmirror.view.graphics import Surface
 from wingmirror.view.instances import LINES
-from wingmirror.view.scenery.assembly import scenery_of
+from wingmirror.view.scenery.assembly import add_scenery
 from wingmirror.view.shaders import SHADOW_SPAN, SIGHT
-from wingmirror.view.sheets import Sheets
+from wingmirror.view.sheets import Sheets, quads
 from wingmirror.view.sun import EYE_MASK, Sun
 from wingmirror.world.world import Effect
 
 
 class Scene:
     def __init__(
-        self,
-        surface: Surface,
-        world: World,
-        progress: Callable[[float], object] = float,
-        scenery: NodePath | None = None,
+        self, surface: Surface, world: World, progress: Callable[[float], object] = float
     ) -> None:
-        """`progress` is told the share that has been built. `scenery` is the level's, if ready."""
+        """`progress` is told the share that has been built."""
         self.level: Level = world.level
         # Where the mission's beacon stands, and the client whose netcode is made visible.
         self.goal: Sequence[float] | None = None
         self.netcode: Client | None = None
-        self._world = world
+        # Another world on the same level may take its place.
+        self.world = world
         self._output = surface.output
         root = NodePath("scene")
         if surface.fine:
@@ -60,12 +57,12 @@ class Scene:
         self._eye, self._seconds = PTA_LVecBase3f.empty_array(1), PTA_float.empty_array(1)
         root.set_shader_inputs(eye=self._eye, seconds=self._seconds)
 
-        (scenery_of(self.level, progress) if scenery is None else scenery).reparent_to(root)
-        self._entities = Entities(root, world)
+        add_scenery(root, self.level, progress)
+        self._entities = Entities(root, world, self._static_distance)
         self._lines = Sheets(root, LINES)
         self._show = Show(
             root,
-            world.static_distance,
+            self._static_distance,
             self._entities.vehicles,
             self._entities.figures,
             self._lines,
@@ -82,9 +79,31 @@ class Scene:
         self._region = self._output.make_display_region()
         self._region.set_camera(self._camera)
 
+    def rehearse(self, render: Callable[[], object]) -> None:
+        """Draws into one pixel, so that the driver compiles the shaders and takes the meshes.
+
+        The scene is then left out of each frame until it is updated.
+        """
+        x, y = self.level.spawns[0].at if self.level.spawns else (0.0, 0.0)
+        eye = np.array([x, y, ground_height(self.level.terrain, x, y) + 2])
+        self._aim_lens(View.towards(eye, np.add(eye, (1, 0, 0))))
+        self._entities.show_each()
+        self._lines.add(quads(np.zeros((1, 4, 3)), 0, 0))
+        self._lines.show()
+        width, height = (max(pixels, 1) for pixels in self._output.get_size())
+        self._region.set_dimensions(0, 1 / width, 0, 1 / height)
+        self._sun.centre_on(eye)
+        render()
+        self._sun.rest()
+        self._region.set_dimensions(0, 1, 0, 1)
+        self._region.set_active(False)
+
+    def _static_distance(self, origin: Vec, direction: Vec, limit: float) -> float:
+        return self.world.static_distance(origin, direction, limit)
+
     def clearance(self, origin: Vec, direction: Vec, limit: float) -> float:
         """How far a ray goes before it meets what a camera cannot pass: a wall, or a shut door."""
-        hit = self._world.space.ray(origin, direction, limit, STATIC | FITTINGS)
+        hit = self.world.space.ray(origin, direction, limit, STATIC | FITTINGS)
         return limit if hit is None else hit.distance
 
     def notice(self, effects: Iterable[Effect], sights: Iterable[object]) -> None:
@@ -93,6 +112,7 @@ class Scene:
 
     def update(self, frame: Frame, view: View, focus: np.ndarray, seconds: float) -> None:
         """Things are drawn, and have sharp shadows, round `focus`."""
+        self._region.set_active(True)
         spread = self._aim_lens(view)
         self._seconds.set_element(0, seconds)
         # Most of the shadow map goes ahead, where the player is looking.

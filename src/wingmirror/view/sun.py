@@ -68,11 +68,16 @@ class Sun:
 
     def centre_on(self, point: np.ndarray) -> None:
         self._near.centre_on(point)
+        self._near.buffer.set_active(True)
         if math.dist(point, self._far_centre) > _FAR_STEP:
             self._far_centre = tuple(point)
             self._far.centre_on(point)
             self._far.buffer.set_active(True)
             self._far.buffer.set_one_shot(True)
+
+    def rest(self) -> None:
+        """The near map is not drawn until it is next centred."""
+        self._near.buffer.set_active(False)
 
     def remove(self) -> None:
         for each in (self._near, self._far):

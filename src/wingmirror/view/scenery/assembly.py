@@ -1,4 +1,4 @@
-"""Puts a level's layers together, in the order that costs least to draw."""
+"""Puts a level's layers into the scene, in the order that costs least to draw."""
 
 from collections.abc import Callable
 
@@ -19,9 +19,7 @@ from wingmirror.view.scenery.woods import add_woods
 from wingmirror.view.sun import add_sky, cast_shadows
 
 
-def scenery_of(level: Level, progress: Callable[[float], object]) -> NodePath:
-    """`progress` is told the share of a whole scene that has been built."""
-    root = NodePath("scenery")
+def add_scenery(root: NodePath, level: Level, progress: Callable[[float], object]) -> None:
     fronts, trim, rooms, gloom = Layer("facade"), Layer("trim"), Layer("room"), Layer("stain")
     cloth, prisms = Layer("cloth"), prisms_of(level)
     if level.buildings:
@@ -54,4 +52,3 @@ def scenery_of(level: Level, progress: Callable[[float], object]) -> NodePath:
     for order, node in enumerate(backdrop):
         node.set_bin("fixed", order)
     progress(0.9)
-    return root

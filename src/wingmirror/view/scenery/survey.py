@@ -104,7 +104,7 @@ class Walls:
 
         def meets(shapes: np.ndarray, reach: float) -> np.ndarray:
             ends = np.stack([middles + self.outward * 0.02, middles + self.outward * reach], axis=1)
-            found = shapely.STRtree(shapes).query(shapely.linestrings(ends), "intersects")  # type: ignore[arg-type]
+            found = shapely.STRtree(shapes).query(shapely.linestrings(ends), "intersects")
             return np.isin(np.arange(len(middles)), found[0])
 
         roads = lines_of(level.roads)
