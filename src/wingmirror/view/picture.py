@@ -1,11 +1,13 @@
 """What one player sees: the scene through the chase camera, under the screens."""
 
+import time
 from collections.abc import Callable
+from functools import partial
 
 from panda3d.core import GraphicsWindow
 
 from wingmirror.client.client import Client
-from wingmirror.engine import Effect
+from wingmirror.engine import Effect, World
 from wingmirror.game.messages import Notice
 from wingmirror.game.spectacle import Spectacle
 from wingmirror.view.camera import ChaseCamera
@@ -20,6 +22,8 @@ from wingmirror.view.subject import subject_of
 
 # The share of the loading bar that is for fetching the level. The rest is for building it.
 _FETCHING = 0.4
+# Seconds between frames of that bar while building. Each holds the work up until it is shown.
+_BAR_INTERVAL = 0.15
 
 
 class Picture:
@@ -37,6 +41,12 @@ class Picture:
         surface.output.set_clear_depth_active(True)
         self._spectacle = Spectacle()
         self._seconds = 0.0
+        self._bar_due = 0.0
+
+    def prepare(self, world: World) -> None:
+        """Builds the scene ahead, for a client of the city that will share this world's level."""
+        scene = self._build(world, charted=True, fetched=0.0)
+        scene.rehearse(partial(self.draw_loading, "Starting the server", 1 - _FETCHING))
 
     def draw(self, client: Client, dt: float) -> None:
         """It takes the client's effects and events."""
@@ -46,7 +56,8 @@ class Picture:
         else:
             progress = client.progress
             stage = "Fetching the level" if progress < 1 else "Joining"
-            self.draw_loading(stage, progress * _FETCHING)
+            built = 0.0 if self.scene is None else 1 - _FETCHING
+            self.draw_loading(stage, built + progress * _FETCHING)
 
     def draw_loading(self, stage: str, share: float) -> None:
         self.screens.show_loading(stage, share)
@@ -77,16 +88,24 @@ class Picture:
         self.screens.show(client, self.shown, dt)
 
     def _scene_of(self, client: Client) -> Scene:
-        world = client.world
-        if self.scene is None or world.level is not self.scene.level:
-            if self.scene is not None:
-                self.scene.remove()
-            self._show_building(0.0)
-            if is_city(client):
-                self.screens.hud.minimap.chart(world.level)
-            self.scene = Scene(self._surface, world, self._show_building)
+        scene, world = self.scene, client.world
+        if scene is None or world.level is not scene.level:
+            scene = self._build(world, charted=is_city(client), fetched=_FETCHING)
+        scene.world = world
+        return scene
+
+    def _build(self, world: World, *, charted: bool, fetched: float) -> Scene:
+        """`fetched` is the share of the loading bar that is full already."""
+        if self.scene is not None:
+            self.scene.remove()
+        progress = partial(self._show_building, fetched)
+        progress(0.0)
+        if charted:
+            self.screens.hud.minimap.chart(world.level)
+        self.scene = Scene(self._surface, world, progress)
         return self.scene
 
-    def _show_building(self, share: float) -> None:
-        if isinstance(self._surface.output, GraphicsWindow):
-            self.draw_loading("Building the level", _FETCHING + (1 - _FETCHING) * share)
+    def _show_building(self, fetched: float, share: float) -> None:
+        if isinstance(self._surface.output, GraphicsWindow) and time.monotonic() >= self._bar_due:
+            self.draw_loading("Building the level", fetched + (1 - _FETCHING) * share)
+            self._bar_due = time.monotonic() + _BAR_INTERVAL
