@@ -96,15 +96,17 @@ def _setting(client: Client, what: Any) -> dict[str, Any]:
     number, column, value = what
     row = replica.rows[number].copy() if number in replica else np.zeros(replica.layout.width, int)
     row[column % len(row)] = max(min(value, 2**52), -(2**52))
-    body = [number, (1 << len(row)) - 1 + FIRST_DELTA, 0, *nibbles.zigzag(row).tolist()]
+    body = [number, (1 << len(row)) - 1 + FIRST_DELTA, 0, *map(nibbles.zigzag, row.tolist())]
     return {"count": 1, "body": body}
 
 
 def _encoded(snapshot: dict[str, Any]) -> bytes:
     fields = dict(snapshot)
     if isinstance(body := fields.get("body"), list):
-        numbers = np.array([n % 2**54 for n in body if isinstance(n, int)], np.int64)
-        fields["body"] = nibbles.pack(nibbles.spell(numbers, np.array([0, len(numbers)]))[0])
+        spelt, end = np.zeros(len(body) * nibbles.MAX_NIBBLES, np.uint8), 0
+        for number in [n % 2**54 for n in body if isinstance(n, int)]:
+            end = nibbles.put(spelt, end, number)
+        fields["body"] = spelt[: (end + 1) // 2].tobytes()
     if isinstance(states := fields.get("exact_states"), list):
         with np.errstate(over="ignore"):
             floats = np.array([x for x in states if isinstance(x, float)]).astype("<f4")

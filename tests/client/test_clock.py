@@ -8,6 +8,7 @@ from wingmirror import Input
 from wingmirror.lab import Link, Match
 from wingmirror.lab.probe import Probe
 from wingmirror.lab.scenes import driver, poor_link
+from wingmirror.server.interest import ACKED
 from wingmirror.wire.inputs import InputCodec
 
 
@@ -86,7 +87,8 @@ def test_only_a_stored_snapshot_is_acknowledged():
         # Each snapshot by itself, or the newer of a pair would hide what became of the older.
         for sent in [sent for sent in session.unacknowledged if sent.tick <= newest]:
             acknowledge(replace(session, unacknowledged=deque([sent])), newest, bits)
-            acknowledged.append(replication.interest.acked[0, car])
+            replication.interest._settle()
+            acknowledged.append(replication.interest.pairs.stamps[0, car, ACKED] // 2)
         acknowledge(session, newest, bits)
 
     replication.acknowledge = one_at_a_time

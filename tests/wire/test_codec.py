@@ -11,9 +11,9 @@ from wingmirror import Input
 from wingmirror.errors import ProtocolError
 from wingmirror.vectors import from_heading, rotate
 from wingmirror.wire import deltas, messages, nibbles
-from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
+from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines, find_row, move_on
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec
-from wingmirror.world.grid import from_grid, snap, to_grid
+from wingmirror.world.grid import from_grid, put_on_grid, snap, to_grid
 
 WIDTH = 27
 CODEC = InputCodec(Input)
@@ -38,12 +38,12 @@ STATES = st.builds(
 
 @given(st.lists(st.integers(-(2**52), 2**52), min_size=1))
 def test_numbers_survive_as_nibbles(numbers):
-    values = nibbles.zigzag(np.array(numbers))
-    (digits,) = nibbles.spell(values, np.array([0, len(values)]))
-    assert len(digits) == nibbles.lengths(values).sum()
-    assert (
-        nibbles.unzigzag(nibbles.unpack(nibbles.pack(digits))).tolist()[: len(numbers)] == numbers
-    )
+    spelt, end = np.zeros(9 * len(numbers), np.uint8), 0
+    for value in map(nibbles.zigzag, numbers):
+        start, end = end, nibbles.put(spelt, end, value)
+        assert end - start == nibbles.length(value)
+    back = nibbles.unzigzag(nibbles.unpack(spelt[: (end + 1) // 2].tobytes()))
+    assert back.tolist() == numbers + [0] * (end % 2)
 
 
 @given(STATES)
@@ -60,6 +60,15 @@ def test_a_snapped_state_crosses_the_wire_without_loss(state):
     snapped = snap([state])
     assert snapped[0][7:] == (0,) * 6
     assert from_grid(to_grid(np.array(snapped))).tolist() == [list(snapped[0])]
+
+
+@given(STATES | st.tuples(*[st.floats(width=32)] * 13))
+def test_a_kernel_puts_a_state_on_the_grid_as_numpy_does(state):
+    motion = np.zeros(12, np.int64)
+    with np.errstate(all="ignore"):
+        changed = put_on_grid(motion, np.array(state))
+        assert motion.tolist() == to_grid(np.array([state]))[0].tolist()
+    assert changed == motion.any()
 
 
 @st.composite
@@ -84,15 +93,26 @@ def test_each_client_decodes_what_was_encoded_for_it(snapshot, intervals, tick):
     ids, then, now, fates = snapshot
     baselines = Baselines(WIDTH)
     baselines.add(tick - 2 * intervals, ids, then)
-    bodies, at = np.nonzero(fates != "unchanged")
-    fate = fates[bodies, at]
-    ages = (fate == "delta") * 2 * intervals
-    differences = now[at] - baselines.expected(tick, ids[at], ages)
-    entries = deltas.Entries(
-        bodies, ids[at], fate == "removed", ages, differences, np.arange(len(ages))
-    )
-    encoded = entries.encode(3, fate != "unlisted", (fate != "unlisted") & (fate != "left out"))
-    for told, (count, body) in zip(fates, encoded, strict=True):
+    for told in fates:
+        entries, out = deltas.Entries.room(len(ids), WIDTH), np.zeros(4000, np.uint8)
+        places = np.flatnonzero(told != "unchanged").tolist()
+        for at, place in enumerate(places):
+            fate, entries.ids[at] = told[place], ids[place]
+            age = 2 * intervals if fate == "delta" else 0
+            expected = np.zeros(WIDTH, np.int64)
+            if age:
+                stored = baselines.stored
+                expected += stored.rows[find_row(stored, tick - age, ids[place])]
+                move_on(expected, age)
+            if fate == "removed":
+                deltas.enter_removal(entries, at)
+            else:
+                deltas.enter_delta(entries, at, now[place], expected, age)
+            entries.listed[at] = fate != "unlisted"
+            entries.sent[at] = fate not in ("unlisted", "left out")
+        count, size = deltas.encode(entries, len(places), out)
+        assert size == (deltas.size_of(entries, len(places)) + 1) // 2
+        body = out[:size].tobytes()
         changes = deltas.decode(tick, count, body, baselines, WIDTH)
         sent = (told == "whole") | (told == "delta")
         assert changes.ids.tolist() == ids[sent].tolist()

@@ -1,7 +1,7 @@
 """How a vehicle's controls become forces at its wheels."""
 
 from functools import cache
-from math import atan, copysign, hypot
+from math import atan, copysign, dist, hypot
 
 from wingmirror.engine import (
     DT,
@@ -52,17 +52,17 @@ def _wheels(world: World, vehicle: Vehicle) -> Wheels:
     # Tangled vehicles would each stand on the other, and climb into the sky.
     tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
     # A spring does not push back on what it stands on, so a heap of wrecks would creep for ever.
-    tangled = tangled or vehicle.is_derelict
+    tangled = tangled or (not vehicle.riders and vehicle.is_derelict)
     key = (vehicle.flat_tyres, vehicle.handbrake, tangled)
-    if key not in vehicle.wheels:
+    if (wheels := vehicle.wheels.get(key)) is None:
         build = vehicle.build
         springs = Suspension(
             HANDLING.stiffness, HANDLING.damping, HANDLING.travel, build.ride_height
         )
         layout = _wheel_layout(build, vehicle.handbrake, vehicle.flat_tyres)
         support = STATIC if tangled else SUPPORT
-        vehicle.wheels[key] = Wheels(world.space, vehicle.body, layout, springs, support)
-    return vehicle.wheels[key]
+        wheels = vehicle.wheels[key] = Wheels(world.space, vehicle.body, layout, springs, support)
+    return wheels
 
 
 def steering_lock(build: Build, speed: float) -> float:
@@ -75,30 +75,33 @@ def _turn_wheels(vehicle: Vehicle, build: Build, speed: float) -> None:
     lock = steering_lock(build, speed / 2 if vehicle.handbrake else speed)
     angle = vehicle.wheel_angle
     most = max(lock, abs(angle)) * DT / HANDLING.steering_seconds
-    angle += min(max(vehicle.steer * lock - angle, -most), most)
+    turn = vehicle.steer * lock - angle
+    angle += most if turn > most else -most if turn < -most else turn
     vehicle.wheel_angle = round(angle / ANGLE_STEP) * ANGLE_STEP
 
 
 def _pedals(vehicle: Vehicle, build: Build, speed: float) -> tuple[float, float]:
     """The acceleration from the engine and the deceleration from the brakes; one is zero."""
-    throttle = vehicle.throttle
+    throttle, pace = vehicle.throttle, abs(speed)
     if throttle:
         vehicle.parked = False
-    elif abs(speed) < HANDLING.walking_pace:
+    elif pace < HANDLING.walking_pace:
         vehicle.parked = True
     braking = vehicle.brake * HANDLING.brakes
-    if throttle * speed < 0 and abs(speed) > HANDLING.walking_pace:
+    if throttle * speed < 0 and pace > HANDLING.walking_pace:
         braking = max(braking, abs(throttle) * HANDLING.brakes)
     if vehicle.handbrake:
         braking = max(braking, HANDLING.handbrake)
-    drag = HANDLING.rolling_drag + HANDLING.drag_per_speed * abs(speed)
+    drag = HANDLING.rolling_drag + HANDLING.drag_per_speed * pace
     if braking or not throttle:
         return 0.0, max(braking, drag, HANDLING.parking_brake * vehicle.parked)
     # The throttle sets a share of the top speed, and the pull fades as the car nears it.
-    top = build.top_speed if throttle > 0 else HANDLING.reverse_speed
-    sound = 1 - HANDLING.flat_drag * vehicle.flat_tyres.bit_count()
-    pull = max(build.pull * (sound * abs(throttle) - abs(speed) / top), -drag)
-    return pull * copysign(1.0, throttle), 0.0
+    if vehicle.flat_tyres:
+        throttle *= 1 - HANDLING.flat_drag * vehicle.flat_tyres.bit_count()
+    if throttle > 0:
+        pull = build.pull * (throttle - pace / build.top_speed)
+        return (pull if pull > -drag else -drag), 0.0
+    return min(build.pull * (throttle + pace / HANDLING.reverse_speed), drag), 0.0
 
 
 def drive(world: World) -> None:
@@ -131,7 +134,6 @@ def drive(world: World) -> None:
 
 def report_crashes(world: World) -> None:
     for vehicle in world.awake(Vehicle):
-        before, state = vehicle.velocity_before, vehicle.state
-        change = hypot(state[7] - before[0], state[8] - before[1], state[9] - before[2])
+        change = dist(vehicle.state[7:10], vehicle.velocity_before)
         if change > HANDLING.crash_faint:
             world.emit("crash", vehicle, change / HANDLING.crash_full)

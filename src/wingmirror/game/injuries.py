@@ -13,7 +13,7 @@ from wingmirror.engine import Entity, World
 from wingmirror.game.boarding import throw_out
 from wingmirror.game.citizens import Cause, Citizen
 from wingmirror.game.layers import VEHICLES
-from wingmirror.game.people import FULL_HEALTH, Person, Stance
+from wingmirror.game.people import DEAD, FULL_HEALTH, STANDING, Person, Stance
 from wingmirror.game.piles import spill
 from wingmirror.game.spawns import free_spawn
 from wingmirror.game.vehicles import Vehicle
@@ -80,7 +80,7 @@ def knock_down_and_recover(world: World) -> None:
         if person.ghost > 1 or (person.ghost and not _vehicles_within(world, person, 0.0)):
             person.ghost -= 1
             person.match_body()
-        if person.stance == Stance.STANDING:
+        if person.stance == STANDING:
             before, state = person.velocity_before, person.state
             excess = hypot(state[7] - before[0], state[8] - before[1]) - INJURIES.knock_speed
             if excess > 0 and not person.ghost and _was_run_into(world, person):
@@ -96,7 +96,7 @@ def knock_down_and_recover(world: World) -> None:
 
 def respawn_players(world: World) -> None:
     for player in world.players.values():
-        if isinstance(player, Person) and player.stance == Stance.DEAD and not player.timer:
+        if isinstance(player, Person) and player.stance == DEAD and not player.timer:
             spawn = free_spawn(world, (player.state[0], player.state[1]))
             if isinstance(player, Citizen):
                 spill(world, player.bag, player)

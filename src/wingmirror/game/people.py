@@ -64,6 +64,10 @@ class Stance(IntEnum):
     DEAD = 5
 
 
+# Looking a member up in its enum is slow, for every person in every tick.
+STANDING, SEATED, DOWN, DEAD = Stance.STANDING, Stance.SEATED, Stance.DOWN, Stance.DEAD
+
+
 class Person(Entity):
     move_x: float = real(-1, 1, CONTROL_STEP)
     move_y: float = real(-1, 1, CONTROL_STEP)
@@ -83,12 +87,12 @@ class Person(Entity):
 
     @property
     def is_lying(self) -> bool:
-        return self.stance >= Stance.DOWN
+        return self.stance >= DOWN
 
     @property
     def height(self) -> float:
         """How far above the ground its origin floats."""
-        return GAIT.lying_height if self.stance >= Stance.DOWN else self.spec.stand_height
+        return GAIT.lying_height if self.stance >= DOWN else self.spec.stand_height
 
     def match_body(self) -> None:
         """Call after changing `stance` or `ghost`."""
@@ -100,7 +104,7 @@ class Person(Entity):
         self.sprint, self.jumping = wish.sprint, wish.jump
 
     def effort(self) -> float:
-        if self.stance != Stance.STANDING:
+        if self.stance != STANDING:
             return 0.0
         pace = GAIT.sprint_speed if self.sprint else GAIT.walk_speed
         return min(hypot(self.move_x, self.move_y), 1.0) * pace

@@ -4,7 +4,7 @@ from wingmirror.engine import Entity, World
 from wingmirror.game import actions, locks, weapons
 from wingmirror.game.citizens import Citizen
 from wingmirror.game.input import Input
-from wingmirror.game.people import OUTFITS, Person, Stance
+from wingmirror.game.people import OUTFITS, SEATED, Person
 from wingmirror.game.spawns import free_spawn
 from wingmirror.game.vehicles import Vehicle
 
@@ -18,10 +18,10 @@ def join(world: World, name: str) -> int:
 def controlled(character: Entity) -> Person | Vehicle | None:
     if not isinstance(character, Person):
         return None
-    if character.carrier is None:
+    if (carrier := character.carrier) is None:
         return character
-    driving = character.stance == Stance.SEATED and character.seat == 0
-    return character.carrier if driving and isinstance(character.carrier, Vehicle) else None
+    driving = character.stance == SEATED and character.seat == 0
+    return carrier if driving and isinstance(carrier, Vehicle) else None
 
 
 def apply_input(world: World, character: Entity, wish: Input) -> None:

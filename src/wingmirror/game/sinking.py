@@ -60,8 +60,8 @@ def sink(world: World) -> None:
 
 
 def drag_the_sunken(world: World) -> None:
-    kept = 1 - SINKING.drag * DT
+    kept, sunk = 1 - SINKING.drag * DT, Condition.SUNK
     for vehicle in world.awake(CityVehicle):
-        if vehicle.condition == Condition.SUNK:
+        if vehicle.condition == sunk:
             x, y, z, i, j, k = (part * kept for part in vehicle.body.motion())
             vehicle.body.set_motion((x, y, z), (i, j, k))

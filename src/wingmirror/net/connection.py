@@ -116,7 +116,8 @@ class Connection:
             if self.ending is None:
                 self._run_timers(now)
             if self.ending is None and self.established:
-                self._send_stream(now)
+                if self.channel.stream_out or self.channel.closing:
+                    self._send_stream(now)
                 self._send_datagrams(now)
             self.channel.datagrams_out.clear()
             if self.ending is None:
@@ -136,7 +137,7 @@ class Connection:
 
     def _take_effects(self) -> None:
         while (event := self._quic.next_event()) is not None:
-            if isinstance(event, events.DatagramFrameReceived):
+            if type(event) is events.DatagramFrameReceived:
                 waiting = self.channel.datagrams_in
                 waiting.append(event.data)
                 if len(waiting) > MAX_WAITING_DATAGRAMS:
@@ -179,11 +180,7 @@ class Connection:
         channel = self.channel
         if channel.closing and self._deadline is None:
             self._deadline = now + CLOSING_TIMEOUT
-        if (
-            self._may_write
-            and not self._stream_finished
-            and (channel.stream_out or channel.closing)
-        ):
+        if self._may_write and not self._stream_finished:
             self._quic.send_stream_data(_STREAM_ID, channel.stream_out, channel.closing)
             self._stream_finished = channel.closing
             channel.stream_out.clear()

@@ -2,6 +2,7 @@
 
 import errno
 from dataclasses import dataclass
+from functools import lru_cache
 
 from qh3.quic.connection import QuicConnection
 
@@ -94,10 +95,13 @@ class Listener:
         ended = []
         for connection, line in self._connections.items():
             channel = connection.channel
-            was_served, line.was_served = line.was_served, bool(channel.datagrams_out)
-            if was_served and not (line.was_served or channel.closing or channel.abandoned):
-                # Between two snapshots. What QUIC has to say can ride with the next.
-                continue
+            if channel.datagrams_out:
+                line.was_served = True
+            elif line.was_served:
+                line.was_served = False
+                if not (channel.closing or channel.abandoned):
+                    # Between two snapshots. What QUIC has to say can ride with the next.
+                    continue
             if channel.abandoned:
                 connection.end(Ending.WE_HUNG_UP)
             else:
@@ -106,7 +110,7 @@ class Listener:
             channel.silence = now - connection.heard_at
             # A hello is judged by the address that the handshake proved, which cannot be forged.
             if channel.trusted:
-                channel.address = _ip_of(line.peer)
+                channel.address = _ip_of(line.peer[0])
             if connection.ending is not None:
                 channel.lost = _WHY_LOST[connection.ending]
                 channel.went_silent = connection.ending is Ending.SILENCE
@@ -141,7 +145,7 @@ class Listener:
             original_destination_connection_id=knock.first_id,
             retry_source_connection_id=knock.retry_id,
         )
-        channel = Channel(address=_ip_of(knock.sender))
+        channel = Channel(address=_ip_of(knock.sender[0]))
         connection = Connection(quic, channel, now, max_unread_bytes=MAX_UNREAD_BYTES)
         for packet in knock.packets:
             connection.receive(packet, knock.sender, now)
@@ -177,9 +181,10 @@ class Listener:
         self.gate.release(connection)
 
 
-def _ip_of(address: Address) -> str:
+@lru_cache(1024)
+def _ip_of(host: str) -> str:
     # A socket on `::` gives IPv4 callers this prefix.
-    return str(address[0]).removeprefix("::ffff:") if "." in address[0] else str(address[0])
+    return host.removeprefix("::ffff:") if "." in host else host
 
 
 def _destination_id(packet: bytes) -> bytes:

@@ -4,8 +4,9 @@ import contextlib
 import ipaddress
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Self
 
 from wingmirror.net.connection import Address
@@ -75,20 +76,22 @@ class UdpSocket:
     def address(self) -> Address:
         return tuple(self._socket.getsockname())
 
-    def receive(self, limit: int) -> Iterator[tuple[bytes, Address]]:
+    def receive(self, limit: int) -> list[tuple[bytes, Address]]:
+        packets, read = [], self._socket.recvfrom
         for _ in range(limit if self._socket.fileno() >= 0 else 0):
             try:
-                packet, sender = self._socket.recvfrom(_LARGEST_PACKET_BYTES)
+                packets.append(read(_LARGEST_PACKET_BYTES))
             except BlockingIOError:
-                return
+                break
             except OSError as error:
                 # This is news of an earlier send, or on Windows an oversize packet.
                 # Good packets may be waiting behind it.
                 self.refused |= isinstance(error, ConnectionError)
-                continue
-            self.meter.packets_received += 1
-            self.meter.bytes_received += len(packet) + self.header_bytes
-            yield packet, sender
+        if packets:
+            self.meter.packets_received += len(packets)
+            self.meter.bytes_received += len(packets) * self.header_bytes
+            self.meter.bytes_received += sum(map(len, map(itemgetter(0), packets)))
+        return packets
 
     def send(self, packet: bytes, to: Address | None = None) -> None:
         """A packet that cannot be sent is lost, as any packet may be."""

@@ -35,7 +35,7 @@ class Suspension:
 class Wheels:
     """A set of wheels under one body. Rapier cannot change a wheel's grip: make another set."""
 
-    __slots__ = ("_arguments", "_controller", "_count", "_settings", "_steered")
+    __slots__ = ("_all", "_angle", "_arguments", "_braking", "_controller", "_force", "_steered")
 
     def __init__(
         self, space: Space, body: Body, wheels: Sequence[Wheel], springs: Suspension, layers: int
@@ -62,9 +62,9 @@ class Wheels:
         raw = space.raw
         space.under_wheels |= layers
         self._controller = controller
-        self._count = len(wheels)
+        self._all = range(len(wheels))
         # What the controller was last given, which it keeps.
-        self._settings = (0.0, 0.0, 0.0)
+        self._angle = self._force = self._braking = 0.0
         self._steered = [i for i, wheel in enumerate(wheels) if wheel.steers]
         self._arguments = (
             space.dt,
@@ -77,17 +77,19 @@ class Wheels:
     def push(self, angle: float, force: float, braking: float) -> None:
         """Act on the body for one step. Forces are in newtons, in all; a driven wheel is free."""
         controller = self._controller
-        last, self._settings = self._settings, (angle, force, braking)
-        if angle != last[0]:
+        if angle != self._angle:
+            self._angle = angle
             for i in self._steered:
                 controller.set_steering(i, angle)
-        if force != last[1]:
-            for i in range(self._count):
-                controller.apply_engine_force(i, force / self._count)
-        if braking != last[2]:
-            for i in range(self._count):
-                controller.set_brake(i, braking * self._arguments[0] / self._count)
-        self.update()
+        if force != self._force:
+            self._force, share = force, force / len(self._all)
+            for i in self._all:
+                controller.apply_engine_force(i, share)
+        if braking != self._braking:
+            self._braking, share = braking, braking * self._arguments[0] / len(self._all)
+            for i in self._all:
+                controller.set_brake(i, share)
+        controller.update_vehicle(*self._arguments)
 
     def update(self) -> None:
         self._controller.update_vehicle(*self._arguments)

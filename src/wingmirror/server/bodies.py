@@ -9,7 +9,6 @@ from wingmirror.kernels import Bytes2, Flags1, Floats1, Ints1, Ints2, Ints3, ker
 from wingmirror.server.budget import fit, priority
 from wingmirror.server.exact import Exact
 from wingmirror.server.interest import (
-    ACKED,
     EXACT_STATE,
     FLIPPED_AT,
     SENT_AT,

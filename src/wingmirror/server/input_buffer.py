@@ -13,7 +13,8 @@ class InputBuffer:
         self._codec = codec
         self._settings = settings
         self._waiting: dict[int, Steps] = {}
-        self._views: dict[int, View] = {}
+        # By tick, for the server to take.
+        self.views: dict[int, View] = {}
         self._newest_tick = 0
         self._restarts = 0
         self._steps = codec.neutral
@@ -26,28 +27,22 @@ class InputBuffer:
         if packet.restarts != self._restarts:
             self._restarts, self._newest_tick = packet.restarts, 0
             self._waiting.clear()
-            self._views.clear()
+            self.views.clear()
         newest = packet.ack + packet.lead
         if newest > next_tick + self._settings.buffer_ticks:
             return
-        for age, view in reversed(packet.views):
-            if newest - age > self._newest_tick:
-                self._views[max(newest - age, next_tick)] = view
-        for age, steps in enumerate(self._codec.unpack(packet.inputs)):
-            tick = newest - age
-            if tick <= self._newest_tick:
-                break
-            if tick < next_tick:
-                # Too late for its own tick, but fresher than the one being held.
-                if age == 0:
-                    self._waiting[next_tick] = steps
-                break
-            self._waiting[tick] = steps
-        if packet.inputs:
-            self._newest_tick = max(self._newest_tick, newest)
-
-    def take_view(self, tick: int) -> View | None:
-        return self._views.pop(tick, None)
+        if packet.views:
+            for age, view in reversed(packet.views):
+                if newest - age > self._newest_tick:
+                    self.views[max(newest - age, next_tick)] = view
+        if packet.inputs and newest > self._newest_tick:
+            # Even the newest may be too late for its own tick, but fresher than the one being held.
+            tick = newest if newest > next_tick else next_tick
+            before = self._newest_tick if self._newest_tick >= next_tick else next_tick - 1
+            for steps in self._codec.unpack(packet.inputs, max(newest - before, 1)):
+                self._waiting[tick] = steps
+                tick -= 1
+            self._newest_tick = newest
 
     def take(self, tick: int) -> Steps:
         """The input for a tick, with each press as 0 or 1."""

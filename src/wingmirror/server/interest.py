@@ -41,28 +41,34 @@ class Interest:
         self._slots_used = 0
         self.pairs = _pairs(0, 0)
         self._scanned_from = np.zeros((0, 2))
+        self._acknowledged: list[int] = []
+        self._loads: list[Ints] = []
         self._grow(0)
 
     def _grow(self, slots: int) -> None:
         """Memory that is never written costs nothing, so there are slots for a full server."""
         slots = max(slots, self._settings.max_players)
         old, self.pairs = self.pairs, _pairs(slots, self._table.capacity)
-        for before, after in zip(old, self.pairs, strict=True):
-            after[: self._slots_used, : before.shape[1]] = before[: self._slots_used]
+        used, (_, words), (_, ids, _) = self._slots_used, old.due.shape, old.stamps.shape
+        self.pairs.visible[:used, :words] = old.visible[:used]
+        self.pairs.due[:used, :words] = old.due[:used]
+        self.pairs.stamps[:used, :ids] = old.stamps[:used]
         self._scanned_from = np.resize(self._scanned_from, (slots, 2))
 
     def open(self, slot: int) -> None:
         """Start a slot afresh."""
         if slot >= len(self._scanned_from):
             self._grow(2 * slot)
-        if slot < self._slots_used:
-            for column in self.pairs:
-                column[slot] = 0
+        self._settle()
+        for column in self.pairs:
+            column[slot] = 0
         self._slots_used = max(self._slots_used, slot + 1)
         self._scanned_from[slot] = np.inf
 
     def seen_by(self, slot: int) -> Ints:
-        return np.flatnonzero(np.unpackbits(self.pairs.visible[slot].view(np.uint8), bitorder="little"))
+        return np.flatnonzero(
+            np.unpackbits(self.pairs.visible[slot].view(np.uint8), bitorder="little")
+        )
 
     def resend(self, slot: int, tick: int) -> None:
         """Send all that a viewer sees whole again, because it now owns other things."""
@@ -70,13 +76,24 @@ class Interest:
         self.pairs.due[slot] |= self.pairs.visible[slot]
 
     def acknowledge(self, slot: int, tick: int, loads: Ints) -> None:
-        _acknowledge(self.pairs.stamps, slot, tick, loads)
+        """It takes effect at the next `look`, together with all the others."""
+        self._acknowledged += (slot, tick, len(loads))
+        self._loads.append(loads)
+
+    def _settle(self) -> None:
+        if self._loads:
+            _acknowledge(
+                self.pairs.stamps, np.array(self._acknowledged), np.concatenate(self._loads)
+            )
+            self._acknowledged.clear()
+            self._loads.clear()
 
     def look(self, tick: int, slots: Ints, anchors: Ints) -> None:
         """Find what has come into the view of these viewers, left it, or changed in it."""
         table, settings = self._table, self._settings
         if table.capacity > self.pairs.stamps.shape[1]:
             self._grow(len(self._scanned_from))
+        self._settle()
         _look(
             self.pairs,
             tick,
@@ -113,7 +130,7 @@ def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -
     """
     due, stamps, found = pairs.due[slot], pairs.stamps[slot], 0
     for word in range(len(due)):
-        bits = np.int64(due[word])
+        bits = due[word] + 0
         while bits:
             ids[found] = word * WORD + _lowest(bits)
             found, bits = found + 1, bits & bits - 1
@@ -135,12 +152,16 @@ def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -
 
 
 @kernel
-def _acknowledge(stamps: Ints3, slot: int, tick: int, loads: Ints1) -> None:
-    for load in loads:
-        if load % WAYS == EXACT_STATE:
-            stamps[slot, load // WAYS, EXACT_ACKED] = tick
-        else:
-            stamps[slot, load // WAYS, ACKED] = 2 * tick + load % WAYS
+def _acknowledge(stamps: Ints3, snapshots: Ints1, loads: Ints1) -> None:
+    """`snapshots` has the slot, the tick and the number of loads of each."""
+    end = 0
+    for at in range(0, len(snapshots), 3):
+        slot, tick, start, end = snapshots[at], snapshots[at + 1], end, end + snapshots[at + 2]
+        for load in loads[start:end]:
+            if load % WAYS == EXACT_STATE:
+                stamps[slot, load // WAYS, EXACT_ACKED] = tick
+            else:
+                stamps[slot, load // WAYS, ACKED] = 2 * tick + load % WAYS
 
 
 @kernel

@@ -6,7 +6,9 @@ from wingmirror.server.replication import Replication
 from wingmirror.server.roster import Roster
 from wingmirror.server.session import Phase, Session
 from wingmirror.server.settings import ServerSettings
-from wingmirror.wire import messages, pieces
+from wingmirror.wire import messages
+from wingmirror.wire.messages import read_input_packet
+from wingmirror.wire.pieces import Receipt, is_about_the_level
 from wingmirror.world.time import DT
 from wingmirror.world.world import World
 
@@ -36,9 +38,14 @@ class Reader:
             roster.dismiss(session, "joining took too long: try again")
 
     def _read(self, session: Session) -> None:
+        channel = session.channel
         try:
-            self._read_stream(session)
-            self._read_datagrams(session)
+            if channel.stream_in:
+                self._read_stream(session)
+            if datagrams := channel.datagrams_in:
+                if session.phase is not _GREETING:
+                    self._read_datagrams(session, datagrams[-self._settings.packets_per_tick :])
+                datagrams.clear()
         except ProtocolError as error:
             why = f"the server could not read this client ({error}): join again"
             self._roster.refuse(session, Refusal("protocol", why))
@@ -47,34 +54,34 @@ class Reader:
 
     def _read_stream(self, session: Session) -> None:
         stream = session.channel.stream_in
-        if stream and (message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES)):
+        if message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES):
             if session.phase is not Phase.GREETING or not isinstance(message, messages.Hello):
                 raise ProtocolError("a message came out of turn")
             self._roster.greet(session, message)
 
-    def _read_datagrams(self, session: Session) -> None:
-        datagrams = session.channel.datagrams_in[-self._settings.packets_per_tick :]
-        session.channel.datagrams_in.clear()
-        if session.phase is _GREETING:
-            return
-        rate = self._settings.requests_per_second
-        session.request_allowance = min(session.request_allowance + rate * DT, rate)
-        receipt = None
+    def _read_datagrams(self, session: Session, datagrams: list[bytes]) -> None:
+        tick, tally, receipt = self._world.tick, self._roster.tally, None
         for data in datagrams:
-            if pieces.is_about_the_level(data):
+            if is_about_the_level(data):
                 receipt = data
-            else:
-                self._read_input(session, messages.read_input_packet(data))
+                continue
+            packet = read_input_packet(data)
+            if (missed := session.read(packet, tick + 1)) is None:
+                continue
+            tally.inputs_read += 1
+            tally.inputs_lost += missed
+            if session.unacknowledged and session.unacknowledged[0].tick <= packet.ack:
+                self._replication.acknowledge(session, packet.ack, packet.ack_bits)
+            if session.mailbox.has_news_in(packet):
+                self._read_mail(session, packet)
         if receipt is not None and session.delivery is not None:
-            session.delivery.read(pieces.Receipt.read(receipt), self._world.tick)
+            session.delivery.read(Receipt.read(receipt), tick)
 
-    def _read_input(self, session: Session, packet: messages.InputPacket) -> None:
-        missed = session.read(packet, self._world.tick + 1)
-        if missed is None:
-            return
-        self._roster.tally.inputs_read += 1
-        self._roster.tally.inputs_lost += missed
-        self._replication.acknowledge(session, packet.ack, packet.ack_bits)
+    def _read_mail(self, session: Session, packet: messages.InputPacket) -> None:
+        rate, tick = self._settings.requests_per_second, self._world.tick
+        earned = rate * DT * (tick - max(session.allowed_at, session.first_tick - 1))
+        session.request_allowance = min(session.request_allowance + earned, rate)
+        session.allowed_at = tick
         for request in session.mailbox.read(packet, int(session.request_allowance)):
             # So that a malformed one is the client's fault, and never becomes an act.
             self._world.game.request_catalogue.decode(request)

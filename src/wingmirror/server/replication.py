@@ -41,19 +41,21 @@ class Replication:
 
     def acknowledge(self, session: Session, newest: int, bits: int) -> None:
         # A client never stores a snapshot older than its newest, so all up to that are settled.
-        while session.unacknowledged and session.unacknowledged[0].tick <= newest:
-            sent = session.unacknowledged.popleft()
-            age = (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS
-            arrived = bool((bits << 1 | 1) >> age & 1)
-            if age == 0:
-                session.throttle.acknowledged(self._world.tick - sent.tick)
+        waiting, throttle = session.unacknowledged, session.throttle
+        while waiting and waiting[0].tick <= newest:
+            tick, loads, size = waiting.popleft()
+            age = (newest - tick) // SNAPSHOT_INTERVAL_TICKS
+            arrived = not age or bits >> age - 1 & 1 == 1
+            if not age:
+                throttle.acknowledged(self._world.tick - tick)
             # Of an older one the bits say nothing.
             if age <= messages.ACK_BITS:
-                session.throttle.settled(sent.size, arrived)
-                self._tally.snapshots_acked += arrived
-                self._tally.snapshots_lost += not arrived
-            if arrived:
-                self.interest.acknowledge(session.slot, sent.tick, sent.loads)
+                throttle.settled(size, arrived)
+                if arrived:
+                    self._tally.snapshots_acked += 1
+                    self.interest.acknowledge(session.slot, tick, loads)
+                else:
+                    self._tally.snapshots_lost += 1
 
     def send(self, turn: list[Session], *, halved: bool = False) -> None:
         """Call once a tick, after the step and its capture, with the clients whose turn it is."""
@@ -74,7 +76,11 @@ class Replication:
         table, tick = self.table, self._world.tick
         letters = [session.mailbox.outgoing() for session in sessions]
         slots, characters, replays = np.array(
-            [[each.slot for each in sessions], [each.character for each in sessions], [each.replay_ticks for each in sessions]]
+            [
+                [each.slot for each in sessions],
+                [each.character for each in sessions],
+                [each.replay_ticks for each in sessions],
+            ]
         )
         horizons = (np.minimum(replays, TICK_RATE) + SNAPSHOT_INTERVAL_TICKS) * DT
         exact = choose_exact(

@@ -99,8 +99,9 @@ class Server:
         self.table.capture(self.world)
         for call in self.after_capture:
             call()
-        tick = self.world.tick
-        turn = [p for p in self.players if (p.slot - tick) % SNAPSHOT_INTERVAL_TICKS == 0]
+        every, playing = SNAPSHOT_INTERVAL_TICKS, Phase.PLAYING
+        served = self.world.tick % every
+        turn = [s for s in self.sessions if s.slot % every == served and s.phase is playing]
         self._replication.send(turn, halved=self._shedder.halves_snapshots)
         self._send_levels()
         self.world.lap("snapshots")
@@ -153,7 +154,8 @@ class Server:
 
     def _replace_lost_characters(self) -> None:
         """Give a new character to each player whose own was despawned."""
-        lost = [each for each in self.sessions if each.character not in self.world.players]
+        characters = self.world.players
+        lost = [each for each in self.sessions if each.character not in characters]
         for session in lost:
             session.character = NOBODY
         for player in [each for each in lost if each.phase is Phase.PLAYING]:
@@ -161,21 +163,23 @@ class Server:
             self._replication.interest.resend(player.slot, self.world.tick)
 
     def _answer_requests(self) -> None:
-        for player in [each for each in self.players if each.requests]:
+        asking = [each for each in self.sessions if each.requests and each.phase is Phase.PLAYING]
+        for player in asking:
             while player.requests and not player.channel.closing:
                 self.stage.apply(Request(player.character, player.requests.popleft()))
                 self.roster.drop_the_faulty(player)
                 self._replace_lost_characters()
 
     def _step_world(self) -> None:
-        tick, players = self.world.tick + 1, {each.character: each for each in self.players}
-        inputs = {number: player.inputs.take(tick) for number, player in players.items()}
-        views = {
-            n: view for n, player in players.items() if (view := player.inputs.take_view(tick))
-        }
+        tick, players = self.world.tick + 1, self.players
+        inputs = {each.character: each.inputs.take(tick) for each in players}
+        views = {p.character: p.inputs.views.pop(tick) for p in players if tick in p.inputs.views}
         self.stage.apply(Step(inputs, views))
-        for character, fault in self.stage.faults.items():
-            self.roster.drop(players[character], fault)
+        if faults := self.stage.faults:
+            for player, fault in [
+                (p, faults[p.character]) for p in players if p.character in faults
+            ]:
+                self.roster.drop(player, fault)
 
     def _post_events(self) -> None:
         outbox, settings = self.world.outbox, self.settings

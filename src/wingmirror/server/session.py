@@ -24,6 +24,7 @@ from wingmirror.wire.messages import Goodbye, InputPacket, framed
 # poor link, so that a new client keeps a margin until its link has proved good.
 LOSS_WEIGHT = 1 / 128
 ASSUMED_LOSS = 0.05
+_KEPT = 1 - LOSS_WEIGHT
 # A longer gap is an outage, which no margin would have bridged.
 LONGEST_COUNTED_GAP = 8
 # Snapshots that are remembered for their acknowledgement: about four seconds of them.
@@ -77,9 +78,10 @@ class Session:
     replay_ticks: int = 0
     unacknowledged: deque[Sent] = field(default_factory=lambda: deque(maxlen=UNACKNOWLEDGED_LIMIT))
     mailbox: Mailbox = field(default_factory=Mailbox)
-    # Requests that have arrived for the next tick, and how many more may.
+    # Requests that have arrived for the next tick; and how many more might, as of some tick.
     requests: deque[bytes] = field(default_factory=deque)
     request_allowance: float = 0.0
+    allowed_at: int = -1
 
     @property
     def is_away(self) -> bool:
@@ -90,14 +92,17 @@ class Session:
 
         It is ignored if a newer one, which repeats all that matters, came first.
         """
-        if packet.sequence <= self.sequence:
-            return None
-        missed = min(packet.sequence - self.sequence - 1, LONGEST_COUNTED_GAP)
-        self.loss = (1 - (1 - self.loss) * (1 - LOSS_WEIGHT) ** missed) * (1 - LOSS_WEIGHT)
-        self.sequence = packet.sequence
-        if self.echo_was_sent or next_tick - packet.sequence >= self.echo_tick - self.echo:
-            self.echo, self.echo_tick, self.echo_was_sent = packet.sequence, next_tick, False
-        self.replay_ticks = max(packet.lead, 0)
+        sequence = packet.sequence
+        if missed := sequence - self.sequence - 1:
+            if missed < 0:
+                return None
+            missed = min(missed, LONGEST_COUNTED_GAP)
+            self.loss = 1 - (1 - self.loss) * _KEPT**missed
+        self.loss *= _KEPT
+        self.sequence = sequence
+        if self.echo_was_sent or next_tick - sequence >= self.echo_tick - self.echo:
+            self.echo, self.echo_tick, self.echo_was_sent = sequence, next_tick, False
+        self.replay_ticks = packet.lead if packet.lead > 0 else 0
         self.inputs.add(packet, next_tick)
         return missed
 

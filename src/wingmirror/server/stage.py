@@ -31,7 +31,9 @@ class Stage:
         self.faults, self.newcomer = {}, NOBODY
         match act:
             case Step():
-                inputs = {who: self._to_input(steps) for who, steps in act.inputs.items()}
+                inputs = dict(
+                    zip(act.inputs, map(self._to_input, act.inputs.values()), strict=True)
+                )
                 world.step(inputs, act.views, self._blame)
             case Reset():
                 world.reset()

@@ -1,13 +1,22 @@
 """The world as columns by id, brought up to date each tick from what is awake or was touched."""
 
+from collections.abc import Sequence
 from math import inf, nan
 from typing import NamedTuple
 
 import numpy as np
 
-from wingmirror.columns import Ints, distinct, grown, room_for
-from wingmirror.kernels import Flags1, Floats2, Ints1, Ints2, Singles2, kernel
-from wingmirror.wire.rows import CARRIER, KIND, MOTION, Layout
+from wingmirror.columns import Floats, Ints, distinct, grown, room_for
+from wingmirror.kernels import Flags1, Floats2, Floats3, Ints1, Ints2, Singles2, kernel
+from wingmirror.wire.rows import (
+    CARRIER,
+    KIND,
+    MOTION,
+    Layout,
+    carried_states,
+    name_the_bad_value,
+    put_in_row,
+)
 from wingmirror.world.entity import Entity
 from wingmirror.world.grid import put_on_grid
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
@@ -51,16 +60,16 @@ class Table:
 
     def capture(self, world: World) -> None:
         awake, tick = world.awake(Entity), world.tick
-        ids = [entity.id for entity in awake]
-        touched = world.touched.difference(ids)
+        self.awake, states = world.awake_columns()
+        touched = world.touched.difference(self.awake.tolist()) if world.touched else set()
         world.touched.clear()
-        self._reserve(max((*touched, *ids[-1:]), default=0) + 1)
+        self._reserve(max((*touched, *self.awake[-1:]), default=0) + 1)
 
-        others = [world[number] for number in touched if number in world]
-        present = np.array(ids + [entity.id for entity in others], np.int64)
-        self.awake = present[: len(ids)]
-        rows, states = self.layout.capture((*awake, *others))
-        riders_changed = _store(self.columns, tick, present, rows, states, self.layout.has_body)
+        present, riders_changed = self.awake, self._store(awake, self.awake, states, tick)
+        if others := [world[number] for number in touched if number in world]:
+            ids = np.array([entity.id for entity in others], np.int64)
+            riders_changed |= self._store(others, ids, carried_states(others), tick)
+            present = np.concatenate((present, ids))
         if gone := [number for number in touched if number not in world]:
             self.alive[gone], self.where[:, gone], self.changed_at[gone] = False, inf, tick
             self.rows[gone, CARRIER] = 0
@@ -72,6 +81,17 @@ class Table:
         _carry_along(self.columns, tick, guided.ids, guided.states, self._riders, self._carriers)
         turn = tick % SNAPSHOT_INTERVAL_TICKS
         self._last_turn, self._captured_at[turn] = self._captured_at[turn], tick
+
+    def _store(self, entities: Sequence[Entity], ids: Ints, states: Floats, tick: int) -> bool:
+        """Returns whether any has got on or off a carrier."""
+        layout = self.layout
+        numbers = layout.numbers(entities)
+        riders_changed, hold = _store(
+            self.columns, tick, ids, states, numbers, layout.scales, layout.has_body
+        )
+        if not hold:
+            name_the_bad_value(entities)
+        return riders_changed
 
     def _reserve(self, count: int) -> None:
         if count > (before := self.capacity):
@@ -94,27 +114,28 @@ class Table:
 
 @kernel
 def _store(
-    table: Columns, tick: int, ids: Ints1, rows: Ints2, states: Floats2, has_body: Flags1
-) -> bool:
-    """Returns whether any has got on or off a carrier."""
-    riders_changed = False
+    table: Columns,
+    tick: int,
+    ids: Ints1,
+    states: Floats2,
+    numbers: Floats2,
+    scales: Floats3,
+    has_body: Flags1,
+) -> tuple[bool, bool]:
+    riders_changed, all_hold = False, True
     for at in range(len(ids)):
-        number = ids[at]
-        riders_changed |= table.rows[number, CARRIER] != rows[at, CARRIER]
-        changed, moved = not table.alive[number], False
-        for column in range(rows.shape[1]):
-            changed |= table.rows[number, column] != rows[at, column]
-            table.rows[number, column] = rows[at, column]
-        for column in range(states.shape[1]):
-            moved |= table.states[number, column] != states[at, column]
-            table.states[number, column] = states[at, column]
-        if changed:
+        number, row = ids[at], table.rows[ids[at]]
+        riders_changed |= row[CARRIER] != numbers[at, CARRIER]
+        changed, hold = put_in_row(row, states[at], numbers[at], scales)
+        all_hold &= hold
+        if changed or not table.alive[number]:
             table.alive[number], table.changed_at[number] = True, tick
-        if moved:
-            table.moved_at[number] = tick
+        for column in range(states.shape[1]):
+            if table.states[number, column] != states[at, column]:
+                table.states[number, column], table.moved_at[number] = states[at, column], tick
         for axis in range(2):
-            table.where[axis, number] = states[at, axis] if has_body[rows[at, KIND]] else nan
-    return riders_changed
+            table.where[axis, number] = states[at, axis] if has_body[row[KIND]] else nan
+    return riders_changed, all_hold
 
 
 @kernel

@@ -6,6 +6,7 @@ is left alone: sending less over it would lose as large a share, and arrive late
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import islice
 from math import inf
 
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES, OVERHEAD_BYTES
@@ -64,15 +65,12 @@ class Throttle:
     def loss(self) -> float:
         return self._arrivals.count(False) / max(len(self._arrivals), 1)
 
-    @property
-    def _is_stalled(self) -> bool:
-        return self._silent_ticks > THROTTLE.stall_ticks
-
     def acknowledged(self, round_trip_ticks: int) -> None:
-        if self._is_stalled:
+        if self._silent_ticks > THROTTLE.stall_ticks:
             self._skipped_reviews = THROTTLE.reviews_after_stall
         self._silent_ticks = 0
-        self._quickest[-1] = min(self._quickest[-1], round_trip_ticks)
+        if round_trip_ticks < self._quickest[-1]:
+            self._quickest[-1] = round_trip_ticks
         self.round_trip_ticks += (round_trip_ticks - self.round_trip_ticks) / 8
 
     def settled(self, size: int, arrived: bool) -> None:
@@ -86,7 +84,7 @@ class Throttle:
         if self._review_ticks >= THROTTLE.review_ticks:
             self._review_ticks -= THROTTLE.review_ticks
             self._review()
-        rate = THROTTLE.least_rate if self._is_stalled else self.rate
+        rate = THROTTLE.least_rate if self._silent_ticks > THROTTLE.stall_ticks else self.rate
         if rate == _FULL_RATE:
             self._credit = rate * _INTERVAL
             return MAX_DATAGRAM_BYTES
@@ -108,9 +106,9 @@ class Throttle:
         self._delivered.append(0)
 
     def _adjust(self) -> None:
-        base, recent = min(self._quickest), list(self._quickest)[-2:]
+        base, recent = min(self._quickest), list(islice(reversed(self._quickest), 2))
         lossy = len(self._arrivals) == THROTTLE.loss_samples and self.loss > THROTTLE.most_loss
-        queue_ticks = recent[-1] - base
+        queue_ticks = recent[0] - base
         if lossy or (max(recent) < inf and min(recent) - base > THROTTLE.queue_ticks):
             delivered = sum(self._delivered) / (len(self._delivered) * THROTTLE.review_ticks * DT)
             share = max(1 - queue_ticks * DT / THROTTLE.drain_seconds, 0.5)

@@ -40,7 +40,8 @@ class Baselines:
     def __init__(self, width: int, room: int = 1) -> None:
         """With room for so many rows to begin with. Growing a large one takes a whole tick."""
         self._keys = np.zeros(room, np.int64)
-        self._rows = np.zeros((room, width), np.int32)
+        # Written now, because the first touch of a page is slow.
+        self._rows = np.full((room, width), 0, np.int32)
         self._count = self._first = 0
 
     @property

@@ -1,7 +1,9 @@
 """A game's input as whole numbers, and runs of those as a packet carries them."""
 
-from collections.abc import Iterable, Iterator
-from operator import contains
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import compress
+from operator import contains, ne
 from typing import Any
 
 from wingmirror.errors import ProtocolError
@@ -34,6 +36,8 @@ class InputCodec:
             range(PRESS_COUNTS) if f.is_press else range(f.to_steps(f.low), f.to_steps(f.high) + 1)
             for f in self._fields.values()
         ]
+        # A player's input mostly stays as it was in their last packet.
+        self._changed = lru_cache(512)(self._change)
 
     def to_steps(self, wish: Any, press_counts: dict[str, int]) -> Steps:
         return tuple(
@@ -46,18 +50,18 @@ class InputCodec:
     def to_input(self, steps: Steps, before: Steps) -> Any:
         """The input for a tick. A press is true if its count has gone up since `before`."""
         values = dict(self._defaults)
-        for (name, field), now, usual in zip(
-            self._fields.items(), self.for_one_tick(steps, before), self.neutral, strict=True
+        steps = self.for_one_tick(steps, before)
+        for (name, field), now in compress(
+            zip(self._fields.items(), steps, strict=True), map(ne, steps, self.neutral)
         ):
-            if now != usual:
-                values[name] = field.type(now * field.step)
+            values[name] = field.type(now * field.step)
         return self._cls(**values)
 
     def for_one_tick(self, steps: Steps, before: Steps) -> Steps:
         """With each press as 1 or 0, so that it gives that tick's input after the neutral one."""
         values = list(steps)
         for i in self._press_places:
-            values[i] = int(values[i] != before[i] and _has_risen(values[i], before[i]))
+            values[i] = 1 if steps[i] != before[i] and _has_risen(steps[i], before[i]) else 0
         return tuple(values)
 
     def of_one_tick(self, steps: Steps) -> Any:
@@ -84,26 +88,30 @@ class InputCodec:
             last, repeating = steps, steps == last
         return numbers
 
-    def unpack(self, numbers: list[int]) -> Iterator[Steps]:
-        """Newest first, so that a reader can stop at the inputs that it already has."""
-        rest = iter(numbers)
-        last, count = self.neutral, 0
-        for code in rest:
-            repeats = max(-code, 1)
-            count += repeats
-            if count > MAX_INPUTS or code >= 1 << len(last):
+    def unpack(self, numbers: list[int], most: int = MAX_INPUTS + 1) -> list[Steps]:
+        """Newest first, and only so many, so that a reader can stop at those that it has."""
+        inputs: list[Steps] = []
+        last, at = self.neutral, 0
+        while at < len(numbers) and len(inputs) < most:
+            if (code := numbers[at]) > 0:
+                start, at = at, at + 1 + code.bit_count()
+                inputs.append(last := self._changed(last, *numbers[start:at]))
+            else:
+                inputs += [last] * min(-code or 1, MAX_INPUTS + 1)
+                at += 1
+            if len(inputs) > MAX_INPUTS:
                 raise ProtocolError("an input packet holds too much")
-            if code > 0:
-                values = list(last)
-                while code:
-                    lowest = (code & -code).bit_length() - 1
-                    values[lowest], code = self._value(rest, lowest), code & code - 1
-                last = tuple(values)
-            for _ in range(repeats):
-                yield last
+        return inputs[:most]
 
-    def _value(self, rest: Iterator[int], index: int) -> int:
-        value = next(rest, None)
-        if value is None or value not in self._ranges[index]:
+    def _change(self, steps: Steps, mask: int, *new: int) -> Steps:
+        if mask >> len(steps):
+            raise ProtocolError("an input packet holds too much")
+        values = list(steps)
+        for value in new:
+            place = (mask & -mask).bit_length() - 1
+            if value not in self._ranges[place]:
+                break
+            values[place], mask = value, mask & mask - 1
+        if mask:
             raise ProtocolError("an input is cut short or out of range")
-        return value
+        return tuple(values)

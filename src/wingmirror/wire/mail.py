@@ -39,6 +39,9 @@ class Mailbox:
         fitting = takewhile(lambda size: size <= MAX_MESSAGE_BYTES + _FRAMING_BYTES, sizes)
         return [message for _, message in zip(fitting, self.unacknowledged, strict=False)]
 
+    def has_news_in(self, packet: InputPacket | Snapshot) -> bool:
+        return packet.mail_received > self.delivered or bool(packet.mail_first or packet.mail)
+
     def read(self, packet: InputPacket | Snapshot, most: int) -> list[bytes]:
         """Up to `most` new messages. The rest stay unacknowledged, and so come again."""
         acknowledged = packet.mail_received - self.delivered

@@ -4,19 +4,19 @@ import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from operator import attrgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from wingmirror.columns import Floats, Ints
 from wingmirror.errors import ProtocolError, WingmirrorError
-from wingmirror.kernels import Ints1, Ints3
+from wingmirror.kernels import Floats1, Floats3, Ints1, Ints3
 from wingmirror.vectors import AT_REST
 from wingmirror.world.entity import Entity, Mode
 from wingmirror.world.fields import MAX_FIELDS
 from wingmirror.world.game import Game
-from wingmirror.world.grid import FAR_STEPS, MOTION_COLUMNS, to_grid
+from wingmirror.world.grid import FAR_STEPS, MOTION_COLUMNS, put_on_grid, to_grid
 from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.kind import Kind
 
@@ -25,23 +25,22 @@ from wingmirror.world.kind import Kind
 MOTION = len(MOTION_COLUMNS)
 DORMANT, CARRIER, SEAT, OWNER, TELEPORTS, KIND, GENERATION = range(-7, 0)
 _LAST = 7
-_STATE = 13
 _LARGEST = 2**30
 _DORMANT = Mode.DORMANT
 
 
 class _Reader(NamedTuple):
     number: int
-    read: Callable[[Entity], tuple[float, ...]]
+    read: Callable[[dict[str, float]], tuple[float, ...]]
     pack: Callable[..., bytes]
 
 
 def _reader(number: int, kind: Kind, width: int) -> _Reader:
     names = list(kind.replicated)
-    pack = struct.Struct(f"={_STATE + len(names)}d{8 * (width - len(names))}x{_LAST}d").pack
+    pack = struct.Struct(f"={len(names)}d{8 * (width - len(names))}x{_LAST}d").pack
     if len(names) > 1:
-        return _Reader(number, attrgetter(*names), pack)
-    return _Reader(number, lambda entity: tuple(getattr(entity, name) for name in names), pack)
+        return _Reader(number, itemgetter(*names), pack)
+    return _Reader(number, lambda values: tuple(map(values.__getitem__, names)), pack)
 
 
 def _veils(kinds: Sequence[Kind]) -> Ints:
@@ -55,12 +54,37 @@ def _veils(kinds: Sequence[Kind]) -> Ints:
     for rows, kind in zip(veils, kinds, strict=True):
         found = list(motion)
         for column, field in enumerate(kind.replicated.values(), MOTION):
-            far, private = round((field.far_step or field.step) / field.step), field.seen_by == "owner"
+            far, private = (
+                round((field.far_step or field.step) / field.step),
+                field.seen_by == "owner",
+            )
             if far > 1 or private:
                 low, high, default = map(field.to_steps, (field.low, field.high, field.default))
                 found.append((column, far, low, high, private, default))
         rows[: len(found)] = found
     return veils
+
+
+def carried_states(entities: Sequence[Entity]) -> Floats:
+    """Their exact states. A rider's is its offset."""
+    states = [each.state if each.carrier is None else each.offset + AT_REST for each in entities]
+    return np.array(states, float).reshape(-1, 13)
+
+
+def put_in_row(row: Ints1, state: Floats1, numbers: Floats1, scales: Floats3) -> tuple[bool, bool]:
+    """`Layout.capture` for a kernel. Returns whether the row changed, and if its fields hold."""
+    changed, hold = put_on_grid(row[:MOTION], state), True
+    fields = scales[int(numbers[KIND])]
+    for place in range(len(numbers)):
+        steps = numbers[place]
+        if place < len(fields):
+            exact = steps / fields[place, 0]
+            steps = np.rint(exact)
+            hold &= fields[place, 1] <= steps <= fields[place, 2]
+            hold &= steps == exact or fields[place, 3] > 0
+        changed |= row[MOTION + place] != int(steps)
+        row[MOTION + place] = int(steps)
+    return changed, hold
 
 
 def veil(row: Ints1, owner: int, is_far: bool, veils: Ints3) -> None:
@@ -75,7 +99,7 @@ def veil(row: Ints1, owner: int, is_far: bool, veils: Ints3) -> None:
             row[column] = min(max((row[column] + step // 2) // step * step, each[2]), each[3])
 
 
-def _name_the_bad_value(entities: Sequence[Entity]) -> None:
+def name_the_bad_value(entities: Sequence[Entity]) -> None:
     for entity in entities:
         for name, field in entity.spec.replicated.items():
             if not field.holds(value := getattr(entity, name)):
@@ -100,54 +124,47 @@ class Layout:
         self._readers = {
             kind: _reader(number, kind, field_count) for number, kind in enumerate(game.kinds)
         }
-        # By kind and field, in steps. Padding travels as zero.
-        self._steps = np.ones((len(game.kinds), field_count))
-        self._low, self._high = np.zeros_like(self._steps), np.zeros_like(self._steps)
-        self._is_real = np.zeros(self._steps.shape, bool)
-        for number, kind in enumerate(game.kinds):
-            for column, field in enumerate(kind.replicated.values()):
-                self._is_real[number, column] = field.type is float
-                self._steps[number, column] = field.step
-                self._low[number, column] = field.to_steps(field.low)
-                self._high[number, column] = field.to_steps(field.high)
+        # By kind and field: its step, the least and the most steps that it may be, and whether it
+        # may lie between two. Padding travels as zero.
+        self.scales = np.zeros((len(game.kinds), field_count, 4))
+        self.scales[:, :, 0] = 1
+        for scales, kind in zip(self.scales, game.kinds, strict=True):
+            for scale, field in zip(scales, kind.replicated.values(), strict=False):
+                low, high = field.to_steps(field.low), field.to_steps(field.high)
+                scale[:] = field.step, low, high, field.type is float
         self.veils = _veils(game.kinds)
 
-    def _pack(self, entity: Entity) -> bytes:
-        number, read, pack = self._readers[entity.spec]
-        carrier, owner = entity.carrier, entity.owner
-        return pack(
-            *(entity.state if carrier is None else entity.offset + AT_REST),
-            *read(entity),
-            entity.mode is _DORMANT,
-            0 if carrier is None else carrier.id + 1,
-            entity.seat,
-            0 if owner is None else owner.id + 1,
-            entity.teleports,
-            number,
-            entity.generation,
-        )
+    def numbers(self, entities: Sequence[Entity]) -> Floats:
+        """The entities' rows after their motion, but with each field's value and not its steps."""
+        packed = []
+        try:
+            for entity in entities:
+                number, read, pack = self._readers[entity.spec]
+                values, carrier, owner = entity.__dict__, entity.carrier, entity.owner
+                packed.append(
+                    pack(
+                        *read(values),
+                        entity.mode is _DORMANT,
+                        0 if carrier is None else carrier.id + 1,
+                        entity.seat,
+                        0 if owner is None else owner.id + 1,
+                        entity.teleports,
+                        number,
+                        entity.generation,
+                    )
+                )
+        except struct.error:
+            name_the_bad_value(entities)
+            raise
+        return np.frombuffer(bytearray().join(packed)).reshape(-1, self.width - MOTION)
 
     def capture(self, entities: Sequence[Entity]) -> tuple[Ints, Floats]:
-        """The entities' rows, and their exact states. A rider's state is its offset."""
-        try:
-            data = b"".join(map(self._pack, entities))
-        except struct.error:
-            _name_the_bad_value(entities)
-            raise
-        numbers = np.frombuffer(data).reshape(-1, self.width - MOTION + _STATE)
-        states = numbers[:, :_STATE].copy()
+        """On a client: the entities' rows, and their `carried_states`."""
+        numbers, states = self.numbers(entities), carried_states(entities)
         rows = np.empty((len(entities), self.width), np.int64)
-        rows[:, :MOTION] = to_grid(states)
-        rows[:, -_LAST:] = numbers[:, -_LAST:]
-        kinds = rows[:, KIND]
-        exact = numbers[:, _STATE:-_LAST] / self._steps.take(kinds, axis=0)
-        steps = np.rint(exact)
-        fine = (steps == exact) | self._is_real.take(kinds, axis=0)
-        fine &= steps >= self._low.take(kinds, axis=0)
-        fine &= steps <= self._high.take(kinds, axis=0)
-        if not fine.all():
-            _name_the_bad_value(entities)
-        rows[:, self.fields] = steps
+        rows[:, :MOTION], rows[:, -_LAST:] = to_grid(states), numbers[:, -_LAST:]
+        steps, low, high, _ = self.scales.take(rows[:, KIND], axis=0).transpose(2, 0, 1)
+        rows[:, self.fields] = np.fmin(np.fmax(np.rint(numbers[:, :-_LAST] / steps), low), high)
         return rows, states
 
     def check(self, rows: Ints) -> None:
@@ -159,7 +176,7 @@ class Layout:
         if (
             (rows[:, [CARRIER, OWNER]] > MAX_ENTITIES).any()
             or (np.abs(rows[:, :MOTION]) > _LARGEST).any()
-            or ((fields < self._low[kinds]) | (fields > self._high[kinds])).any()
+            or ((fields < self.scales[kinds, :, 1]) | (fields > self.scales[kinds, :, 2])).any()
         ):
             raise ProtocolError("a value of an entity is out of range")
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wingmirror.physics.shapes import BODIES
+from wingmirror.vectors import State
 from wingmirror.world.entity import Entity, Mode, states_of
 from wingmirror.world.grid import snap
 from wingmirror.world.time import DT
@@ -86,8 +87,7 @@ def wake_for_movers(world: World) -> None:
             wake_around(world, mover, speed)
 
 
-def _is_still(entity: Entity) -> bool:
-    state = entity.state
+def _is_still(state: State) -> bool:
     return (
         hypot(state[7], state[8]) < DORMANCY.still_horizontal
         and abs(state[9]) < DORMANCY.still_vertical
@@ -110,7 +110,7 @@ def doze_the_undisturbed(world: World) -> None:
     still = []
     for entity in world.awake(Entity):
         if entity.dozes:
-            if _is_still(entity) and not entity.stays_awake():
+            if not entity.stays_awake() and _is_still(entity.state):
                 still.append(entity)
             else:
                 entity.still_ticks = 0

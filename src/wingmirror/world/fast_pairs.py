@@ -43,7 +43,9 @@ def find_fast_pairs(world: World) -> list[Entity]:
     # The faster of a pair has at least half of its closing speed, and is the one that finds it.
     movers = [
         (entity, entity.state[7:10])
-        for entity in world.sieve.near_bodies(2 * DT, FAST_PAIRS.slack, FAST_PAIRS.closing_speed / 2)
+        for entity in world.sieve.near_bodies(
+            2 * DT, FAST_PAIRS.slack, FAST_PAIRS.closing_speed / 2
+        )
         if hypot(*entity.state[7:10]) * 2 > FAST_PAIRS.closing_speed
     ]
     for mover, velocity in movers:

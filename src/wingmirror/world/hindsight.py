@@ -8,17 +8,15 @@ puts each target back on its own timeline.
 from __future__ import annotations
 
 from collections import deque
-from functools import cached_property
 from math import floor
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from wingmirror.physics import rays
 from wingmirror.physics.shapes import STATIC
 from wingmirror.physics.space import Hit
-from wingmirror.vectors import Pose, State, Vec, between
+from wingmirror.vectors import Pose, Vec, between
 from wingmirror.world.entity import Entity
 from wingmirror.world.ids import MAX_ENTITIES
 
@@ -52,30 +50,23 @@ class _Moment:
     """All that could move, at the end of one tick."""
 
     def __init__(self, world: World) -> None:
-        self._awake = world.awake(Entity)
-        self._states = [entity.state for entity in self._awake]
-        self._guided = world.guided.ids
-        self._poses = world.guided.states.take(self._guided, axis=0)
-
-    @cached_property
-    def _by_id(self) -> dict[int, State]:
-        return {entity.id: state for entity, state in zip(self._awake, self._states, strict=True)}
+        guided = world.guided.ids
+        # Each is ids in order, and their states.
+        self._groups = world.awake_columns(), (guided, world.guided.states.take(guided, axis=0))
 
     def pose(self, number: int) -> Pose | None:
-        if number in self._by_id:
-            return self._by_id[number][:7]
-        index = int(self._guided.searchsorted(number))
-        if index < len(self._guided) and self._guided[index] == number:
-            return tuple(self._poses[index, :7].tolist())
+        for ids, states in self._groups:
+            index = int(ids.searchsorted(number))
+            if index < len(ids) and ids[index] == number:
+                return tuple(states[index, :7].tolist())
         return None
 
     def near(self, origin: Vec, direction: Vec, limit: float, distance: float) -> list[int]:
-        points = np.array([state[:3] for state in self._states]).reshape(-1, 3)
-        points = np.concatenate((points, self._poses[:, :3]))
-        ids = np.concatenate((np.array(list(self._by_id), np.int64), self._guided))
-        found: list[int] = ids[
-            rays.passes_near(points, origin, direction, limit, distance)
-        ].tolist()
+        found: list[int] = []
+        for ids, states in self._groups:
+            found += ids[
+                rays.passes_near(states[:, :3], origin, direction, limit, distance)
+            ].tolist()
         return found
 
 

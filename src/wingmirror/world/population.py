@@ -1,13 +1,17 @@
 """The entities of a world, each in the one set that its mode calls for."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress, repeat
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
+from wingmirror.columns import Floats, Ints
 from wingmirror.errors import WingmirrorError
 from wingmirror.physics.space import Space
 from wingmirror.vectors import Pose, State
 from wingmirror.world.cells import CellIndex
-from wingmirror.world.entity import Entity, Mode
+from wingmirror.world.entity import Entity, Mode, states_of
 from wingmirror.world.grid import snap
 from wingmirror.world.guided import Guided
 from wingmirror.world.ids import Ids
@@ -39,6 +43,8 @@ class Population:
         self._ids = Ids(provisional=not authoritative)
         self._awake: dict[int, Entity] = {}
         self._awake_by_class: dict[type, tuple[Entity, ...]] = {}
+        self._awake_ids: Ints | None = None
+        self._awake_states: Floats | None = None
         # Those that queries have yet to see where they are.
         self._placed: dict[int, Entity] = {}
         self.sieve = Sieve(self)
@@ -76,9 +82,19 @@ class Population:
         found = self._awake_by_class.get(cls)
         if found is None:
             _check_class(cls)
-            found = tuple(e for _, e in sorted(self._awake.items()) if isinstance(e, cls))
+            found = tuple(map(self._awake.__getitem__, sorted(self._awake)))
+            if cls is not Entity:
+                found = tuple(compress(found, map(isinstance, found, repeat(cls))))
             self._awake_by_class[cls] = found
         return cast("tuple[E, ...]", found)
+
+    def awake_columns(self) -> tuple[Ints, Floats]:
+        """The ids and the states of all the awake, which stay the same arrays until they change."""
+        if self._awake_ids is None:
+            self._awake_ids = np.array(sorted(self._awake), np.int64)
+        if self._awake_states is None:
+            self._awake_states = states_of(self.awake(Entity))
+        return self._awake_ids, self._awake_states
 
     def every(self, cls: type[E]) -> list[E]:
         """All the entities of a class, by id. It walks the whole world: not for every tick."""
@@ -154,7 +170,7 @@ class Population:
             if mode is Mode.SIMULATED:
                 self._awake[entity.id] = entity
                 self._watch(entity, awake=True)
-                self._awake_by_class.clear()
+                self._awake_changed()
             elif mode is Mode.DORMANT:
                 self.dormant.add(entity.id, state[0], state[1], entity.body.solid.radius)
         if stored is not state:
@@ -163,6 +179,7 @@ class Population:
         self.touched.add(entity.id)
         entity.body.set_present(True)
         if mode is Mode.SIMULATED:
+            self._awake_states = None
             entity.body.simulate(state)
         else:
             entity.body.hold(state)
@@ -191,11 +208,15 @@ class Population:
         cls: type = entity.spec.cls
         entity.__class__ = watched(cls, awake=awake, authoritative=self.authoritative)
 
+    def _awake_changed(self) -> None:
+        self._awake_by_class.clear()
+        self._awake_ids = self._awake_states = None
+
     def _leave_sets(self, entity: Entity) -> None:
         self.touched.add(entity.id)
         if self._awake.pop(entity.id, None) is not None:
             self._watch(entity, awake=False)
-            self._awake_by_class.clear()
+            self._awake_changed()
         elif entity.id in self.dormant:
             self.dormant.remove(entity.id)
         elif entity.id in self.guided:

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from wingmirror.columns import Floats, Ints
 from wingmirror.physics.shapes import BODIES, Solid
 from wingmirror.world.cells import CellIndex
 from wingmirror.world.entity import Entity, Mode, states_of
@@ -42,14 +43,7 @@ class Sieve:
         self._world = world
         self._bodies = Footprints()
         self._circles: WeakKeyDictionary[CellIndex, tuple[int, Footprints]] = WeakKeyDictionary()
-        self._awake: tuple[Entity, ...] = ()
-        self._ids = np.zeros(0, np.int64)
-        # Set by the world whenever it has read the states of the awake.
-        self.is_stale = True
-
-    @property
-    def is_used(self) -> bool:
-        return self._world.authoritative and len(self._world) >= LEAST_ENTITIES
+        self._states: Floats | None = None
 
     def near_bodies(self, seconds: float, margin: float, least_speed: float) -> Sequence[Entity]:
         """The awake that could come within a margin of a body that they hit, in so long."""
@@ -72,16 +66,17 @@ class Sieve:
         *,
         trying: bool = False,
     ) -> Sequence[Entity]:
-        if not self.is_used:
-            return self._world.awake(Entity)
-        self._catch_up()
-        awake = self._awake
+        awake = self._world.awake(Entity)
+        if not self._world.authoritative or len(self._world) < LEAST_ENTITIES:
+            return awake
+        ids = self._catch_up()
         efforts = np.array([each.effort() for each in awake] if trying else (), float)
         others = self._bodies if index is None else self._footprints_of(index)
-        near = self._bodies.near(self._ids, others, layers, efforts, least_speed, seconds, margin)
+        near = self._bodies.near(ids, others, layers, efforts, least_speed, seconds, margin)
         return list(compress(awake, near.tolist()))
 
-    def _catch_up(self) -> None:
+    def _catch_up(self) -> Ints:
+        """Returns the ids of the awake."""
         world, changed = self._world, self._world.space.changed
         if changed:
             there = [e for e in map(world.get, changed) if e is not None and e.body.present]
@@ -90,11 +85,11 @@ class Sieve:
             shapes = [_shape(each.body.solid, each.mode is Mode.DORMANT) for each in there]
             ids = np.array([each.id for each in there], np.int64)
             self._bodies.add(ids, states_of(there), np.frombuffer(b"".join(shapes)))
-        if (awake := world.awake(Entity)) is not self._awake:
-            self._awake, self._ids = awake, np.array([each.id for each in awake], np.int64)
-        if self.is_stale:
-            self.is_stale = False
-            self._bodies.move(self._ids, states_of(awake))
+        ids, states = world.awake_columns()
+        if states is not self._states:
+            self._states = states
+            self._bodies.move(ids, states)
+        return ids
 
     def _footprints_of(self, index: CellIndex) -> Footprints:
         version, footprints = self._circles.get(index, (None, None))

@@ -125,8 +125,7 @@ class World(Population):
         # A snapshot must have what those systems did to velocities.
         for entity in self._awake.values():
             if entity.body.disturbed:
-                entity.state = entity.body.read()
-                self.sieve.is_stale = True
+                entity.state, self._awake_states = entity.body.read(), None
         if self.authoritative:
             dormancy.doze_the_undisturbed(self)
             self.lap("dormancy")
@@ -137,11 +136,14 @@ class World(Population):
     def _apply_inputs(
         self, inputs: Mapping[int, Any], blame: Callable[[int, Exception], None] | None
     ) -> None:
-        for number, character in [(n, self._entities[n]) for n in sorted(inputs)]:
+        numbers, find, apply = sorted(inputs), self._entities.get, self.game.apply_input
+        for number, character in list(
+            zip(numbers, map(self._entities.__getitem__, numbers), strict=True)
+        ):
             try:
                 # An earlier player's input may have despawned it.
-                if self._entities.get(number) is character:
-                    self.game.apply_input(self, character, inputs[number])
+                if find(number) is character:
+                    apply(self, character, inputs[number])
             except Exception as fault:
                 if blame is None:
                     raise
@@ -167,7 +169,7 @@ class World(Population):
                 self.space.bounce(entity.body)
         for entity in self._awake.values():
             entity.state = entity.body.read()
-        self.sieve.is_stale = True
+        self._awake_states = None
 
     def part(self, make: Callable[[World], T]) -> T:
         """A feature's own state in this world, made on first use."""

@@ -96,7 +96,7 @@ class Life:
         vehicles = cars.boxes()
         strips = boxes_of(list(world.part(strips_of).values()))
         loose = Boxes.join(self._survey.awake, vehicles.take(cars.manoeuvring), strips)
-        parked = Boxes.join(self._strangers.in_bays, self._survey.vehicles)
+        parked = Boxes.join(self._strangers.in_bays_near(players), self._survey.vehicles)
         needed = needs_body(Boxes.join(vehicles, walkers.boxes()), players, parked, loose)
         turning = np.flatnonzero(np.abs(cars.curvature) > PRESENCE.swinging)
         needed[turning] |= in_reach(vehicles.take(turning), self._survey.vehicles)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints
+from wingmirror.kernels import Floats2, Ints1, Ints2, kernel
 
 Points = NDArray[np.complex128]
 Mask = NDArray[np.bool_]
@@ -21,13 +22,28 @@ def unit(vectors: Points) -> Points:
 def close_pairs(some: Points, others: Points, radius: float) -> tuple[Ints, Ints]:
     """The indices of each two that are within a radius, in the order of `some`."""
     order = np.argsort(others.real, kind="stable")
-    eastings = others.real[order]
-    low = eastings.searchsorted(some.real - radius)
-    counts = eastings.searchsorted(some.real + radius) - low
-    first = np.repeat(np.arange(len(some)), counts)
-    second = order[np.arange(len(first)) + (low + counts - counts.cumsum())[first]]
-    close = np.abs(some[first] - others[second]) < radius
-    return first[close], second[close]
+    ours, theirs = (each.view(float).reshape(-1, 2) for each in (some.copy(), others.take(order)))
+    starts = theirs[:, 0].searchsorted(some.real - radius)
+    pairs = np.empty((2, 4 * len(some)), np.int64)
+    while (count := _sweep(pairs, ours, theirs, starts, float(radius))) > pairs.shape[1]:
+        pairs = np.empty((2, count), np.int64)
+    return pairs[0, :count], order[pairs[1, :count]]
+
+
+@kernel
+def _sweep(pairs: Ints2, some: Floats2, others: Floats2, starts: Ints1, radius: float) -> int:
+    """Eastwards from each start. Returns how many there are, and writes as many as fit."""
+    count = 0
+    for one in range(len(some)):
+        for other in range(starts[one], len(others)):
+            east, north = others[other, 0] - some[one, 0], others[other, 1] - some[one, 1]
+            if east >= radius:
+                break
+            if east * east + north * north < radius * radius:
+                if count < pairs.shape[1]:
+                    pairs[0, count], pairs[1, count] = one, other
+                count += 1
+    return count
 
 
 def marked(count: int, indices: Ints) -> Mask:

@@ -1,12 +1,15 @@
 """The bodies that are no part of the ambient life, but may be in its way."""
 
+from itertools import chain
 from math import dist
 from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.columns import distinct
 from wingmirror.engine import Entity, Mode, World
-from wingmirror.game.ambient.plane import Boxes, Mask
+from wingmirror.game.ambient.plane import Boxes, Mask, close_pairs
+from wingmirror.game.ambient.presence import PRESENCE
 from wingmirror.game.people import Person
 from wingmirror.game.vehicles import Vehicle
 
@@ -22,10 +25,10 @@ class Survey(NamedTuple):
 
 
 def boxes_of(entities: list[Entity]) -> Boxes:
-    states = np.array([entity.state for entity in entities]).reshape(-1, 13)
-    halves = np.array([entity.spec.solid.bounds.half for entity in entities]).reshape(-1, 3)
+    states = np.fromiter(chain.from_iterable([each.state for each in entities]), float)
+    halves = np.fromiter(chain.from_iterable([e.spec.solid.bounds.half for e in entities]), float)
     ids = np.array([entity.id for entity in entities], np.int64)
-    return Boxes.of(ids, states, halves[:, 0], halves[:, 1])
+    return Boxes.of(ids, states.reshape(-1, 13), halves[::3], halves[1::3])
 
 
 class Strangers:
@@ -35,8 +38,17 @@ class Strangers:
         self._world = world
         self._bays = {world[number]: world[number].state[:2] for number in world}
         # As the level has them. In order from west to east, which makes them quick to search.
-        self.in_bays = boxes_of(sorted(self._bays, key=self._bays.__getitem__))
+        self._in_bays = boxes_of(sorted(self._bays, key=self._bays.__getitem__))
+        sizes = np.hypot(self._in_bays.half_length, self._in_bays.half_width)
+        self._widest = float(sizes.max(initial=0))
         self._known: list[Entity] = []
+
+    def in_bays_near(self, bodies: Boxes) -> Boxes:
+        """What the level put in the reach of any of these, and a few more."""
+        speeds = np.abs(bodies.velocity) * (PRESENCE.seconds + PRESENCE.delay)
+        reach = (np.hypot(bodies.half_length, bodies.half_width) + speeds).max(initial=0)
+        furthest = PRESENCE.margin + self._widest + reach
+        return self._in_bays.take(distinct(close_pairs(bodies.at, self._in_bays.at, furthest)[1]))
 
     def _is_in_its_bay(self, entity: Entity) -> bool:
         bay = self._bays.get(entity)

@@ -12,6 +12,7 @@ from wingmirror.lab.load.stand import Stand, square_of, standard_city
 from wingmirror.level import Level
 from wingmirror.level.format import Point
 from wingmirror.live.heap import freeze_heap
+from wingmirror.server.interest import FLIPPED_AT, WAYS
 from wingmirror.server.server import Server
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 
@@ -36,8 +37,9 @@ def _news(server: Server) -> dict[int, list[int]]:
     news = {}
     for number, session in enumerate(server.sessions):
         if session.unacknowledged and (sent := session.unacknowledged[-1]).tick == tick:
-            ids = sent.ids[interest.visible[session.slot, sent.ids]]
-            since = np.maximum(table.changed_at[ids], interest.flipped_at[session.slot, ids])
+            ids = np.intersect1d(sent.loads // WAYS, interest.seen_by(session.slot))
+            flipped_at = interest.pairs.stamps[session.slot, ids, FLIPPED_AT]
+            since = np.maximum(table.changed_at[ids], flipped_at)
             news[number] = ids[since > tick - SNAPSHOT_INTERVAL_TICKS].tolist()
     return news
 
@@ -45,12 +47,15 @@ def _news(server: Server) -> dict[int, list[int]]:
 def measure(level: Level, square: Point | None, players: int, seconds: float) -> dict[str, Any]:
     # It imports pygame where there is one, which prints a greeting.
     with redirect_stdout(sys.stderr):
-        from wingmirror.lab.rival import WAYS, Rival, turn_of
+        from wingmirror.lab import rival as theirs
 
     with Stand(level, square) as stand, ExitStack() as stack:
         stand.fill(players)
         stand.run(min(WARM_UP_SECONDS, seconds))
-        rivals = {n: stack.enter_context(closing(Rival(way, players))) for n, way in WAYS.items()}
+        rivals = {
+            n: stack.enter_context(closing(theirs.Rival(way, players)))
+            for n, way in theirs.WAYS.items()
+        }
         freeze_heap()
         stand.parts.clear()
         meter, ours = stand.listener.socket.meter, 0.0
@@ -63,7 +68,7 @@ def measure(level: Level, square: Point | None, players: int, seconds: float) ->
             sizes += map(len, news.values())
             ids = sorted(set().union(*news.values()))
             states = stand.server.table.states[ids, :10].tolist()
-            turn = turn_of(dict(zip(ids, states, strict=True)), news)
+            turn = theirs.turn_of(dict(zip(ids, states, strict=True)), news)
             for rival in rivals.values():
                 rival.step(turn)
         totals = {"wingmirror": (ours, meter.bytes_sent)}
