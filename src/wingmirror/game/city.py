@@ -40,6 +40,7 @@ def _populate(world: World) -> None:
     parking.park_vehicles(world)
     fittings.fit_out(world)
     world.part(jobs.Jobs)
+    world.part(pieces.Planted)
     life.populate(world)
 
 

@@ -43,14 +43,19 @@ LOOSE = PieceSettings()
 MAX_PIECES = 1 << 20
 
 
+def _index(world: World) -> CellIndex:
+    index = CellIndex()
+    for number, piece in enumerate(world.level.pieces):
+        size = PIECE_SIZES[piece.kind]
+        index.add(number, piece.at[0], piece.at[1], hypot(size.length, size.width) / 2)
+    return index
+
+
 class Planted:
     """For `World.part`."""
 
     def __init__(self, world: World) -> None:
-        self.index = CellIndex()
-        for number, piece in enumerate(world.level.pieces):
-            size = PIECE_SIZES[piece.kind]
-            self.index.add(number, piece.at[0], piece.at[1], hypot(size.length, size.width) / 2)
+        self.index = world.fixture(_index)
         # By the piece's number in the level, the oldest first.
         self.loose: dict[int, LoosePiece] = {}
         self.state_of = cache(lambda piece: world.standing(piece.kind, piece.at, piece.heading))

@@ -28,7 +28,7 @@ STYLE = DrivingStyle()
 
 
 def lanes_of(world: World) -> LaneGraph:
-    """For `World.part`."""
+    """For `World.fixture`."""
     return lane_graph(world.level)
 
 

@@ -17,9 +17,13 @@ def free_spawn(world: World, near: tuple[float, float] | None = None) -> Spawn:
         spawns.sort(key=lambda spawn: dist(spawn.at, near))
     kind = world.game.kind("person")
     world.refresh_queries()
+    # After a reset a whole server's players stand here, and looking at each would be slow.
+    taken = {player.position[:2] for player in world.players.values() if player.carrier is None}
     for shift in range(256):
         for spawn in spawns:
             at = (spawn.at[0] + shift % 16, spawn.at[1] + shift // 16)
+            if at in taken:
+                continue
             state = world.standing("person", at, spawn.heading)
             if not world.space.within(kind.solid, state, ELBOW_ROOM, BODIES & ~LITTER):
                 return Spawn(at, spawn.heading)

@@ -27,7 +27,8 @@ PAINTS = 16
 
 class Vehicle(Entity):
     wheel_angle: float = real(-1, 1, ANGLE_STEP, far_step=1 / 4)
-    steer: float = real(-1, 1, CONTROL_STEP, far_step=2)
+    # From afar it reads as zero, since only the wheels are seen.
+    steer: float = real(-1, 1, CONTROL_STEP, far_step=4)
     throttle: float = real(-1, 1, CONTROL_STEP, far_step=1 / 2)
     brake: float = real(0, 1, CONTROL_STEP)
     handbrake: bool = flag()

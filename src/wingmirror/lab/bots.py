@@ -204,7 +204,7 @@ class Bot:
     def _aim(self, car: Vehicle) -> tuple[tuple[float, float], float]:
         """Where to steer for, and how fast to go."""
         x, y = car.state[:2]
-        graph = self.client.world.part(lanes_of)
+        graph = self.client.world.fixture(lanes_of)
         if not graph.lanes:
             if dist(self._wander, (x, y)) < 15:
                 self._wander = (self._rng.uniform(-100, 100), self._rng.uniform(-100, 100))

@@ -21,6 +21,7 @@ from wingmirror.server.stage import NOBODY, Stage
 from wingmirror.wire import messages
 from wingmirror.wire.channel import Channel
 from wingmirror.wire.inputs import InputCodec
+from wingmirror.world.entity import Entity
 from wingmirror.world.game import Game, Levels
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.world.world import World
@@ -183,11 +184,19 @@ class Server:
 
     def _post_events(self) -> None:
         outbox, settings = self.world.outbox, self.settings
-        for player in self.players if outbox else ():
-            character, waiting = self.world.get(player.character), player.mailbox.unacknowledged
+        if not outbox:
+            return
+        mail: dict[Entity | None, list[bytes]] = {
+            self.world.get(player.character): [] for player in self.players
+        }
+        for to, event in outbox:
+            for events in mail.values() if to is None else [mail.get(to, [])]:
+                events.append(event)
+        for player in self.players:
+            waiting = player.mailbox.unacknowledged
             if player.is_away and len(waiting) >= settings.events_kept_away:
                 continue
-            waiting.extend(event for to, event in outbox if to is None or to is character)
+            waiting.extend(mail[self.world.get(player.character)])
             if len(waiting) > settings.most_unacknowledged_events:
                 # It is dismissed when it is next served, by which time the outbox is empty.
                 player.channel.lost = (

@@ -49,10 +49,10 @@ class Field:
                 f"a field from {self.low} to {self.high} cannot go in steps of {self.step}: give a "
                 f"step above zero, and a range within {MAX_STEPS:,} steps of zero"
             )
-        if self.far_step is not None and not self.step <= self.far_step <= self.high - self.low:
+        if self.far_step is not None and not 1 <= self.far_step / self.step <= MAX_STEPS:
             raise WingmirrorError(
-                f"a field from {self.low} to {self.high} cannot have a far_step of "
-                f"{self.far_step}: give one from its step, {self.step}, to its whole range"
+                f"a field in steps of {self.step} cannot have a far_step of {self.far_step}: "
+                f"give one from 1 to {MAX_STEPS:,} times as large"
             )
         if not self.holds(self.default):
             raise WingmirrorError(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import xxhash
 
@@ -64,6 +64,7 @@ class World(Population):
         # Called with the name of each part of a tick as it ends, for whoever has a clock.
         self.lap: Callable[[str], None] = lambda _: None
         self._parts: dict[Callable[[World], Any], Any] = {}
+        self._fixtures: dict[Callable[[World], Any], Any] = {}
         self._before, self._after = (
             [(each.run, each.name) for each in systems if authoritative or each.predicted]
             for systems in (game.before_physics, game.after_physics)
@@ -175,7 +176,15 @@ class World(Population):
         """A feature's own state in this world, made on first use."""
         if make not in self._parts:
             self._parts[make] = make(self)
-        return cast("T", self._parts[make])
+        part: T = self._parts[make]
+        return part
+
+    def fixture(self, make: Callable[[World], T]) -> T:
+        """The same for what follows from the level alone, and so outlasts a reset."""
+        if make not in self._fixtures:
+            self._fixtures[make] = make(self)
+        fixture: T = self._fixtures[make]
+        return fixture
 
     def emit(self, name: str, entity: Entity | int, strength: float = 1.0) -> None:
         """Have clients that simulate this tick show or sound something, once."""

@@ -19,7 +19,7 @@ _ASIDE, _AROUND = 1.3, 4
 class Footways(Tracks):
     """Tracks `2n` and `2n + 1` are the two directions of one footway."""
 
-    def __init__(self, level: Level, surface: Surface, rng: np.random.Generator) -> None:
+    def __init__(self, level: Level, surface: Surface) -> None:
         # Without footways there is no crowd, but a driver on foot still needs somewhere to walk.
         lines = level.footways or level.roads
         ways = [points for line in lines for points in (line.points, line.points[::-1])]
@@ -31,7 +31,7 @@ class Footways(Tracks):
             [other for other in leaving[points[-1]] if other != number ^ 1] or [number ^ 1]
             for number, points in enumerate(ways)
         ]
-        super().__init__([np.array([complex(*p) for p in way]) for way in ways], onward, rng)
+        super().__init__([np.array([complex(*p) for p in way]) for way in ways], onward)
         outlines = map(road_outline, level.roads)
         tarmac = shapely.union_all([shapely.Polygon(a.outline, a.holes) for a in outlines])
         shapely.prepare(tarmac)

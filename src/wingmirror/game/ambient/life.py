@@ -23,6 +23,11 @@ from wingmirror.game.strips import strips_of
 _FRIGHTS = ("knock", "shot", "launch", "blast")
 
 
+def _ways(world: World) -> tuple[Streets, Footways, Surface]:
+    surface = Surface(world.level)
+    return Streets(world.fixture(lanes_of)), Footways(world.level, surface), surface
+
+
 class Life:
     """For `World.part`."""
 
@@ -33,18 +38,20 @@ class Life:
         # Where something frightening has happened since the crowd last decided.
         self._alarms: list[complex] = []
         self._view: driving.View | None = None
-        rng, surface = np.random.default_rng(world.random.getrandbits(64)), Surface(world.level)
-        self.cars = Cars(world, Streets(world.part(lanes_of), rng), surface)
-        self.walkers = Walkers(world, Footways(world.level, surface, rng), surface)
+        streets, footways, surface = world.fixture(_ways)
+        rng = streets.rng = footways.rng = np.random.default_rng(world.random.getrandbits(64))
+        self.cars, self.walkers = Cars(world, streets, surface), Walkers(world, footways, surface)
         self._traffic, self._crowd = Traffic(self.cars, rng), Crowd(self.walkers, rng)
         # By the tick of the cycle, so that no tick bears it all.
         self._chores = {
-            0: self._look_around,
-            1: self._watch_the_road,
-            2: self._plan_drives,
-            3: self._drive,
-            4: self._walk,
-            7: self._turn_traffic_over,
+            0: self._take_survey,
+            1: self._look_around,
+            2: self._watch_the_road,
+            3: self._plan_drives,
+            4: self._drive,
+            5: self._plan_walks,
+            6: self._walk,
+            8: self._turn_traffic_over,
             10: self._turn_crowd_over,
         }
 
@@ -91,7 +98,6 @@ class Life:
 
     def _look_around(self) -> None:
         world, cars, walkers = self._world, self.cars, self.walkers
-        self._take_survey()
         players = boxes_of([player.carrier or player for player in world.players.values()])
         vehicles = cars.boxes()
         strips = boxes_of(list(world.part(strips_of).values()))
@@ -109,6 +115,11 @@ class Life:
             self.cars.drive()
 
     def _walk(self) -> None:
+        self.walkers.call_roll()
+        if self.walkers:
+            self.walkers.walk()
+
+    def _plan_walks(self) -> None:
         self.walkers.call_roll()
         if self.walkers:
             boxes, traffic, survey = self.walkers.boxes(), self.cars.boxes(), self._survey

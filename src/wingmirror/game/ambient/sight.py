@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.columns import Floats
 from wingmirror.engine import World
 from wingmirror.game.ambient.plane import Points
 from wingmirror.game.sight import in_sight
@@ -40,13 +41,18 @@ def _is_seen(world: World, eye: tuple[float, ...], place: complex) -> bool:
     )
 
 
+def _eyes(world: World, places: Points) -> tuple[list[tuple[float, ...]], Floats]:
+    """Where the players are, and how far each place is from each."""
+    eyes = [(player.carrier or player).position for player in world.players.values()]
+    return eyes, np.abs(places[:, None] - np.array([complex(x, y) for x, y, _ in eyes]))
+
+
 def find_hidden(world: World, places: Points) -> int | None:
     """The index of the first place that is far from all players, or else of one behind buildings.
 
     The second sort is what keeps a small city alive, or one that is full of players.
     """
-    eyes = [player.position for player in world.players.values()]
-    distances = np.abs(places[:, None] - np.array([complex(x, y) for x, y, _ in eyes]))
+    eyes, distances = _eyes(world, places)
     nearest = distances.min(axis=1, initial=np.inf)
     if len(far := np.flatnonzero(nearest > SIGHT.far)):
         return int(far[0])
@@ -63,8 +69,7 @@ def find_spare(world: World, places: Points, most: int) -> list[int]:
     Those in a client's interest cost most, so they are tried first. With nothing left to afford,
     distance alone will do: a car that vanishes down the street is better than a game that lags.
     """
-    eyes = [player.position for player in world.players.values()]
-    distances = np.abs(places[:, None] - np.array([complex(x, y) for x, y, _ in eyes]))
+    eyes, distances = _eyes(world, places)
     nearest = distances.min(axis=1, initial=np.inf)
     known = np.flatnonzero((nearest > SIGHT.near) & (nearest <= SIGHT.far)).tolist()
     spare = [

@@ -56,10 +56,10 @@ def safe_speed(gap: Floats, speed_beyond: Floats | float = 0.0) -> Floats:
 
 
 class Streets(Tracks):
-    def __init__(self, graph: LaneGraph, rng: np.random.Generator) -> None:
+    def __init__(self, graph: LaneGraph) -> None:
         lanes = graph.lanes
         lines = [lane.points[:, 0] + 1j * lane.points[:, 1] for lane in lanes]
-        super().__init__(lines, [lane.next for lane in lanes], rng)
+        super().__init__(lines, [lane.next for lane in lanes])
         self.is_connector = np.array([lane.junction is not None for lane in lanes], bool)
         self.crosses = padded([sorted(lane.crosses) for lane in lanes])
         # Beside each of those: how far along a connector its car's tail stops being in the way.

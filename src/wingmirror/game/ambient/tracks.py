@@ -25,10 +25,10 @@ def padded(rows: Sequence[Sequence[int]]) -> Ints:
 
 
 class Tracks:
-    def __init__(
-        self, lines: Sequence[Points], onward: Sequence[Sequence[int]], rng: np.random.Generator
-    ) -> None:
-        self._rng = rng
+    # What ways are chosen with. Whoever follows the tracks sets it.
+    rng: np.random.Generator
+
+    def __init__(self, lines: Sequence[Points], onward: Sequence[Sequence[int]]) -> None:
         self._onward = padded(onward)
         self._choices = (self._onward >= 0).sum(axis=1)
         marks = [np.concatenate(([0.0], np.abs(np.diff(line)).cumsum())) for line in lines]
@@ -48,7 +48,7 @@ class Tracks:
             self.tangents[start : start + count] = unit(steps[1:] + 1e-6 * steps[:-1])
 
     def choose_onward(self, tracks: Ints) -> Ints:
-        picks = (self._rng.random(len(tracks)) * self._choices[tracks]).astype(np.int64)
+        picks = (self.rng.random(len(tracks)) * self._choices[tracks]).astype(np.int64)
         onward: Ints = self._onward[tracks, picks]
         return onward
 

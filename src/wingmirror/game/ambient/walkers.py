@@ -8,10 +8,9 @@ from wingmirror.columns import Ints
 from wingmirror.engine import World
 from wingmirror.game.ambient.footways import Footways
 from wingmirror.game.ambient.herd import DECISION_SECONDS, Herd, destination, notched
-from wingmirror.game.ambient.plane import Boxes, Mask, Points
 from wingmirror.game.ambient.surface import Surface, rotations
 from wingmirror.game.input import CONTROL_STEP, Input
-from wingmirror.game.people import GAIT, Person, Stance
+from wingmirror.game.people import DEAD, GAIT, Person
 from wingmirror.level.format import KERB_HEIGHT
 
 NOBODY = -1
@@ -31,6 +30,8 @@ class Walkers(Herd[Person]):
         self.surface = surface
         # m/s, and metres to the right of the footway's line.
         self.pace, self.side = np.zeros((2, 0))
+        # The decision: a velocity, and whether gliding will not do.
+        self.wanted, self.needs_body = np.zeros(0, complex), np.zeros(0, bool)
         # The row of a dog's owner.
         self.owner = np.zeros(0, np.int64)
         # The velocity at which it is running off, and the tick at which it stops, or zero.
@@ -59,14 +60,17 @@ class Walkers(Herd[Person]):
         for row in np.flatnonzero(self.real).tolist():
             walker = self.entities[row]
             self.lying[row] = walker.is_lying
-            self.leaving[row] |= walker.stance == Stance.DEAD
+            if walker.stance == DEAD:
+                self.leaving[row] = True
 
     def guide(self, rows: Ints) -> None:
         for row in rows.tolist():
             self.entities[row].control(Input())
         super().guide(rows)
 
-    def walk(self, boxes: Boxes, velocity: Points, needs_body: Mask) -> None:
+    def walk(self) -> None:
+        """Carry out the latest decision."""
+        boxes, velocity = self.boxes(), self.wanted
         turn = np.angle(velocity * boxes.facing.conj()) * (velocity != 0)
         spin = (turn / DECISION_SECONDS).clip(-_TURN_RATE, _TURN_RATE)
         facing = boxes.facing * np.exp(1j * spin * DECISION_SECONDS)
@@ -75,7 +79,7 @@ class Walkers(Herd[Person]):
         unsure = self.real | ~self.paved | self.tracks.near_a_kerb.take(stations, mode="clip")
         self.paved[unsure] = self.surface.is_paved(at[unsure])
         height = self.surface.terrain_height(at) + KERB_HEIGHT * self.paved + self.stand_height
-        self.switch(needs_body, np.abs(self.states[:, 2] - height) < _SAME_HEIGHT)
+        self.switch(self.needs_body, np.abs(self.states[:, 2] - height) < _SAME_HEIGHT)
         self.aim(velocity, height, rotations(facing), spin)
 
         rows = np.flatnonzero(self.real)

@@ -131,4 +131,4 @@ def decide(walkers: Walkers, boxes: Boxes, vehicles: Boxes, people: Boxes) -> No
     velocity += _elbowing(boxes, people)
     stopped = _walking_into(boxes, velocity, vehicles) & ~fleeing | walkers.lying
     velocity *= ~stopped & (np.abs(velocity) > WALKING.standing_speed)
-    walkers.walk(boxes, velocity, needs_body=fleeing | away | walkers.lying)
+    walkers.wanted, walkers.needs_body = velocity, fleeing | away | walkers.lying

@@ -114,7 +114,7 @@ def errors(level: Level) -> dict[str, float]:
     found = {}
     for case in ("Walking", "Driving along the lanes", "Driving wildly"):
         match, rng = Match(_deserted(level)), Random(case)
-        graph = match.world.part(lanes_of)
+        graph = match.world.fixture(lanes_of)
         lanes = [n for n, lane in enumerate(graph.lanes) if lane.junction is None]
         player = match.join("player", scenes.poor_link())
         body = player.character

@@ -53,7 +53,7 @@ class Mind:
         return x, y
 
     def _free_place(self) -> tuple[Point, float]:
-        world, graph = self._world, self._world.part(lanes_of)
+        world, graph = self._world, self._world.fixture(lanes_of)
         world.refresh_queries()
         while True:
             if self._square is None:

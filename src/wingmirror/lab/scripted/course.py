@@ -54,7 +54,7 @@ def plan(
     world: World, chart: Chart, car: Vehicle, goal: Point, overrun: float
 ) -> Generator[None, None, Course]:
     """It ends `overrun` metres past the goal. Where no lane helps, it goes across country."""
-    graph, here = world.part(lanes_of), beside(car, 0)
+    graph, here = world.fixture(lanes_of), beside(car, 0)
     road: list[tuple[Point, float]] = []
     way = [(here, OFF_ROAD_SPEED)]
     if graph.lanes and not (dist(here, goal) < _DRIVEWAY / 2 and chart.is_clear(here, goal)):
