@@ -11,13 +11,15 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 from random import Random
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 import atheris
-from atheris.import_hook import HookManager
+from atheris.instrument_bytecode import patch_code
 
+import wingmirror
 from fuzz import TARGETS, trees
 from fuzz.strictness import strictly
+from wingmirror.kernels import load_kernels
 
 # CPU seconds for one input. Instrumented code is several times slower than the real thing.
 SLOWEST_INPUT = 30.0
@@ -87,6 +89,16 @@ def _splice(first: bytes, second: bytes, _room: int, seed: int) -> bytes:
     return trees.splice(first, second, Random(seed))
 
 
+def _instrument() -> None:
+    """Traces the branches of every function of ours that has been imported."""
+    package = wingmirror.__path__[0] + os.sep
+    for each in gc.get_objects():
+        if type(each) is FunctionType and each.__code__.co_filename.startswith(package):
+            # No comparisons: atheris 3.0 leaks the result of each that it traces, and with NumPy
+            # those are whole arrays.
+            each.__code__ = patch_code(each.__code__, trace_dataflow=False)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m fuzz", description=__doc__)
     parser.add_argument("target", choices=TARGETS)
@@ -105,11 +117,11 @@ def main() -> None:
                 import_module(f"fuzz.{options.target}").run(path.read_bytes())
         return
 
-    # As `instrument_imports`, but tracing no comparisons: atheris 3.0 leaks the result of each
-    # that it traces, and with NumPy those are whole arrays.
-    with HookManager({"wingmirror"}, set(), enable_loader_override=True, trace_dataflow=False):
-        target = import_module(f"fuzz.{options.target}")
-        seeds = target.seeds()
+    target = import_module(f"fuzz.{options.target}")
+    seeds = target.seeds()
+    # Numba cannot compile instrumented code.
+    load_kernels()
+    _instrument()
     folder = options.folder / options.target
     (folder / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
