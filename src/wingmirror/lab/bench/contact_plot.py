@@ -1,24 +1,21 @@
 """The picture of the contact benchmark."""
 
-from io import BytesIO
-
+from wingmirror.lab.bench.plots import BLUE, GREY, ORANGE, new_figure, png_of
 from wingmirror.lab.crashes import Outcome
 
 # Told apart by marker and line as well as by colour.
-STYLES = (("#0b6bcb", "o", "-"), ("#d9480f", "s", "-"), ("#6c757d", "x", ":"))
+STYLES = ((BLUE, "o", "-"), (ORANGE, "s", "-"), (GREY, "x", ":"))
 
 
 def draw(results: dict[str, dict[str, dict[int, Outcome]]]) -> bytes:
     """A PNG."""
-    from matplotlib.figure import Figure
-
     panels = (
         ("Steady", "p99", "Own car's error, p99", "cm"),
         ("Steady", "overlap", "Cars drawn inside each other", "cm"),
         ("Swerve", "worst_at_contact", "Last-moment swerve: worst error", "cm"),
         ("Steady", "cpu", "Client's CPU in traffic", "% of a core"),
     )
-    figure = Figure(figsize=(11, 3.3), dpi=100, layout="constrained")
+    figure = new_figure(11, 3.3)
     for axes, (case, name, title, unit) in zip(figure.subplots(1, 4), panels, strict=True):
         ways = results[case].items()
         for (way, by_rtt), (colour, marker, line) in zip(ways, STYLES, strict=True):
@@ -35,11 +32,8 @@ def draw(results: dict[str, dict[str, dict[int, Outcome]]]) -> bytes:
             axes.set_xticks(list(by_rtt))
         axes.set_title(title, fontsize=10)
         axes.set(xlabel="Round trip, ms", ylabel=unit, ylim=(0, None))
-        axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.25)
     figure.legend(
         *axes.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
     )
-    png = BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None})
-    return png.getvalue()
+    return png_of(figure)

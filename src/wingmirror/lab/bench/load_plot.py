@@ -1,8 +1,8 @@
 """The picture of the load benchmark."""
 
-from io import BytesIO
 from typing import Any
 
+from wingmirror.lab.bench.plots import BLUE, GREY, ORANGE, new_figure, png_of
 from wingmirror.world.time import DT
 
 PARTS_SHOWN = 12
@@ -10,29 +10,23 @@ PARTS_SHOWN = 12
 
 def draw(figures: dict[str, Any], players: tuple[int, ...]) -> bytes:
     """A PNG."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 3.6), dpi=100, layout="constrained")
+    figure = new_figure(10, 3.6)
     scaling, profile = figure.subplots(1, 2)
     ticks = [figures["ticks"].get(str(count), figures["ticks"]["spread"]) for count in players]
     for key, label, colour, marker in (
-        ("p99_s", "p99", "#d9480f", "s"),
-        ("mean_s", "Mean", "#0b6bcb", "o"),
+        ("p99_s", "p99", ORANGE, "s"),
+        ("mean_s", "Mean", BLUE, "o"),
     ):
         times = [1000 * tick[key] for tick in ticks]
         scaling.plot(players, times, label=label, color=colour, marker=marker)
-    scaling.axhline(1000 * DT, color="#6c757d", linestyle=":", label="1/60 s")
+    scaling.axhline(1000 * DT, color=GREY, linestyle=":", label="1/60 s")
     scaling.set(xlabel="Players, spread out", ylabel="ms", xticks=players, ylim=(0, None))
     scaling.set_title("The server's tick", fontsize=10)
     scaling.legend(frameon=False, loc="lower right")
 
     parts = sorted(figures["parts_s"].items(), key=lambda part: part[1])
     parts[:-PARTS_SHOWN] = [("all else", sum(seconds for _, seconds in parts[:-PARTS_SHOWN]))]
-    profile.barh([name for name, _ in parts], [1000 * s for _, s in parts], color="#0b6bcb")
+    profile.barh([name for name, _ in parts], [1000 * s for _, s in parts], color=BLUE)
     profile.set_title(f"Where it goes, with {players[-1]}", fontsize=10)
     profile.set(xlabel="ms")
-    for axes in (scaling, profile):
-        axes.spines[["top", "right"]].set_visible(False)
-    png = BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None})
-    return png.getvalue()
+    return png_of(figure)

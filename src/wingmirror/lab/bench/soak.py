@@ -5,13 +5,13 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO
 from itertools import count, cycle, pairwise
 from random import Random
 from statistics import median
 from typing import NamedTuple
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.lab.bench.plots import BLUE, new_figure, png_of
 from wingmirror.lab.bench.report import Report
 from wingmirror.lab.bench.subject import Subject, serving
 from wingmirror.lab.bench.visitors import Fate, Visit
@@ -178,16 +178,11 @@ def run(settings: SoakSettings = SoakSettings()) -> Report:
 
 
 def _draw(samples: list[Sample]) -> bytes:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 3), dpi=100, layout="constrained")
+    figure = new_figure(11, 3)
     minutes = [sample.seconds / 60 for sample in samples]
     titles = {"memory_mb": "Memory, MB", "descriptors": "Descriptors", "players": "Players"}
     for axes, (field, title) in zip(figure.subplots(1, 3), titles.items(), strict=True):
         values = [getattr(sample, field) for sample in samples]
-        axes.plot(minutes, values, color="#0b6bcb")
+        axes.plot(minutes, values, color=BLUE)
         axes.set(title=title, xlabel="Minutes", ylim=(0, 1.2 * max(values, default=1)))
-        axes.spines[["top", "right"]].set_visible(False)
-    png = BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None})
-    return png.getvalue()
+    return png_of(figure)
