@@ -21,7 +21,7 @@ MAX_HAPPENINGS = 20_000
 # The columns of a snapshot, after which come the fields of each row's kind. A kind and a carrier
 # are numbered from 1, and 0 is none.
 KIND, GENERATION, TELEPORTS, CARRIER, SEAT, OWNER, DORMANT = range(7)
-POSITION, ROTATION, POSE = slice(7, 10), slice(10, 13), slice(7, 13)
+POSITION, ROTATION = slice(7, 10), slice(10, 13)
 FIRST_FIELD = 13
 
 Text = Annotated[str, Meta(max_length=1000)]
