@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from wingmirror.level.format import Piece
 from wingmirror.level.level import Level
+from wingmirror.level.plane import Places, dots, places, places_of, point
 from wingmirror.level.shapes import polygons_of
-from wingmirror.level.sites.plane import Places, dots, places, places_of, point
 from wingmirror.level.sites.survey import Layer, Survey
 
 

@@ -13,8 +13,8 @@ from wingmirror.game.fittings import Container, Terminal
 from wingmirror.game.piece_sizes import PIECE_SIZES
 from wingmirror.game.vehicles import Vehicle
 from wingmirror.level.format import Point
+from wingmirror.level.plane import boxes, places, places_of
 from wingmirror.level.prisms import prisms_of
-from wingmirror.level.sites.plane import boxes, places, places_of
 from wingmirror.vectors import heading_of
 from wingmirror.world.entity import Entity
 from wingmirror.world.world import World

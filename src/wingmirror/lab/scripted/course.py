@@ -14,7 +14,7 @@ from wingmirror.game.vehicles import Vehicle
 from wingmirror.lab.scripted.chart import Chart, beside
 from wingmirror.level.format import Point
 from wingmirror.level.lanes import LaneGraph
-from wingmirror.level.sites.plane import Places, places
+from wingmirror.level.plane import Places, places
 from wingmirror.vectors import heading_of
 from wingmirror.world.world import World
 

@@ -13,7 +13,7 @@ from wingmirror.lab.scripted.chart import Chart, beside, standing_things
 from wingmirror.lab.scripted.course import OFF_ROAD_SPEED, SPACING, Course, plan
 from wingmirror.lab.scripted.script import Script, SetbackError, Timer, hold, meanwhile
 from wingmirror.level.format import Point
-from wingmirror.level.sites.plane import Places, places
+from wingmirror.level.plane import Places, places
 
 _STOP = Input(brake=1.0)
 # Metres of the course that a driver watches, and that are left before whatever is on it.

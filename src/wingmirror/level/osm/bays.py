@@ -9,8 +9,9 @@ import shapely
 from shapely import Polygon
 
 from wingmirror.level.format import Bay, LotUse, VehicleKind
-from wingmirror.level.osm.shapes import Index, Shape, heading, place
+from wingmirror.level.osm.shapes import Index, Shape
 from wingmirror.level.overlaps import vehicle_outline
+from wingmirror.level.plane import heading, point
 
 # Metres kept free all round a vehicle.
 _MARGIN = 0.2
@@ -30,7 +31,7 @@ class Slot:
         return vehicle_outline(self.at, self.facing, self.vehicle, margin)
 
     def bay(self, vehicle: VehicleKind) -> Bay:
-        return Bay(place(self.at), heading(self.facing), vehicle)
+        return Bay(point(self.at), heading(self.facing), vehicle)
 
 
 @dataclass(slots=True, eq=False)

@@ -8,9 +8,10 @@ import shapely
 from wingmirror.level.format import Piece, PieceKind
 from wingmirror.level.osm.features import Features
 from wingmirror.level.osm.highways import is_underground
-from wingmirror.level.osm.shapes import Index, middle, place, pose_on
+from wingmirror.level.osm.shapes import Index, middle, pose_on
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.values import Tags
+from wingmirror.level.plane import point
 
 # Each tag, with the piece that it becomes and what the summary calls those.
 _KINDS: dict[tuple[str, str], tuple[PieceKind, str]] = {
@@ -55,14 +56,14 @@ def pieces_of(
             continue
         for moved in (at + nudge for nudge in nudges):
             x, y = round(moved.real / _ROOM), round(moved.imag / _ROOM)
-            square = shapely.box(*place(moved - _ROOM * (1 + 1j)), *place(moved + _ROOM * (1 + 1j)))
+            square = shapely.box(*point(moved - _ROOM * (1 + 1j)), *point(moved + _ROOM * (1 + 1j)))
             in_a_drive = kind != "bollard" and drives.touching(square)
             if (x, y) not in taken and not in_a_drive and not obstacles.touching(square):
                 taken.update((x + i, y + j) for i in (-1, 0, 1) for j in (-1, 0, 1))
                 summary.taken[name] += 1
                 if tags.get("fire_hydrant:type") == "underground":
                     summary.adjusted["hydrants under a cover: stood up"] += 1
-                yield Piece(kind, place(moved))
+                yield Piece(kind, point(moved))
                 break
         else:
             summary.skipped[f"{name}: in a road, a building or another's place"] += 1

@@ -13,9 +13,10 @@ from wingmirror.level.osm import values
 from wingmirror.level.osm.features import Features
 from wingmirror.level.osm.highways import is_underground
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shapes import GRID, Shape, grown, lines, path_of, polygons, spot, union
+from wingmirror.level.osm.shapes import GRID, Shape, grown, lines, polygons, spot, union
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.values import Tags
+from wingmirror.level.plane import places_of
 
 _WATER = {
     "natural": ("water",),
@@ -66,7 +67,7 @@ def _sea(features: Features) -> Iterator[Polygon]:
     faces = polygons(shapely.polygonize(borders))
     tree, wetness = shapely.STRtree(faces), np.zeros(len(faces))
     for coast in coasts:
-        for a, b in pairwise(path_of(coast).tolist()):
+        for a, b in pairwise(places_of(coast).tolist()):
             for side in (1, -1):
                 beside = (a + b) / 2 - side * 0.1j * (b - a) / abs(b - a)
                 wetness[tree.query(spot(beside), "within")] += side * abs(b - a)

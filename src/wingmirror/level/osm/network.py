@@ -15,9 +15,10 @@ from wingmirror.level.curves import arc
 from wingmirror.level.format import MAX_LINE_POINTS, Point, Road
 from wingmirror.level.osm.highways import Highway
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shapes import GRID, Index, Shape, lines, path_of, points_of, spot
+from wingmirror.level.osm.shapes import GRID, Index, Shape, lines, points_of, spot
 from wingmirror.level.osm.styles import Style, style_of
 from wingmirror.level.osm.summary import Summary
+from wingmirror.level.plane import places_of
 
 # Metres by which a road may stray from its way, and radians of a bend that is left unrounded.
 _TOLERANCE, _GENTLE = 0.25, 0.3
@@ -69,7 +70,7 @@ def _noded(streets: Streets, summary: Summary) -> list[_Stretch]:
     styles = {way: style_of(way.tags, summary) for way in streets.all}
     stretches = []
     for line in lines(shapely.union_all([way.shape for way in streets.all], grid_size=GRID)):
-        a, b = max(pairwise(path_of(line).tolist()), key=lambda leg: abs(leg[1] - leg[0]))
+        a, b = max(pairwise(places_of(line).tolist()), key=lambda leg: abs(leg[1] - leg[0]))
         way, along = streets.at((a + b) / 2, b - a)
         stretch = _Stretch(points_of(line)[:: 1 if along else -1], styles[way], line.length)
         stretches.append(stretch)
@@ -116,7 +117,7 @@ def _evened(chain: list[_Stretch]) -> list[_Stretch]:
 
 
 def _rounded(line: LineString) -> LineString:
-    path = path_of(line.simplify(_TOLERANCE)).tolist()
+    path = places_of(line.simplify(_TOLERANCE)).tolist()
     points = path[:1]
     for before, corner, after in zip(path, path[1:], path[2:], strict=False):
         turn = cmath.phase((after - corner) / (corner - before))

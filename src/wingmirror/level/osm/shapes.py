@@ -9,7 +9,6 @@ import shapely
 from shapely import LineString, Polygon
 from shapely.geometry.base import BaseGeometry
 
-from wingmirror.level.curves import Path
 from wingmirror.level.format import MAX_LINE_POINTS, Point, Ring
 
 Shape = BaseGeometry
@@ -141,20 +140,6 @@ def points_of(line: Shape) -> tuple[Point, ...]:
     points = shapely.get_coordinates(line).round(2) + 0.0
     moved = np.append(True, np.diff(points, axis=0).any(axis=1))
     return tuple((x, y) for x, y in points[moved].tolist())
-
-
-def path_of(line: Shape) -> Path:
-    x, y = shapely.get_coordinates(line).T
-    path: Path = x + 1j * y
-    return path
-
-
-def place(at: complex) -> Point:
-    return round(float(at.real), 2) + 0.0, round(float(at.imag), 2) + 0.0
-
-
-def heading(facing: complex) -> float:
-    return round(cmath.phase(facing), 3) + 0.0
 
 
 def spot(at: complex) -> shapely.Point:

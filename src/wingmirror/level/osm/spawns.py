@@ -10,7 +10,8 @@ from wingmirror.level.format import Bay, Spawn
 from wingmirror.level.lanes import Lane
 from wingmirror.level.level import Level
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shapes import Index, heading, place, spot
+from wingmirror.level.osm.shapes import Index, spot
+from wingmirror.level.plane import heading, point
 
 # Metres ahead of the middle of a car and to its left, at which a player may stand. The first look
 # along the street.
@@ -43,7 +44,7 @@ def spawns_of(level: Level, lanes: list[Lane], obstacles: Index, walls: Index) -
         for at, facing in sorted(choices, key=is_cramped):
             apart = all(abs(at - complex(*other.at)) > 2 * _ELBOW_ROOM for other in spawns)
             if apart and not obstacles.touching(spot(at).buffer(_ELBOW_ROOM, quad_segs=2)):
-                spawns.append(Spawn(place(at), heading(facing)))
+                spawns.append(Spawn(point(at), heading(facing)))
                 break
         if len(spawns) == TOWN.spawns:
             break

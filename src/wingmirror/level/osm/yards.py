@@ -23,7 +23,6 @@ from wingmirror.level.osm.shapes import (
     grown,
     lines,
     middle,
-    path_of,
     polygons,
     pose_on,
     simplified,
@@ -32,6 +31,7 @@ from wingmirror.level.osm.shapes import (
 )
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.values import Tags, is_set
+from wingmirror.level.plane import places_of
 
 # Metres across a bay and along it.
 _PITCH, _DEPTH = 2.6, 5.0
@@ -166,7 +166,7 @@ def _apron(slots: list[Slot]) -> Shape:
 
 def _frame(shape: Shape) -> tuple[complex, complex, float, float]:
     """The least rectangle round a shape: its middle, long direction, length and breadth."""
-    a, b, c = path_of(shapely.oriented_envelope(shape))[:3].tolist()
+    a, b, c = places_of(shapely.oriented_envelope(shape))[:3].tolist()
     long, short = sorted((b - a, c - b), key=abs, reverse=True)
     return (a + c) / 2, cmath.rect(1, cmath.phase(long)), abs(long), abs(short)
 
@@ -184,7 +184,7 @@ def _along_aisles(shape: Shape, aisles: Index) -> Iterator[Slot]:
     out = TOWN.aisle_width / 2 + _DEPTH / 2
     # Each side is tried ever nearer, for an aisle that is narrower than most.
     for aside, aisle in product((out, out - 0.95), aisles.touching(shape)):
-        for a, b in pairwise(path_of(aisle.simplify(0.5)).tolist()):
+        for a, b in pairwise(places_of(aisle.simplify(0.5)).tolist()):
             along = cmath.rect(1, cmath.phase(b - a))
             for side, step in product(
                 (1j, -1j), np.arange(_PITCH / 2, abs(b - a), _PITCH).tolist()

@@ -20,8 +20,8 @@ from wingmirror.level.format import (
     Stock,
 )
 from wingmirror.level.level import Level
+from wingmirror.level.plane import dots, heading, point
 from wingmirror.level.sites import interiors, outdoors, yards
-from wingmirror.level.sites.plane import dots, heading, point
 from wingmirror.level.sites.survey import Layer, Survey
 from wingmirror.level.sites.yards import Need
 

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from wingmirror.level.format import DOOR_WIDTH, Camera, Container, Door, Spawn, Terminal, Wall
+from wingmirror.level.plane import Places, boxes, heading, places_of, point
 from wingmirror.level.prisms import SHELL
-from wingmirror.level.sites.plane import Places, boxes, heading, places_of, point
 from wingmirror.level.sites.survey import Survey
 
 # Metres of wall on each side of a doorway, and of free ground before it.

@@ -5,7 +5,7 @@ import cmath
 import numpy as np
 
 from wingmirror.level.format import Spawn
-from wingmirror.level.sites.plane import Places, Shapes, boxes, heading, point
+from wingmirror.level.plane import Places, Shapes, boxes, heading, point
 from wingmirror.level.sites.survey import Layer, Survey
 
 # A container, with a little to spare: half its depth, and its width.

@@ -7,8 +7,8 @@ import shapely
 
 from wingmirror.level.format import Point, Road
 from wingmirror.level.level import Level
+from wingmirror.level.plane import Places, dots, places_of
 from wingmirror.level.shapes import lines_of
-from wingmirror.level.sites.plane import Places, dots, places_of
 
 # A way off a road keeps this many metres from its ends, where the lanes turn into a junction.
 _JUNCTION_ROOM = 12.0

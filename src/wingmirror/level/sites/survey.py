@@ -10,8 +10,8 @@ import shapely
 from wingmirror.level.format import VehicleKind
 from wingmirror.level.ground import ground_height
 from wingmirror.level.level import Level
+from wingmirror.level.plane import Mask, Places, Shapes, boxes, dots, places, places_of, xy
 from wingmirror.level.shapes import lines_of, polygons_of
-from wingmirror.level.sites.plane import Mask, Places, Shapes, boxes, dots, places, places_of, xy
 from wingmirror.level.sites.streets import Streets
 
 # How far each vehicle reaches behind and ahead of its middle, and its width.

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from wingmirror.level.format import Lot, LotUse
-from wingmirror.level.sites.plane import Mask, Shapes, boxes, dots, places_of, point
+from wingmirror.level.plane import Mask, Shapes, boxes, dots, places_of, point
 from wingmirror.level.sites.survey import Survey
 
 

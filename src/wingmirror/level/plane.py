@@ -27,12 +27,12 @@ def places_of(shapes: Any) -> Places:
 
 
 def point(place: complex) -> Point:
-    """As a level stores it, to the centimetre."""
-    return round(float(place.real), 2), round(float(place.imag), 2)
+    """As a level stores it, to the centimetre and with no negative zero."""
+    return round(float(place.real), 2) + 0.0, round(float(place.imag), 2) + 0.0
 
 
 def heading(direction: complex) -> float:
-    return round(cmath.phase(direction), 3)
+    return round(cmath.phase(direction), 3) + 0.0
 
 
 def xy(place: ArrayLike) -> NDArray[np.float64]:
