@@ -13,8 +13,9 @@ COPY deploy/server.toml /etc/wingmirror/server.toml
 RUN install -d -o 10001 -g 10001 -m 700 /data
 # By number, so that Kubernetes can check that it is not root.
 USER 10001:10001
-ENV PATH=/opt/wingmirror/bin:$PATH WINGMIRROR_HOME=/data OPENBLAS_NUM_THREADS=1
-# The server's identity and its bans.
+ENV PATH=/opt/wingmirror/bin:$PATH WINGMIRROR_HOME=/data NUMBA_CACHE_DIR=/data/compiled \
+    OPENBLAS_NUM_THREADS=1
+# The server's identity, its bans and its compiled kernels.
 VOLUME /data
 WORKDIR /data
 EXPOSE 26570/udp
