@@ -39,3 +39,18 @@ def test_the_protocol_names_all_that_the_city_declares():
     declared = list(import_module("wingmirror.parts").CITY.declaration)[1:]
     names = {re.split(r"[ .]", line)[-1] for line in declared}
     assert names - set(re.findall(r"`(\w+)", page)) == set()
+
+
+def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", line).lower().replace(" ", "-") for line in headings}
+
+    broken = []
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        text = page.read_text(encoding="utf-8")
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
