@@ -44,6 +44,8 @@ $(BIN)/pip:
 .venv/.game-installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the game into .venv..." >&2
 	@$(INSTALL) -e '.[view,plots]' >&2
+	@echo "Compiling the server's kernels..." >&2
+	@$(BIN)/python -c 'from wingmirror import Level, lab; lab.Match(Level.flat())'
 	@touch $@
 
 .venv/.dev-installed: .venv/.game-installed

@@ -76,8 +76,15 @@ class _Kernel:
             _warn_of_no_cache()
             compiled = jit(**_OPTIONS)(function)
             compiled.compile(signature)
+        if compiled.stats.cache_misses:
+            _say_why_it_is_slow()
         compiled.disable_compile()
         return compiled
+
+
+@cache
+def _say_why_it_is_slow() -> None:
+    _log.info("compiling the kernels, which takes about ten seconds", extra={"event": "compile"})
 
 
 @cache

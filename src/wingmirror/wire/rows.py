@@ -80,8 +80,10 @@ def put_in_row(row: Ints1, state: Floats1, numbers: Floats1, scales: Floats3) ->
         if place < len(fields):
             exact = steps / fields[place, 0]
             steps = np.rint(exact)
-            hold &= fields[place, 1] <= steps <= fields[place, 2]
-            hold &= steps == exact or fields[place, 3] > 0
+            is_whole = steps == exact or fields[place, 3] > 0
+            if not (is_whole and fields[place, 1] <= steps <= fields[place, 2]):
+                hold = False
+                continue
         changed |= row[MOTION + place] != int(steps)
         row[MOTION + place] = int(steps)
     return changed, hold

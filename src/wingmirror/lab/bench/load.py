@@ -62,10 +62,13 @@ def _measure() -> dict[str, Any]:
         figures: dict[str, Any] = {}
         for name, (place, square, players) in loads.items():
             stand = stands[name] = stack.enter_context(Stand(place, square))
+            # The ambient life starts with bodies, and takes a few ticks to shed them.
+            stand.run(1)
             freeze_heap()
             figures.setdefault("worst_while_joining_s", max(stand.fill(players), default=0))
             stand.run(WARM_UP_SECONDS)
             stand.parts.clear()
+            stand.longest_collection = 0.0
             figures.setdefault("memory_bytes", resident_bytes())
         spread, quic = stands["spread"], stack.enter_context(closing(BareQuic(PLAYERS)))
         freeze_heap()
@@ -84,6 +87,8 @@ def _measure() -> dict[str, Any]:
             "wheels": wheels,
             "quic": packets,
         }
+        figures["floor_quic_range_s"] = [each(quic for _, quic in floors) for each in (min, max)]
+        figures["longest_collection_s"] = spread.longest_collection
         figures["ticks"] = {name: _summary(each) for name, each in costs.items()}
         figures["reset_s"] = stands["square"].reset()
         figures["with_dormancy_s"], figures["without_dormancy_s"] = _without_dormancy(spread)
@@ -98,6 +103,7 @@ def run() -> Report:
     saving = figures["without_dormancy_s"] / figures["with_dormancy_s"]
     few, many = (ticks[str(FEWER[1])]["mean_s"] - empty) / FEWER[1], (mean - empty) / PLAYERS
     rise = mean / ticks["few_dormant"]["mean_s"] - 1
+    quickest, slowest = figures["floor_quic_range_s"]
 
     def tick(name: str) -> tuple[str, str, bool]:
         times = " / ".join(f"{seconds * 1000:.1f}" for seconds in ticks[name].values())
@@ -140,7 +146,10 @@ def run() -> Report:
         figures,
         all(met for _, _, met in rows.values()),
         f"{SECONDS} s each, over QUIC on loopback and the poor link. The slowest tick while all "
-        f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, and a reset of the level "
-        f"{figures['reset_s']:.1f} s.",
+        f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, the longest collection of "
+        f"garbage {figures['longest_collection_s'] * 1000:.1f} ms, and a reset of the level "
+        f"{figures['reset_s']:.1f} s. The floor was {sum(figures['floor_s'].values()) * 1000:.1f} "
+        f"ms. Its QUIC, which is the same work each time, took from {quickest * 1000:.1f} to "
+        f"{slowest * 1000:.1f} ms: that is how noisy the machine was.",
         partial(load_plot.draw, figures, (*FEWER, PLAYERS)),
     )

@@ -24,10 +24,15 @@ from wingmirror.ops.sidecar import PORT_VARIABLE
 _TIMEOUT = 60.0
 
 
+def _environment(home: Path) -> dict[str, str]:
+    return os.environ | {"WINGMIRROR_HOME": str(home), PORT_VARIABLE: ""}
+
+
 class Subject:
     def __init__(self, process: "subprocess.Popen[str]", folder: Path) -> None:
         assert process.stdout is not None
         self._process, self._log = process, folder / "log"
+        self.environment = _environment(folder)
         if not (invite := process.stdout.readline()):
             raise WingmirrorError(f"The server did not start: {self.errors()}")
         self.invite = Invite.parse(invite)
@@ -42,7 +47,10 @@ class Subject:
         return send(self._card, list(words))
 
     def scrape(self) -> dict[str, float]:
-        """Each metric, summed over its labels. Empty if the server does not answer."""
+        """Each metric, summed over its labels, and each bucket as `name{edge}`.
+
+        Empty if the server does not answer.
+        """
         try:
             with closing(http.client.HTTPConnection(self._metrics.netloc, timeout=_TIMEOUT)) as web:
                 web.request("GET", self._metrics.path)
@@ -53,7 +61,9 @@ class Subject:
         totals: dict[str, float] = {}
         for family in text_string_to_metric_families(text):
             for sample in family.samples:
-                totals[sample.name] = totals.get(sample.name, 0.0) + sample.value
+                edge = sample.labels.get("le")
+                name = sample.name if edge is None else f"{sample.name}{{{edge}}}"
+                totals[name] = totals.get(name, 0.0) + sample.value
         return totals
 
     def stop(self) -> int:
@@ -85,7 +95,7 @@ def serving(level: Level, *flags: str) -> Iterator[Subject]:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                env=os.environ | {"WINGMIRROR_HOME": name, PORT_VARIABLE: ""},
+                env=_environment(folder),
             ) as process,
         ):
             try:

@@ -1,5 +1,6 @@
 """A server and its puppets in one process: real QUIC on loopback, and a virtual clock."""
 
+import gc
 from collections import defaultdict
 from random import Random
 from time import process_time
@@ -55,7 +56,9 @@ class Stand:
         # CPU seconds for each part of the tick, in all. Reading the clock adds about 1 %.
         self.parts: defaultdict[str, float] = defaultdict(float)
         self.world.lap = self._lap
-        self._lap_at = 0.0
+        self._lap_at = self._collecting_since = 0.0
+        # Of those in the server's part of a tick. They walk the puppets' objects too.
+        self.longest_collection = 0.0
         self._invite = Invite(
             LOOPBACK, self.listener.socket.address[1], own.fingerprint, own.secret
         )
@@ -98,9 +101,17 @@ class Stand:
         self.parts[name] += now - self._lap_at
         self._lap_at = now
 
+    def _time_collection(self, phase: str, _: object) -> None:
+        if phase == "start":
+            self._collecting_since = process_time()
+        else:
+            seconds = process_time() - self._collecting_since
+            self.longest_collection = max(self.longest_collection, seconds)
+
     def step(self) -> float:
         """One tick. Returns the CPU time of the server's part of it."""
         now = self.world.tick * DT
+        gc.callbacks.append(self._time_collection)
         start = self._lap_at = process_time()
         for channel in self.listener.poll(now):
             self.server.accept(channel)
@@ -108,6 +119,7 @@ class Stand:
         self.server.step()
         self.listener.flush(now)
         self._lap("send")
+        gc.callbacks.remove(self._time_collection)
         tick = self.world.tick
         for number, (puppet, mind) in enumerate(zip(self.puppets, self._minds, strict=True)):
             if (tick + number) % THINK_TICKS == 0:
