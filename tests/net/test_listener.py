@@ -92,7 +92,7 @@ def test_a_fault_inside_quic_ends_only_that_connection(net, monkeypatch):
     _, served = net.connect()
     [connection] = net.listener._connections
     player = net.connect()
-    monkeypatch.setattr(connection._quic, "datagrams_to_send", panic)
+    monkeypatch.setattr(connection, "_send_datagrams", panic)
     net.step()
     assert served.lost == "The player's connection failed."
     assert_still_works(net, *player)

@@ -5,6 +5,7 @@ import pytest
 from stories import drawn, driven, new_match, steps, until
 
 from wingmirror import Input
+from wingmirror.engine import Mode
 from wingmirror.lab import Link
 from wingmirror.lab.scenes import driver, poor_link
 from wingmirror.wire import messages
@@ -146,6 +147,33 @@ def test_the_own_body_and_at_most_eight_in_reach_are_sent_exactly():
         assert snapshot.exact_ids[0] == ann.character
         assert len(snapshot.exact_ids) == 9
         assert set(snapshot.exact_ids[1:]) < set(near)
+
+
+def test_a_far_car_is_sent_coarsely_only_while_it_moves_and_is_far():
+    match = new_match()
+    ann = match.join("ann", at=(0, 0))
+    near, far = (driven(match.world, (x, 0), throttle=0.3125, steer=0.625) for x in (12, 90))
+    match.run(3)
+    twins = ann.client.world
+    assert (twins[near.id].throttle, twins[near.id].steer) == (0.3125, 0.625)
+    assert (twins[far.id].throttle, twins[far.id].steer) == (0.5, 0)
+    assert 0 < abs(twins[far.id].wheel_angle - far.wheel_angle) <= 1 / 8
+    sent = match.server.table.states[far.id].copy()
+    match.world.place(far, far.state, Mode.PROXY)
+    match.run(1)
+    assert (twins[far.id].throttle, twins[far.id].wheel_angle) == (0.3125, far.wheel_angle)
+    assert twins[far.id].state == pytest.approx(sent, abs=1 / 64)
+
+
+def test_a_car_that_comes_fast_is_sent_finely_before_it_is_drawn_in_the_present():
+    match = new_match()
+    ann, _ = driver(match, (0, 0), poor_link())
+    other = driven(match.world, (190, 3), math.pi, 40, throttle=0.796875)
+    timelines = set()
+    for _ in steps(match, 4.6):
+        if other.id in (frame := ann.client.frame()):
+            timelines.add((frame[other.id].timeline, ann.client.world[other.id].throttle))
+    assert timelines == {("interpolated", 1), ("interpolated", 0.796875), ("predicted", 0.796875)}
 
 
 def test_a_replica_ends_up_as_the_server_has_it_after_heavy_loss():

@@ -220,3 +220,14 @@ def test_a_body_keeps_its_mass_through_being_absent():
     world.place(car, car.state)
     run(world, 1)
     assert car.position == pytest.approx((0, 0, 0.5), abs=0.01)
+
+
+def test_a_reset_forgets_each_part_and_keeps_each_fixture():
+    def make(_):
+        return []
+
+    world = new_world()
+    part, fixture = world.part(make), world.fixture(make)
+    world.reset()
+    assert world.part(make) is not part
+    assert world.fixture(make) is fixture

@@ -95,8 +95,8 @@ def knock_down_and_recover(world: World) -> None:
 
 
 def respawn_players(world: World) -> None:
-    for player in world.players.values():
-        if isinstance(player, Person) and player.stance == DEAD and not player.timer:
+    for player in world.awake(Person):
+        if player.stance == DEAD and not player.timer and player.is_player:
             spawn = free_spawn(world, (player.state[0], player.state[1]))
             if isinstance(player, Citizen):
                 spill(world, player.bag, player)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
-from math import atan2, hypot, remainder, tau
+from math import atan2, copysign, hypot, remainder, tau
 
 from wingmirror.engine import (
     DT,
@@ -11,7 +11,6 @@ from wingmirror.engine import (
     STATIC,
     Capsule,
     Entity,
-    Hit,
     Kind,
     Solid,
     World,
@@ -143,18 +142,6 @@ def _ghost(solid: Solid) -> Solid:
     return replace(solid, hits=solid.hits & ~VEHICLES)
 
 
-def _footing(world: World, person: Person, height: float, rising: float) -> Hit | None:
-    """What the person stands on, or lands on within this tick."""
-    x, y, z = person.state[:3]
-    if rising > GAIT.leg_speed + 0.1:
-        return None
-    below = GAIT.step_down if rising > -GAIT.leg_speed - 0.1 else -rising * DT
-    hit = world.space.ray(
-        (x, y, z), (0.0, 0.0, -1.0), height + below, SUPPORT & person.body.solid.hits
-    )
-    return hit if hit is not None and hit.normal[2] > GAIT.footing else None
-
-
 def turning(person: Person, heading: float) -> float:
     """The spin that brings a person round to a heading."""
     facing = 2 * atan2(person.state[5], person.state[6])
@@ -166,10 +153,18 @@ def turning(person: Person, heading: float) -> float:
 
 
 def walk(world: World) -> None:
+    ray, in_the_air = world.space.ray, GAIT.leg_speed + 0.1
     for person in world.awake(Person):
-        vx, vy, vz = person.body.motion()[:3] if person.body.disturbed else person.state[7:10]
-        height = person.height
-        ground = _footing(world, person, height, vz)
+        body, (x, y, z, _, _, _, _, vx, vy, vz, _, _, _) = person.body, person.state
+        if body.disturbed:
+            vx, vy, vz = body.motion()[:3]
+        height, ground = person.height, None
+        if vz <= in_the_air:
+            # What the person stands on, or lands on within this tick.
+            below = GAIT.step_down if vz > -in_the_air else -vz * DT
+            ground = ray((x, y, z), (0.0, 0.0, -1.0), height + below, SUPPORT & body.solid.hits)
+            if ground is not None and ground.normal[2] <= GAIT.footing:
+                ground = None
 
         pace = person.effort()
         scale = pace / hypot(person.move_x, person.move_y) if pace else 0.0
@@ -183,12 +178,14 @@ def walk(world: World) -> None:
                 floor = world[ground.key]
                 carried = ZERO if floor.body.held else floor.velocity
                 dx, dy = dx + carried[0], dy + carried[1]
-            if vz < -GAIT.leg_speed - 0.1:
+            if vz < -in_the_air:
                 world.emit("land", person, -vz / 12)
             short = height - ground.distance
             vz = short * GAIT.leg_stiffness / DT if abs(short) > GAIT.leg_slack else 0.0
             nx, ny, nz = ground.normal
-            vz = min(max(vz - (nx * vx + ny * vy) / nz, -GAIT.leg_speed), GAIT.leg_speed)
+            vz -= (nx * vx + ny * vy) / nz
+            if abs(vz) > GAIT.leg_speed:
+                vz = copysign(GAIT.leg_speed, vz)
             if person.jumping and not person.is_lying:
                 vz = GAIT.jump_speed
                 world.emit("jump", person)
@@ -198,4 +195,4 @@ def walk(world: World) -> None:
         share = 1.0 if change <= most else most / change
         velocity = person.velocity_before = (vx + dx * share, vy + dy * share, vz)
         spin = turning(person, atan2(person.move_y, person.move_x)) if pace else 0.0
-        person.body.set_motion(velocity, (0.0, 0.0, spin))
+        body.set_motion(velocity, (0.0, 0.0, spin))

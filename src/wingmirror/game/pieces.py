@@ -41,6 +41,8 @@ class PieceSettings:
 
 LOOSE = PieceSettings()
 MAX_PIECES = 1 << 20
+# Metres by which a piece that stands on a steep grade leans out of its circle in the index.
+_LEAN = 0.3 * max(size.height for size in PIECE_SIZES.values()) / 2
 
 
 def _index(world: World) -> CellIndex:
@@ -112,7 +114,7 @@ def knock_pieces_loose(world: World) -> None:
     planted = world.part(Planted)
     if not planted.index:
         return
-    for mover in world.approaching(planted.index, LOOSE.lookahead_ticks * DT, LOOSE.margin):
+    for mover in world.approaching(planted.index, LOOSE.lookahead_ticks * DT, LOOSE.margin + _LEAN):
         state, solid = mover.state, mover.body.solid
         speed = hypot(state[7], state[8], state[9])
         if speed < LOOSE.knock_speed or not solid.hits & PIECES:

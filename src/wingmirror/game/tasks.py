@@ -11,9 +11,14 @@ TICKS = {Task.PICKING: 4 * TICK_RATE, Task.REPAIRING: 5 * TICK_RATE}
 _TOOLS = {Task.PICKING: Item.LOCKPICK, Task.REPAIRING: Item.REPAIR_KIT}
 
 
+def _workers(_: World) -> dict[Citizen, None]:
+    return {}
+
+
 def begin(world: World, person: Citizen, task: Task, vehicle: CityVehicle) -> None:
     world.wake(vehicle)
     person.task, person.working_on, person.task_started_at = task, vehicle, world.tick
+    world.part(_workers)[person] = None
 
 
 def _can_go_on(world: World, person: Citizen, vehicle: CityVehicle) -> bool:
@@ -26,8 +31,10 @@ def _can_go_on(world: World, person: Citizen, vehicle: CityVehicle) -> bool:
 
 
 def work(world: World) -> None:
-    for person in world.players.values():
-        if not isinstance(person, Citizen) or not person.task:
+    workers = world.part(_workers)
+    for person in list(workers):
+        if not person.task or world.get(person.id) is not person:
+            del workers[person]
             continue
         vehicle = person.working_on
         if isinstance(vehicle, CityVehicle) and _can_go_on(world, person, vehicle):

@@ -9,6 +9,7 @@ from qh3.quic import events
 from qh3.quic.configuration import QuicConfiguration
 from qh3.quic.connection import QuicConnection
 
+from wingmirror.net.core import take_datagrams
 from wingmirror.wire.channel import IDLE_TIMEOUT, MAX_DATAGRAM_BYTES, Channel
 
 # A host and a port, and for IPv6 two numbers more.
@@ -77,6 +78,8 @@ class Connection:
         # The connection ids that the other end may address its packets to.
         self.ids = {quic.host_cid}
         self._quic = quic
+        # Once it is established.
+        self._core: Any = None
         self._max_unread_bytes = max_unread_bytes
         self._deadline: float | None = now + HANDSHAKE_TIMEOUT
         self._ping_at = now + KEEP_ALIVE_INTERVAL
@@ -99,27 +102,43 @@ class Connection:
         self.heard_at = now
         try:
             if self.established:
-                # This one leaves out what only a handshake needs.
-                self._quic.receive_many_datagrams([packet], sender, now)
+                self._core.receive_many_datagrams([packet], sender, now)
+                waiting = self.channel.datagrams_in
+                if not take_datagrams(self._quic, waiting):
+                    self._take_effects()
+                if len(waiting) > MAX_WAITING_DATAGRAMS:
+                    del waiting[:-MAX_WAITING_DATAGRAMS]
             else:
                 self._quic.receive_datagram(packet, sender, now)
                 for early in self._early_packets:
                     self._quic.receive_datagram(early, sender, now)
                 self._early_packets.append(packet)
-            self._take_effects()
+                self._take_effects()
         except BaseException as error:
             self._contain(error)
 
     def packets_to_send(self, now: float) -> list[tuple[bytes, Address]]:
         """Empties the channel. Once `ending` is set, these are the last packets."""
         try:
+            channel = self.channel
+            if self.established and not (self.ending or channel.stream_out or channel.closing):
+                if (timer := self._core.get_timer()) is not None and now >= timer[1]:
+                    self._core.handle_timer(now)
+                    if not take_datagrams(self._quic, channel.datagrams_in):
+                        self._take_effects()
+                if self.ending is None:
+                    self._send_datagrams(now)
+                    packets = []
+                    while (packet := self._core.poll_transmit(now)) is not None:
+                        packets.append(packet[:2])
+                    return packets
             if self.ending is None:
                 self._run_timers(now)
             if self.ending is None and self.established:
-                if self.channel.stream_out or self.channel.closing:
+                if channel.stream_out or channel.closing:
                     self._send_stream(now)
                 self._send_datagrams(now)
-            self.channel.datagrams_out.clear()
+            channel.datagrams_out.clear()
             if self.ending is None:
                 return self._quic.datagrams_to_send(now)
             if self.ending is Ending.SILENCE:
@@ -145,7 +164,7 @@ class Connection:
             elif isinstance(event, events.StreamDataReceived):
                 self._take_stream(event)
             elif isinstance(event, events.HandshakeCompleted):
-                self.established = True
+                self.established, self._core = True, self._quic._core
                 self._deadline = None
             elif isinstance(event, events.ConnectionIdIssued):
                 self.ids.add(event.connection_id)
@@ -193,8 +212,9 @@ class Connection:
                 # qh3 would accept it, and then fail every later send.
                 _log.warning("Dropped a datagram of %d bytes, too big to send.", len(datagram))
                 continue
-            self._quic.send_datagram_frame(datagram)
+            self._core.send_datagram(datagram)
             self._ping_at = now + KEEP_ALIVE_INTERVAL
+        self.channel.datagrams_out.clear()
         if now >= self._ping_at:
             self._quic.send_ping(0)
             self._ping_at = now + KEEP_ALIVE_INTERVAL

@@ -75,7 +75,10 @@ class Listener:
         self.gate.start_tick()
         for packets in (self._shelters.receive(), self.socket.receive(settings.packets_per_tick)):
             for packet, sender in packets:
-                connection = self._routes.get(_destination_id(packet))
+                is_long = len(packet) > 5 and packet[0] & _LONG_HEADER
+                connection = self._routes.get(
+                    packet[6 : 6 + packet[5]] if is_long else packet[1 : 1 + CONNECTION_ID_BYTES]
+                )
                 if connection is not None:
                     self._deliver(connection, packet, sender, now)
                     continue
@@ -185,12 +188,6 @@ class Listener:
 def _ip_of(host: str) -> str:
     # A socket on `::` gives IPv4 callers this prefix.
     return host.removeprefix("::ffff:") if "." in host else host
-
-
-def _destination_id(packet: bytes) -> bytes:
-    if len(packet) > 5 and packet[0] & _LONG_HEADER:
-        return packet[6 : 6 + packet[5]]
-    return packet[1 : 1 + CONNECTION_ID_BYTES]
 
 
 def _bind(host: str, port: int) -> UdpSocket:

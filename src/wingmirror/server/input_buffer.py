@@ -1,5 +1,7 @@
 """One player's inputs, waiting for their ticks."""
 
+from itertools import count
+
 from wingmirror.server.settings import ServerSettings
 from wingmirror.wire.inputs import InputCodec, Steps
 from wingmirror.wire.messages import InputPacket
@@ -16,6 +18,8 @@ class InputBuffer:
         # By tick, for the server to take.
         self.views: dict[int, View] = {}
         self._newest_tick = 0
+        # The newest input, and the numbers that a packet has for it.
+        self._newest, self._spelt = codec.neutral, codec.pack([codec.neutral])
         self._restarts = 0
         self._steps = codec.neutral
         self._held = codec.neutral
@@ -35,14 +39,21 @@ class InputBuffer:
             for age, view in reversed(packet.views):
                 if newest - age > self._newest_tick:
                     self.views[max(newest - age, next_tick)] = view
-        if packet.inputs and newest > self._newest_tick:
-            # Even the newest may be too late for its own tick, but fresher than the one being held.
-            tick = newest if newest > next_tick else next_tick
-            before = self._newest_tick if self._newest_tick >= next_tick else next_tick - 1
-            for steps in self._codec.unpack(packet.inputs, max(newest - before, 1)):
-                self._waiting[tick] = steps
-                tick -= 1
-            self._newest_tick = newest
+        numbers = packet.inputs
+        if not numbers or newest <= self._newest_tick:
+            return
+        # Even the newest may be too late for its own tick, but fresher than the one being held.
+        tick = newest if newest > next_tick else next_tick
+        if newest == self._newest_tick + 1 and numbers[: len(self._spelt)] == self._spelt:
+            # As is usual, one more of the same.
+            self._waiting[tick] = self._newest
+        else:
+            inputs = self._codec.unpack(
+                numbers, max(newest - max(self._newest_tick, next_tick - 1), 1)
+            )
+            self._waiting.update(zip(count(tick, -1), inputs))
+            self._newest, self._spelt = inputs[0], self._codec.first_in(numbers)
+        self._newest_tick = newest
 
     def take(self, tick: int) -> Steps:
         """The input for a tick, with each press as 0 or 1."""

@@ -24,13 +24,18 @@ class Reader:
         self._replication, self._settings = replication, settings
 
     def serve(self, session: Session) -> None:
+        channel = session.channel
+        if session.phase is _PLAYING and session.away_until is None and channel.lost is None:
+            if channel.datagrams_in or channel.stream_in:
+                self._read(session)
+            return
         roster, tick = self._roster, self._world.tick
         if session.away_until is not None:
             if tick >= session.away_until:
                 roster.dismiss(session, "the link did not come back in time")
-        elif (lost := session.channel.lost) is None:
+        elif (lost := channel.lost) is None:
             self._read(session)
-        elif session.channel.went_silent and session.phase is not Phase.GREETING:
+        elif channel.went_silent and session.phase is not Phase.GREETING:
             roster.hold(session)
         else:
             roster.dismiss(session, lost)

@@ -103,6 +103,10 @@ class InputCodec:
                 raise ProtocolError("an input packet holds too much")
         return inputs[:most]
 
+    def first_in(self, numbers: list[int]) -> list[int]:
+        """Those of them that give the newest input."""
+        return numbers[: 1 + max(numbers[0], 0).bit_count()]
+
     def _change(self, steps: Steps, mask: int, *new: int) -> Steps:
         if mask >> len(steps):
             raise ProtocolError("an input packet holds too much")

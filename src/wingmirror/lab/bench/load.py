@@ -54,14 +54,16 @@ def _measure() -> dict[str, Any]:
     loads = {
         "spread": (level, None, PLAYERS),
         "square": (level, square_of(level), IN_A_SQUARE),
-        "few_dormant": (standard_city(FEW_DORMANT), None, PLAYERS),
+        "few_dormant": (None, None, PLAYERS),
         **{str(players): (level, None, players) for players in FEWER},
     }
     with ExitStack() as stack:
         stands: dict[str, Stand] = {}
         figures: dict[str, Any] = {}
         for name, (place, square, players) in loads.items():
-            stand = stands[name] = stack.enter_context(Stand(place, square))
+            stand = stands[name] = stack.enter_context(
+                Stand(place or standard_city(FEW_DORMANT), square)
+            )
             # The ambient life starts with bodies, and takes a few ticks to shed them.
             stand.run(1)
             freeze_heap()
