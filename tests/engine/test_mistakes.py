@@ -50,6 +50,7 @@ MISTAKES = {
     "too many fields": lambda: type("Big", (Entity,), {f"f{i}": flag() for i in range(31)}),
     "cannot start as 0: give default=": lambda: whole(1, 9),
     "cannot start as 'x'": lambda: real(0, 1, default="x"),
+    "a far_step of 0.1": lambda: real(0, 1, 0.5, far_step=0.1),
     "the lower first": lambda: real(1, 0),
     "finite": lambda: real(0, math.inf),
     "in steps of": lambda: whole(0, 2**40),
