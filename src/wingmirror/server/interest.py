@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.columns import Ints
-from wingmirror.kernels import Floats2, Ints1, Ints3, Singles2, Words1, Words2, kernel
+from wingmirror.kernels import Floats2, Ints1, Ints3, Singles2, Words2, kernel
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import WORD, Table
 
@@ -100,7 +100,7 @@ class Interest:
             slots,
             anchors,
             table.where,
-            np.packbits(table.stirred(), bitorder="little").view(np.uint32),
+            table.news(),
             self._scanned_from,
             float(settings.rescan_distance),
             float(settings.interest_radius),
@@ -171,7 +171,7 @@ def _look(
     slots: Ints1,
     anchors: Ints1,
     where: Singles2,
-    stirred: Words1,
+    news: Words2,
     scanned_from: Floats2,
     rescan: float,
     interest: float,
@@ -184,8 +184,8 @@ def _look(
         moved = hypot(x - scanned_from[slot, 0], y - scanned_from[slot, 1]) > rescan
         if moved:
             scanned_from[slot, 0], scanned_from[slot, 1] = x, y
-        for word in range(len(stirred)):
-            if not (moved or stirred[word]):
+        for word in range(news.shape[1]):
+            if not (moved or news[0, word] or news[1, word]):
                 continue
             # A word at a time and with no branch, so that the processor takes many at once.
             xs, ys = where[0, word * WORD :], where[1, word * WORD :]
@@ -197,7 +197,7 @@ def _look(
             # NaN, which is everywhere, is not beyond.
             sees = (~beyond_inner | visible[word] & within_outer) & (1 << WORD) - 1
             flipped, visible[word] = sees ^ visible[word], sees
-            due[word] |= flipped | sees & stirred[word]
+            due[word] |= flipped | sees & news[0, word]
             while flipped:
                 pairs.stamps[slot, word * WORD + _lowest(flipped), FLIPPED_AT] = tick
                 flipped &= flipped - 1

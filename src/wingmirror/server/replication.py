@@ -43,17 +43,17 @@ class Replication:
         # A client never stores a snapshot older than its newest, so all up to that are settled.
         waiting, throttle = session.unacknowledged, session.throttle
         while waiting and waiting[0].tick <= newest:
-            tick, loads, size = waiting.popleft()
-            age = (newest - tick) // SNAPSHOT_INTERVAL_TICKS
+            sent = waiting.popleft()
+            age = (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS
             arrived = not age or bits >> age - 1 & 1 == 1
             if not age:
-                throttle.acknowledged(self._world.tick - tick)
+                throttle.acknowledged(self._world.tick - sent.tick)
             # Of an older one the bits say nothing.
             if age <= messages.ACK_BITS:
-                throttle.settled(size, arrived)
+                throttle.settled(sent.size, arrived)
                 if arrived:
                     self._tally.snapshots_acked += 1
-                    self.interest.acknowledge(session.slot, tick, loads)
+                    self.interest.acknowledge(session.slot, sent.tick, sent.loads)
                 else:
                     self._tally.snapshots_lost += 1
 
@@ -66,7 +66,9 @@ class Replication:
         characters = np.array([session.character for session in turn])
         # Those that miss their turn are looked out for too, or what changed in it would be lost.
         self.interest.look(tick, slots, table.anchors(characters))
-        sizes = np.array([0 if each.is_away else each.throttle.room() for each in turn])
+        sizes = np.array(
+            [0 if each.away_until is not None else each.throttle.room() for each in turn]
+        )
         if halved:
             sizes[(slots + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0] = 0
         if served := list(compress(turn, sizes.tolist())):
@@ -74,7 +76,9 @@ class Replication:
 
     def _serve(self, sessions: list[Session], sizes: Ints) -> None:
         table, tick = self.table, self._world.tick
-        letters = [session.mailbox.outgoing() for session in sessions]
+        letters = [
+            each.mailbox.outgoing() if each.mailbox.unacknowledged else [] for each in sessions
+        ]
         slots, characters, replays = np.array(
             [
                 [each.slot for each in sessions],
@@ -88,7 +92,9 @@ class Replication:
         )
         narrow = sizes < MAX_DATAGRAM_BYTES
         np.minimum(exact.counts, sizes // (2 * EXACT_BYTES), out=exact.counts, where=narrow)
-        taken = EXACT_BYTES * exact.counts + [mail.size_of(each) for each in letters]
+        taken = EXACT_BYTES * exact.counts
+        if any(letters):
+            taken += [mail.size_of(each) for each in letters]
         rooms = 2 * np.minimum(
             np.maximum(sizes - HEADER_BYTES - taken, LEAST_BODY_BYTES),
             MAX_DATAGRAM_BYTES - HEADER_BYTES - taken,
@@ -115,7 +121,8 @@ class Replication:
                 listed,
                 bytes(data[first_byte : first_byte + size]),
             )
-            session.mailbox.fill(snapshot, letter)
+            if letter or session.mailbox.received:
+                session.mailbox.fill(snapshot, letter)
             session.channel.datagrams_out.append(datagram := messages.encode(snapshot))
             session.throttle.spend(len(datagram))
             session.echo_was_sent = True

@@ -9,7 +9,8 @@ that is past its greeting is *away*: it waits out the grace time for a new conne
 from collections import deque
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from wingmirror.columns import Ints
 from wingmirror.server.delivery import Delivery
@@ -37,7 +38,7 @@ class Phase(Enum):
     PLAYING = auto()
 
 
-class Sent(NamedTuple):
+class Sent(Struct, frozen=True, gc=False):
     tick: int
     # What it carried, as `Interest` numbers that.
     loads: Ints

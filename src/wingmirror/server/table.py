@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.columns import Floats, Ints, distinct, grown, room_for
-from wingmirror.kernels import Flags1, Floats2, Floats3, Ints1, Ints2, Singles2, kernel
+from wingmirror.kernels import Flags1, Floats2, Floats3, Ints1, Ints2, Singles2, Words2, kernel
 from wingmirror.wire.rows import (
     CARRIER,
     KIND,
@@ -105,11 +105,11 @@ class Table:
         carriers = self.rows[ids, CARRIER]
         return np.where(carriers > 0, carriers - 1, ids)
 
-    def stirred(self) -> Flags1:
-        """Which have changed, or been carried along, since these clients' last turn."""
-        stirred = self.changed_at > self._last_turn
-        stirred[self._riders] |= stirred[self._carriers]
-        return stirred
+    def news(self) -> Words2:
+        """Bits for those that have changed since these clients' last turn, and for the carried."""
+        news = np.zeros((2, self.capacity // WORD), np.uint32)
+        _find_news(news, self.changed_at, self._last_turn, self._riders, self._carriers)
+        return news
 
 
 @kernel
@@ -136,6 +136,17 @@ def _store(
         for axis in range(2):
             table.where[axis, number] = states[at, axis] if has_body[row[KIND]] else nan
     return riders_changed, all_hold
+
+
+@kernel
+def _find_news(news: Words2, changed_at: Ints1, since: int, riders: Ints1, carriers: Ints1) -> None:
+    for word in range(news.shape[1]):
+        ticks, bits = changed_at[word * WORD :], 0
+        for place in range(min(WORD, len(ticks))):
+            bits |= (ticks[place] > since) << place
+        news[0, word] = bits
+    for at in range(len(riders)):
+        news[1, riders[at] // WORD] |= (changed_at[carriers[at]] > since) << riders[at] % WORD
 
 
 @kernel
