@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from math import hypot, pi
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
 import rapier3d as rapier
 
-from wingmirror.columns import Floats
 from wingmirror.physics.body import Body, groups, isometry, shape_of
-from wingmirror.physics.geometry import Geometry, Heightfield
+from wingmirror.physics.geometry import Geometry
 from wingmirror.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
 from wingmirror.physics.stand_ins import StandIns
+from wingmirror.physics.statics import hull_of, static_colliders
 from wingmirror.vectors import State, Vec, compose
 
 GRAVITY = 9.81
@@ -39,50 +39,6 @@ def layers_filter(layers: int) -> rapier.QueryFilter:
     return rapier.QueryFilter(groups=groups(EVERYTHING, layers))
 
 
-def _ground(field: Heightfield) -> rapier.ColliderBuilder:
-    rows, columns = field.heights.shape
-    width, depth = (columns - 1) * field.cell, (rows - 1) * field.cell
-    # Rapier's heightfields have y up. Tipping one onto z puts its first row in the north.
-    shape = rapier.SharedShape.heightfield(field.heights[::-1], (width, 1.0, depth))
-    centre = (field.origin[0] + width / 2, field.origin[1] + depth / 2, 0.0)
-    tip = rapier.Rotation3.from_axis_angle((1.0, 0.0, 0.0), pi / 2)
-    return rapier.Collider.new(shape).position(rapier.Isometry3(centre, tip))
-
-
-def _hull(points: Floats) -> rapier.ColliderBuilder:
-    low, high = points.min(axis=0), points.max(axis=0)
-    middle = (low + high) / 2
-    if ((points == low) | (points == high)).all() and len(np.unique(points, axis=0)) == 8:
-        # Contact with a box is exact at any size. On a hull as large as a floor, bodies hop.
-        hull = rapier.Collider.cuboid(*(high - middle))
-    else:
-        try:
-            # Around its own middle, where float32 is at its finest.
-            hull = rapier.Collider.convex_hull((points - middle).astype(np.float32))
-        except rapier.MeshConversionError:
-            return _sliver(points)
-    return hull.translation(tuple(middle))
-
-
-def _sliver(points: Floats) -> rapier.ColliderBuilder:
-    """The box along the length of a solid that is too thin for Rapier to find its hull."""
-    along, across, _ = np.linalg.svd(points - points.mean(axis=0))[2]
-    axes = np.array([np.cross(across, along), across, along])
-    low, high = (points @ axes.T).min(axis=0), (points @ axes.T).max(axis=0)
-    turn = rapier.Rotation3.face_toward(tuple(along), tuple(across))
-    box = rapier.Collider.cuboid(*np.maximum((high - low) / 2, 1e-3))
-    return box.position(rapier.Isometry3(tuple((low + high) / 2 @ axes), turn))
-
-
-def _static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
-    colliders = [] if geometry.ground is None else [_ground(geometry.ground)]
-    colliders += map(_hull, geometry.hulls)
-    for mesh in geometry.meshes:
-        vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
-        colliders.append(rapier.Collider.trimesh(vertices, triangles))
-    return colliders
-
-
 class Space:
     """Bodies are known by an integer key of the caller's choosing."""
 
@@ -103,9 +59,9 @@ class Space:
         parameters.num_internal_stabilization_iterations = 12
         # Merged manifolds are cut down to a single point when they are speculative.
         parameters.contact_clustering = False
-        for collider in _static_colliders(geometry):
+        for collider in static_colliders(geometry):
             self._add_static(collider)
-        overhead = {self._add_static(_hull(points)) for points in geometry.overhead}
+        overhead = {self._add_static(hull_of(points)) for points in geometry.overhead}
         self._underfoot = layers_filter(STATIC)
         if overhead:
             self._underfoot = self._underfoot.predicate(lambda handle, _: handle not in overhead)

@@ -18,8 +18,9 @@ from wingmirror.server.table import WORD, Table
 # that carried the entity; the newest acknowledged one that did, doubled, plus one if the row was
 # a far one; and the newest acknowledged one that carried its exact state.
 FLIPPED_AT, SENT_AT, ACKED, EXACT_ACKED = range(4)
-# How a snapshot carried an entity. A *load* is an id times `WAYS`, plus one of these.
-NEAR_ROW, FAR_ROW, EXACT_STATE, WAYS = 0, 1, 2, 4
+# A *load* says what a snapshot carried: an id times `WAYS`, plus 0 for its row, 1 for its far row
+# or `EXACT_STATE`.
+EXACT_STATE, WAYS = 2, 4
 # Each bit of a word leaves another remainder of 37.
 _PLACES = np.zeros(37, np.int64)
 _PLACES[2 ** np.arange(WORD) % 37] = np.arange(WORD)

@@ -87,9 +87,8 @@ class Replication:
             ]
         )
         horizons = (np.minimum(replays, TICK_RATE) + SNAPSHOT_INTERVAL_TICKS) * DT
-        exact = choose_exact(
-            table, self.interest.pairs, slots, characters, horizons, self._settings.exact_bodies
-        )
+        most = min(self._settings.exact_bodies, MAX_DATAGRAM_BYTES // EXACT_BYTES)
+        exact = choose_exact(table, self.interest.pairs, slots, characters, horizons, most)
         narrow = sizes < MAX_DATAGRAM_BYTES
         np.minimum(exact.counts, sizes // (2 * EXACT_BYTES), out=exact.counts, where=narrow)
         taken = EXACT_BYTES * exact.counts

@@ -54,10 +54,8 @@ def _veils(kinds: Sequence[Kind]) -> Ints:
     for rows, kind in zip(veils, kinds, strict=True):
         found = list(motion)
         for column, field in enumerate(kind.replicated.values(), MOTION):
-            far, private = (
-                round((field.far_step or field.step) / field.step),
-                field.seen_by == "owner",
-            )
+            far = round((field.far_step or field.step) / field.step)
+            private = field.seen_by == "owner"
             if far > 1 or private:
                 low, high, default = map(field.to_steps, (field.low, field.high, field.default))
                 found.append((column, far, low, high, private, default))
