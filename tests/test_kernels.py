@@ -4,7 +4,7 @@ import logging
 import numpy as np
 import pytest
 
-from wingmirror import kernels
+from wingmirror import WingmirrorError, kernels
 
 KERNEL = """
 from scaling import scaled
@@ -52,3 +52,9 @@ def test_with_nowhere_to_keep_it_a_kernel_still_runs_and_checks_its_indices(
     assert "NUMBA_CACHE_DIR" in caplog.text
     with pytest.raises(IndexError):
         pick(np.arange(5), 5)
+
+
+def test_with_numba_switched_off_the_error_says_so(load, monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
+    with pytest.raises(WingmirrorError, match="unset NUMBA_DISABLE_JIT"):
+        load(2)(np.arange(5), 1)

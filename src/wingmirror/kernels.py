@@ -15,6 +15,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from wingmirror.errors import WingmirrorError
+
 # Arrays in C order, by their number of axes.
 Ints1 = Annotated[NDArray[np.int64], "int64", 1]
 Ints2 = Annotated[NDArray[np.int64], "int64", 2]
@@ -61,6 +63,8 @@ class _Kernel:
     def compiled(self) -> Any:
         import numba
 
+        if vars(numba.config)["DISABLE_JIT"]:
+            raise WingmirrorError("a server cannot run uncompiled: unset NUMBA_DISABLE_JIT")
         function = self._function
         hints = get_type_hints(function, include_extras=True)
         signature = tuple(_type_of(hint) for name, hint in hints.items() if name != "return")

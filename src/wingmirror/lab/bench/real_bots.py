@@ -15,7 +15,7 @@ from wingmirror.lab.load.stand import Stand, standard_city
 from wingmirror.level import Level
 from wingmirror.world.time import DT
 
-# About as many as one core runs at a player's frame rate, and at ten frames a second.
+# About as many as one core runs at a player's frame rate, and at a few frames a second.
 COUNTS = (4, 16)
 WARM_UP_SECONDS, SECONDS = 15, 20
 _JOINING_SECONDS = 300
