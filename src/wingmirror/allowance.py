@@ -16,12 +16,6 @@ class Allowance:
 
     def take(self, now: float, amount: float = 1) -> bool:
         """Whether there was that much to take."""
-        left = self._left + (now - self._at) * self.per_second if now > self._at else self._left
-        if left > self.burst:
-            left = self.burst
-        self._at = now
-        if left < amount:
-            self._left = left
-            return False
-        self._left = left - amount
-        return True
+        left = self.left(now)
+        self._left, self._at = left - amount * (left >= amount), now
+        return left >= amount

@@ -1,7 +1,7 @@
 """Loops over columns that numba compiles, for the parts of a server's tick that grow with players.
 
 A kernel is plain Python over numbers and arrays, and so are the functions that it calls. It is
-compiled for its annotations, once on each machine, and allocates nothing: its caller brings the
+compiled for its annotations, once for each install, and allocates nothing: its caller brings the
 arrays to write in. Indices are checked. A client runs none, and so never imports numba.
 """
 

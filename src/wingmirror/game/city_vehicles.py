@@ -55,7 +55,7 @@ class CityVehicle(Vehicle):
         self.health, self.flat_tyres, self.condition = FULL_HEALTH, 0, Condition.SOUND
 
     def control(self, wish: Input) -> None:
-        Vehicle.control(self, replace(wish, throttle=0.0) if self.condition else wish)
+        super().control(replace(wish, throttle=0.0) if self.condition else wish)
 
     def stays_awake(self) -> bool:
         return (

@@ -52,7 +52,7 @@ def _wheels(world: World, vehicle: Vehicle) -> Wheels:
     # Tangled vehicles would each stand on the other, and climb into the sky.
     tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
     # A spring does not push back on what it stands on, so a heap of wrecks would creep for ever.
-    tangled = tangled or (not vehicle.riders and vehicle.is_derelict)
+    tangled = tangled or vehicle.is_derelict
     key = (vehicle.flat_tyres, vehicle.handbrake, tangled)
     if (wheels := vehicle.wheels.get(key)) is None:
         build = vehicle.build

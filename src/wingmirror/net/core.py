@@ -1,6 +1,6 @@
 """A connection's every-tick work, done on qh3's Rust core directly.
 
-qh3's Python around the core takes a third of the time for a packet that holds only a datagram.
+qh3's Python around the core is about a fifth of the cost of receiving a plain datagram.
 Whatever else happens still goes through it.
 """
 

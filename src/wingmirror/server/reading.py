@@ -9,7 +9,6 @@ from wingmirror.server.settings import ServerSettings
 from wingmirror.wire import messages
 from wingmirror.wire.messages import read_input_packet
 from wingmirror.wire.pieces import Receipt, is_about_the_level
-from wingmirror.world.time import DT
 from wingmirror.world.world import World
 
 # Looking a member up in its enum is slow, for every client in every tick.
@@ -83,12 +82,9 @@ class Reader:
             session.delivery.read(Receipt.read(receipt), tick)
 
     def _read_mail(self, session: Session, packet: messages.InputPacket) -> None:
-        rate, tick = self._settings.requests_per_second, self._world.tick
-        earned = rate * DT * (tick - max(session.allowed_at, session.first_tick - 1))
-        session.request_allowance = min(session.request_allowance + earned, rate)
-        session.allowed_at = tick
-        for request in session.mailbox.read(packet, int(session.request_allowance)):
+        allowance, tick = session.request_allowance, self._world.tick
+        for request in session.mailbox.read(packet, int(allowance.left(tick))):
             # So that a malformed one is the client's fault, and never becomes an act.
             self._world.game.request_catalogue.decode(request)
             session.requests.append(request)
-            session.request_allowance -= 1
+            allowance.take(tick)

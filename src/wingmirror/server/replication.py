@@ -66,9 +66,7 @@ class Replication:
         characters = np.array([session.character for session in turn])
         # Those that miss their turn are looked out for too, or what changed in it would be lost.
         self.interest.look(tick, slots, table.anchors(characters))
-        sizes = np.array(
-            [0 if each.away_until is not None else each.throttle.room() for each in turn]
-        )
+        sizes = np.array([0 if each.is_away else each.throttle.room() for each in turn])
         if halved:
             sizes[(slots + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0] = 0
         if served := list(compress(turn, sizes.tolist())):
@@ -76,9 +74,7 @@ class Replication:
 
     def _serve(self, sessions: list[Session], sizes: Ints) -> None:
         table, tick = self.table, self._world.tick
-        letters = [
-            each.mailbox.outgoing() if each.mailbox.unacknowledged else [] for each in sessions
-        ]
+        letters = [each.mailbox.outgoing() for each in sessions]
         slots, characters, replays = np.array(
             [
                 [each.slot for each in sessions],
@@ -120,8 +116,7 @@ class Replication:
                 listed,
                 bytes(data[first_byte : first_byte + size]),
             )
-            if letter or session.mailbox.received:
-                session.mailbox.fill(snapshot, letter)
+            session.mailbox.fill(snapshot, letter)
             session.channel.datagrams_out.append(datagram := messages.encode(snapshot))
             session.throttle.spend(len(datagram))
             session.echo_was_sent = True

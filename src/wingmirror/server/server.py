@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from wingmirror.allowance import Allowance
 from wingmirror.errors import WingmirrorError
 from wingmirror.kernels import load_kernels
 from wingmirror.server.acts import Join, Request, Reset, Shed, Step
@@ -23,7 +24,7 @@ from wingmirror.wire.channel import Channel
 from wingmirror.wire.inputs import InputCodec
 from wingmirror.world.entity import Entity
 from wingmirror.world.game import Game, Levels
-from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
+from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS
 from wingmirror.world.world import World
 
 
@@ -79,7 +80,10 @@ class Server:
 
     def accept(self, channel: Channel, at: tuple[float, float] | None = None) -> Session:
         tick, inputs = self.world.tick, InputBuffer(self._codec, self.settings)
-        session = Session(channel, inputs, tick, tick + self.settings.greeting_ticks, at)
+        rate = self.settings.requests_per_second
+        # It starts empty, and fills from this tick on.
+        requests = Allowance(rate * DT, rate, 0.0, tick - 1)
+        session = Session(channel, inputs, tick, tick + self.settings.greeting_ticks, requests, at)
         self.sessions.append(session)
         return session
 
@@ -176,11 +180,9 @@ class Server:
         inputs = {each.character: each.inputs.take(tick) for each in players}
         views = {p.character: p.inputs.views.pop(tick) for p in players if tick in p.inputs.views}
         self.stage.apply(Step(inputs, views))
-        if faults := self.stage.faults:
-            for player, fault in [
-                (p, faults[p.character]) for p in players if p.character in faults
-            ]:
-                self.roster.drop(player, fault)
+        by_character = dict(zip(inputs, players, strict=True)) if self.stage.faults else {}
+        for character, fault in self.stage.faults.items():
+            self.roster.drop(by_character[character], fault)
 
     def _post_events(self) -> None:
         outbox, settings = self.world.outbox, self.settings

@@ -12,6 +12,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from wingmirror.allowance import Allowance
 from wingmirror.columns import Ints
 from wingmirror.server.delivery import Delivery
 from wingmirror.server.input_buffer import InputBuffer
@@ -51,6 +52,8 @@ class Session:
     inputs: InputBuffer
     first_tick: int
     deadline_tick: int
+    # On the clock of ticks.
+    request_allowance: Allowance
     # Where its character is to start, if not where the game chooses.
     at: tuple[float, float] | None = None
     phase: Phase = Phase.GREETING
@@ -79,10 +82,8 @@ class Session:
     replay_ticks: int = 0
     unacknowledged: deque[Sent] = field(default_factory=lambda: deque(maxlen=UNACKNOWLEDGED_LIMIT))
     mailbox: Mailbox = field(default_factory=Mailbox)
-    # Requests that have arrived for the next tick; and how many more might, as of some tick.
+    # Requests that have arrived for the next tick.
     requests: deque[bytes] = field(default_factory=deque)
-    request_allowance: float = 0.0
-    allowed_at: int = -1
 
     @property
     def is_away(self) -> bool:

@@ -65,8 +65,12 @@ class Throttle:
     def loss(self) -> float:
         return self._arrivals.count(False) / max(len(self._arrivals), 1)
 
+    @property
+    def _is_stalled(self) -> bool:
+        return self._silent_ticks > THROTTLE.stall_ticks
+
     def acknowledged(self, round_trip_ticks: int) -> None:
-        if self._silent_ticks > THROTTLE.stall_ticks:
+        if self._is_stalled:
             self._skipped_reviews = THROTTLE.reviews_after_stall
         self._silent_ticks = 0
         if round_trip_ticks < self._quickest[-1]:
@@ -84,7 +88,7 @@ class Throttle:
         if self._review_ticks >= THROTTLE.review_ticks:
             self._review_ticks -= THROTTLE.review_ticks
             self._review()
-        rate = THROTTLE.least_rate if self._silent_ticks > THROTTLE.stall_ticks else self.rate
+        rate = THROTTLE.least_rate if self._is_stalled else self.rate
         if rate == _FULL_RATE:
             self._credit = rate * _INTERVAL
             return MAX_DATAGRAM_BYTES

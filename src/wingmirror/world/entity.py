@@ -168,6 +168,6 @@ _pack_state = struct.Struct("=13d").pack
 
 
 def states_of(entities: Iterable[Entity]) -> Floats:
-    """As rows. It takes a third of the time that NumPy does to read tuples."""
+    """As rows."""
     data = bytearray().join([_pack_state(*entity.state) for entity in entities])
     return np.frombuffer(data).reshape(-1, 13)
