@@ -9,13 +9,14 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, update_wrapper
 from types import CodeType, FunctionType, ModuleType
-from typing import Annotated, Any, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.records import Records, dtype_of
 
 # Arrays in C order, by their number of axes.
 Ints1 = Annotated[NDArray[np.int64], "int64", 1]
@@ -24,6 +25,7 @@ Ints3 = Annotated[NDArray[np.int64], "int64", 3]
 Floats1 = Annotated[NDArray[np.float64], "float64", 1]
 Floats2 = Annotated[NDArray[np.float64], "float64", 2]
 Floats3 = Annotated[NDArray[np.float64], "float64", 3]
+Halves1 = Annotated[NDArray[np.int32], "int32", 1]
 Halves2 = Annotated[NDArray[np.int32], "int32", 2]
 Singles2 = Annotated[NDArray[np.float32], "float32", 2]
 Words2 = Annotated[NDArray[np.uint32], "uint32", 2]
@@ -40,7 +42,7 @@ _log = logging.getLogger("wingmirror.server")
 
 
 def kernel(function: F) -> F:
-    """Its arguments are `int`, `float`, `bool`, the arrays above, and named tuples of those."""
+    """Its arguments are `int`, `float`, `bool`, the arrays above, `Records` and named tuples."""
     _kernels.append(_Kernel(cast("FunctionType", function)))
     return cast("F", _kernels[-1])
 
@@ -100,12 +102,14 @@ def _warn_of_no_cache() -> None:
 
 
 def _type_of(hint: Any) -> Any:
-    from numba import types
+    from numba import from_dtype, types
 
     numba: Any = types
     if hasattr(hint, "__metadata__"):
         name, axes = hint.__metadata__
         return numba.Array(getattr(types, name), axes, "C")
+    if get_origin(hint) is Records:
+        return numba.Array(cast("Any", from_dtype)(dtype_of(*get_args(hint))), 1, "C")
     if issubclass(hint, tuple):
         parts = get_type_hints(hint, include_extras=True).values()
         return numba.BaseTuple.from_types([_type_of(part) for part in parts], hint)

@@ -1,6 +1,3 @@
-from collections import deque
-from dataclasses import replace
-
 import pytest
 from stories import flat, new_match, steps, tap, until
 
@@ -80,22 +77,13 @@ def test_only_a_stored_snapshot_is_acknowledged():
             update(now)
 
     ann.client.update = in_swapped_pairs
-    replication, acknowledged = match.server._replication, []
-    acknowledge = replication.acknowledge
-
-    def one_at_a_time(session, newest, bits):
-        # Each snapshot by itself, or the newer of a pair would hide what became of the older.
-        for sent in [sent for sent in session.unacknowledged if sent.tick <= newest]:
-            acknowledge(replace(session, unacknowledged=deque([sent])), newest, bits)
-            replication.interest._settle()
-            acknowledged.append(replication.interest.pairs.stamps[0, car, ACKED] // 2)
-        acknowledge(session, newest, bits)
-
-    replication.acknowledge = one_at_a_time
-    match.run(3)
+    pairs, line = match.server._replication.interest.pairs, ann._session.line
+    lost, acknowledged = int(line.ledger.lost), []
+    acknowledged += [pairs.stamps[0, car, ACKED] // 2 for _ in steps(match, 3)]
+    # The newer of a pair hides the older in the stamps, but not in the counts.
+    assert 40 < line.ledger.lost - lost <= len(thrown_away)
     assert len(set(acknowledged)) > 40
     assert set(acknowledged).isdisjoint(thrown_away)
-    assert len(thrown_away) == 45
     assert ann.client.stats.malformed == ann.client.stats.corrections == 0
 
 
@@ -173,13 +161,8 @@ def test_one_key_press_acts_exactly_once(when):
     ann = match.join("ann", poor_link())
     match.run(2)
     presses = []
-    take, codec = ann._session.inputs.take, InputCodec(Input)
-
-    def counting(tick):
-        presses.append(codec.of_one_tick(steps := take(tick)))
-        return steps
-
-    ann._session.inputs.take = counting
+    codec = InputCodec(Input)
+    match.server.after_capture.append(lambda: presses.append(codec.of_one_tick(ann._session.steps)))
     if when == "in a slow frame":
         ann.paused = True
         match.run(4 / 60)
@@ -201,6 +184,6 @@ def test_a_client_at_twenty_frames_a_second_gets_its_inputs_there_in_time():
         ann.paused = step % 3 > 0
         ann.input = Input(throttle=0.5, steer=step % 7 / 7)
         if step == 600:
-            misses = ann._session.inputs.misses
-    assert ann._session.inputs.misses == misses
+            misses = ann._session.line.inputs.misses
+    assert ann._session.line.inputs.misses == misses
     until(match, lambda: match.world[car].speed > 5)

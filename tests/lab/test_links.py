@@ -13,6 +13,7 @@ from wingmirror.lab import Link, Match, stalls
 from wingmirror.lab.quic_match import QuicMatch
 from wingmirror.lab.scenes import poor_link
 from wingmirror.lab.trace import Bottleneck, read_trace
+from wingmirror.server.throttle import is_limiting
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_snapshots_shrink_and_slow_down_on_a_narrow_link_and_recover_after(trace
     rate, size, age = watch(14, 15)
     assert (rate, age <= 5) == (30, True)
     assert size > 1.2 * narrow_size
-    assert not ann._session.throttle.is_limiting
+    assert not is_limiting(ann._session.line.throttle)
 
 
 @pytest.mark.parametrize(("loss", "is_throttled"), [(0.2, False), (0.6, True)])
@@ -105,7 +106,7 @@ def test_a_link_that_drops_most_is_sent_less_and_a_noisy_one_is_not(loss, is_thr
     match = Match(game=ARENA)
     ann = match.join("ann", Link(60))
     ann.link.loss = loss
-    assert any(ann._session.throttle.is_limiting for _ in steps(match, 4)) == is_throttled
+    assert any(is_limiting(ann._session.line.throttle) for _ in steps(match, 4)) == is_throttled
 
 
 def test_prediction_is_back_within_two_seconds_of_each_stall_in_a_trace(trace):
@@ -126,9 +127,9 @@ def test_inputs_are_sent_early_enough_for_a_link_that_delivers_in_bursts(tmp_pat
     match = Match(game=ARENA)
     ann = match.join("ann", Link(50, up_trace=tmp_path / "bursts"))
     match.run(4)
-    late = ann._session.inputs.late
+    late = ann._session.line.inputs.late
     match.run(2)
-    assert ann._session.inputs.late == late
+    assert ann._session.line.inputs.late == late
 
 
 def test_at_300_ms_and_a_fifth_lost_nobody_is_dropped():

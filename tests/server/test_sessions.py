@@ -122,7 +122,7 @@ def test_well_formed_nonsense_harms_nobody_but_its_sender():
         eve._channel.datagrams_out.append(messages.encode(packet))
     assert match.world[ann.character].position[0] > 8
     assert ann.client.stats.corrections == ann.client.stats.malformed == 0
-    assert len(eve._session.inputs._waiting) <= 128
+    assert eve._session.line.inputs.newest_tick <= match.world.tick + 129
 
 
 def test_a_damaged_snapshot_is_ignored_or_survived():

@@ -1,6 +1,8 @@
 """Acts make the same world again, and a fault over one player stays with that player."""
 
+from collections import deque
 from dataclasses import replace
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -98,7 +100,7 @@ def test_a_fault_over_one_client_drops_only_that_client(where, caplog):
     eve.client.request(Say("two"))
     eve.input, ann.input = Keys(fire=True), Keys(x=1)
     if where == "engine":
-        eve._session.inputs.add = fail
+        eve._session.mailbox = SimpleNamespace(read=fail, unacknowledged=deque(), received=0)
     match.run(0.5)
     assert "failed while serving this client" in eve.client.ended
     assert match.world.get(puck.id) is not puck

@@ -12,7 +12,7 @@ from wingmirror.errors import ProtocolError
 from wingmirror.vectors import from_heading, rotate
 from wingmirror.wire import deltas, messages, nibbles
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines, find_row, move_on
-from wingmirror.wire.inputs import MAX_INPUTS, InputCodec
+from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, unpack
 from wingmirror.world.grid import from_grid, put_on_grid, snap, to_grid
 
 WIDTH = 27
@@ -145,10 +145,16 @@ INPUTS = st.builds(
 )
 
 
+def unpacked(numbers):
+    inputs = np.zeros((MAX_INPUTS, len(CODEC.fields)), np.int64)
+    count = unpack(np.array(numbers, np.int64), CODEC.fields, MAX_INPUTS, inputs)
+    return None if count < 0 else list(map(tuple, inputs[:count].tolist()))
+
+
 @given(st.lists(INPUTS, max_size=MAX_INPUTS), st.integers(0, 1000))
 def test_any_run_of_inputs_survives_packing(wishes, presses):
     run = [CODEC.to_steps(wish, {"jump": presses, "use": 0, "fire": 0}) for wish in wishes]
-    assert list(CODEC.unpack(CODEC.pack(run))) == run
+    assert unpacked(CODEC.pack(run)) == run
     assert all(-1 <= CODEC.to_input(steps, steps).throttle <= 1 for steps in run)
 
 
@@ -159,8 +165,7 @@ def test_an_unchanging_input_is_packed_once():
 
 @pytest.mark.parametrize("numbers", [[1, 65], [1], [-33], [1 << 13, 0], [16, -1]])
 def test_inputs_that_are_out_of_range_or_cut_short_are_refused(numbers):
-    with pytest.raises(ProtocolError):
-        list(CODEC.unpack(numbers))
+    assert unpacked(numbers) is None
 
 
 def test_a_stream_message_is_taken_only_when_it_is_whole():

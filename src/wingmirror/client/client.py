@@ -244,6 +244,6 @@ class Client:
             twins.predictor.unsent(max(confirmed, too_late)),
             views=twins.predictor.unsent_views(confirmed),
         )
-        self._mailbox.fill(packet, self._mailbox.outgoing())
-        self._channel.datagrams_out.append(messages.encode(packet))
+        self._mailbox.fill(packet)
+        self._channel.datagrams_out.append(messages.encode_datagram(packet))
         self.stats.count(self._channel.datagrams_out[-1], self._now)

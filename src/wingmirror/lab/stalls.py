@@ -116,5 +116,5 @@ def drive(
         usual=usual,
         worst=float(errors[errors < inf].max()),
         recoveries=[float(good[good >= end].min(initial=inf) - end) for _, end in stalls],
-        late_share=player._session.inputs.late / (last_tick - joined_tick),
+        late_share=int(player._session.line.inputs.late) / (last_tick - joined_tick),
     )

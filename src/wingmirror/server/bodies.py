@@ -1,13 +1,13 @@
-"""Writes the body of a snapshot for each client whose turn it is."""
+"""Writes the body of a snapshot. Kernels call the functions here."""
 
 from math import inf, isnan, sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.kernels import Bytes2, Flags1, Floats1, Ints1, Ints2, Ints3, kernel
+from wingmirror.kernels import Bytes1, Flags1, Floats1, Ints1, Ints2, Ints3
 from wingmirror.server.budget import fit, priority
-from wingmirror.server.exact import Exact
+from wingmirror.server.exact import Viewer
 from wingmirror.server.interest import (
     EXACT_STATE,
     FLIPPED_AT,
@@ -19,6 +19,7 @@ from wingmirror.server.interest import (
 )
 from wingmirror.server.table import Columns
 from wingmirror.wire.baselines import MAX_AGE_TICKS, Stored, find_row, move_on
+from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
 from wingmirror.wire.deltas import Entries, encode, enter_delta, enter_removal, size_of
 from wingmirror.wire.rows import CARRIER, OWNER, veil
 
@@ -28,24 +29,6 @@ from wingmirror.wire.rows import CARRIER, OWNER, veil
 FAR_SPEED, FAR_METRES, FAR_HORIZONS = 1.0, 25.0, 4.5
 # Metres for the size of the two bodies, and for the client's near margin.
 _FAR_MARGIN = 10.0
-
-
-class Viewers(NamedTuple):
-    slots: Ints1
-    characters: Ints1
-    horizons: Floats1
-    # The nibbles that each one's body may take.
-    rooms: Ints1
-
-
-class Bodies(NamedTuple):
-    """By viewer."""
-
-    data: Bytes2
-    # Rows of: its bytes, how many entries it lists, whether that list is complete, and where its
-    # loads end. Those of all viewers follow one another.
-    facts: Ints2
-    loads: Ints1
 
 
 class Desk(NamedTuple):
@@ -62,6 +45,9 @@ class Desk(NamedTuple):
     row: Ints1
     # By id: whether any of this tick's bodies has a delta for it.
     carried: Flags1
+    # The body, and what it carries. An entry takes half a byte at least, and an exact state many.
+    data: Bytes1
+    loads: Ints1
 
     @classmethod
     def room(cls, count: int, width: int) -> Self:
@@ -69,10 +55,16 @@ class Desk(NamedTuple):
         undecided, bases = np.zeros((2, count), np.int64)
         expected, row = np.zeros((count, width), np.int64), np.zeros(width, np.int64)
         entries, scores = Entries.room(count, width), np.zeros(count)
-        return cls(entries, is_far, known, scores, undecided, bases, expected, row, carried)
+        data, loads = (
+            np.zeros(MAX_DATAGRAM_BYTES, np.uint8),
+            np.zeros(2 * MAX_DATAGRAM_BYTES, np.int64),
+        )
+        return cls(
+            entries, is_far, known, scores, undecided, bases, expected, row, carried, data, loads
+        )
 
 
-def _anchor(table: Columns, number: int) -> int:
+def anchor_of(table: Columns, number: int) -> int:
     carrier: int = table.rows[number, CARRIER]
     return carrier - 1 if carrier else number
 
@@ -105,7 +97,7 @@ def _rank(
 ) -> None:
     for at in range(count):
         number = desk.entries.ids[at]
-        anchor, removed = _anchor(table, number), not desk.entries.counts[at]
+        anchor, removed = anchor_of(table, number), not desk.entries.counts[at]
         # NaN is everywhere.
         is_vital = anchor == own or isnan(table.where[0, number])
         for each in exact:
@@ -116,64 +108,63 @@ def _rank(
         desk.scores[at] = inf if is_vital else priority(distance, tick - sent_at, desk.known[at])
 
 
-@kernel
-def write_bodies(
-    out: Bodies,
+def write_body(
     desk: Desk,
     tick: int,
-    viewers: Viewers,
-    exact: Exact,
+    viewer: Viewer,
+    room: int,
+    exact_ids: Ints1,
+    extent: float,
     table: Columns,
     pairs: Pairs,
     baselines: Stored,
     veils: Ints3,
-) -> None:
-    entries, loads = desk.entries, 0
-    for viewer in range(len(viewers.slots)):
-        slot, owner = viewers.slots[viewer], viewers.characters[viewer] + 1
-        stamps, own = pairs.stamps[slot], _anchor(table, owner - 1)
-        seconds, own_speed = FAR_HORIZONS * viewers.horizons[viewer], _speed(table.states[own])
-        near = max(FAR_METRES, exact.extents[viewer] + _FAR_MARGIN)
-        count = owed(pairs, slot, table.changed_at, entries.ids, desk.bases)
-        _fetch_baselines(desk, count, tick, baselines)
-        for at in range(count):
-            number, base = entries.ids[at], desk.bases[at]
-            desk.is_far[at] = False
-            if not is_visible(pairs, slot, number):
-                enter_removal(entries, at)
-                continue
-            speed = _speed(table.states[number])
-            if speed > FAR_SPEED and table.changed_at[number] == tick:
-                reach = max(near, (own_speed + speed) * seconds + _FAR_MARGIN)
-                is_far = _distance(table.states[number], table.states[own]) > reach
-                desk.is_far[at] = is_far and table.rows[number, OWNER] != owner
-            row, expected = desk.row, desk.expected[at]
-            for column in range(len(row)):
-                row[column] = table.rows[number, column]
-            veil(row, owner, desk.is_far[at], veils)
-            age = 0
-            if base >= 0:
-                age = tick - (base >> 1)
-                veil(expected, owner, base & 1 == 1, veils)
-                move_on(expected, age)
-            enter_delta(entries, at, row, expected, age)
+) -> tuple[int, int, bool, int]:
+    """In so many nibbles.
 
-        complete, exact_ids = True, exact.ids[viewer, : exact.counts[viewer]]
-        room = viewers.rooms[viewer]
-        if size_of(entries, count) > room:
-            _rank(desk, count, tick, table, stamps, own, exact_ids)
-            complete = fit(entries, count, desk.scores, desk.known, room, desk.undecided)
-        listed, size = encode(entries, count, out.data[viewer])
+    Returns its bytes, how many entries it lists, whether that list is complete, and its loads.
+    """
+    entries, slot, own, owner = desk.entries, viewer.slot, viewer.body, viewer.character + 1
+    seconds, own_speed = FAR_HORIZONS * viewer.horizon, _speed(table.states[own])
+    stamps, near = pairs.stamps[slot], max(FAR_METRES, extent + _FAR_MARGIN)
+    count = owed(pairs, slot, table.changed_at, entries.ids, desk.bases)
+    _fetch_baselines(desk, count, tick, baselines)
+    for at in range(count):
+        number, base = entries.ids[at], desk.bases[at]
+        desk.is_far[at] = False
+        if not is_visible(pairs, slot, number):
+            enter_removal(entries, at)
+            continue
+        speed = _speed(table.states[number])
+        if speed > FAR_SPEED and table.changed_at[number] == tick:
+            reach = max(near, (own_speed + speed) * seconds + _FAR_MARGIN)
+            is_far = _distance(table.states[number], table.states[own]) > reach
+            desk.is_far[at] = is_far and table.rows[number, OWNER] != owner
+        row, expected = desk.row, desk.expected[at]
+        for column in range(len(row)):
+            row[column] = table.rows[number, column]
+        veil(row, owner, desk.is_far[at], veils)
+        age = 0
+        if base >= 0:
+            age = tick - (base >> 1)
+            veil(expected, owner, base & 1 == 1, veils)
+            move_on(expected, age)
+        enter_delta(entries, at, row, expected, age)
 
-        for at in range(count):
-            if entries.sent[at]:
-                number = entries.ids[at]
-                stamps[number, SENT_AT] = tick
-                desk.carried[number] |= entries.counts[at] > 0
-                out.loads[loads] = number * WAYS + desk.is_far[at]
-                loads += 1
-        for number in exact_ids:
-            out.loads[loads] = number * WAYS + EXACT_STATE
+    complete, loads = True, 0
+    if size_of(entries, count) > room:
+        _rank(desk, count, tick, table, stamps, own, exact_ids)
+        complete = fit(entries, count, desk.scores, desk.known, room, desk.undecided)
+    listed, size = encode(entries, count, desk.data)
+
+    for at in range(count):
+        if entries.sent[at]:
+            number = entries.ids[at]
+            stamps[number, SENT_AT] = tick
+            desk.carried[number] |= entries.counts[at] > 0
+            desk.loads[loads] = number * WAYS + desk.is_far[at]
             loads += 1
-        facts = out.facts[viewer]
-        facts[0], facts[1], facts[2], facts[3] = size, listed, complete, loads
+    for number in exact_ids:
+        desk.loads[loads] = number * WAYS + EXACT_STATE
+        loads += 1
+    return size, listed, complete, loads

@@ -2,15 +2,15 @@
 
 Contact between boxes amplifies rounding, so what a client is about to touch must start its replay
 from the very state that the server had. This follows the client's own choice of what to simulate.
+Kernels call the functions here.
 """
 
 from math import inf, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.columns import Floats, Ints
-from wingmirror.kernels import Flags1, Floats1, Floats2, Ints1, Ints2, kernel
+from wingmirror.kernels import Flags1, Floats1, Floats2, Ints1
 from wingmirror.server.interest import EXACT_ACKED, FLIPPED_AT, Pairs, is_visible
 from wingmirror.server.table import Columns, Table
 from wingmirror.wire.rows import KIND, OWNER
@@ -22,49 +22,32 @@ _MARGIN, _ROW_GAP = REACH.near_margin, REACH.row_gap
 _PUSHING, _CAP = REACH.pushing_speed, REACH.simulated_cap
 
 
-class Exact(NamedTuple):
-    """By viewer."""
-
-    # Its body, and the nearest that it owns or has in reach, if it lacks them.
-    ids: Ints2
-    counts: Ints1
-    # Metres to the furthest body that it is likely to simulate and does not own.
-    extents: Floats1
+class Viewer(NamedTuple):
+    slot: int
+    character: int
+    # The character's carrier, or itself.
+    body: int
+    horizon: float
 
 
-class _Search(NamedTuple):
+class Search(NamedTuple):
     """By place among the awake."""
 
+    awake: Ints1
     # Rows of x, y, z, radius and speed, with one more for the viewer's own body.
     spheres: Floats2
     # A number that orders those of note, or else infinity; and the places of those.
     ranks: Floats1
     found: Ints1
+    # By kind.
+    radii: Floats1
+    yields: Flags1
 
-
-def choose_exact(
-    table: Table, pairs: Pairs, slots: Ints, characters: Ints, horizons: Floats, most: int
-) -> Exact:
-    count, viewers, layout = len(table.awake), len(slots), table.layout
-    exact = Exact(
-        np.empty((viewers, most + 1), np.int64), np.empty(viewers, np.int64), np.empty(viewers)
-    )
-    search = _Search(np.empty((count + 1, 5)), np.full(count, inf), np.empty(count, np.int64))
-    bodies = table.anchors(characters)
-    _choose(
-        exact,
-        search,
-        table.columns,
-        pairs,
-        table.awake,
-        layout.radii,
-        layout.yields,
-        slots,
-        characters,
-        bodies,
-        horizons,
-    )
-    return exact
+    @classmethod
+    def room(cls, table: Table) -> Self:
+        count, layout = len(table.awake), table.layout
+        spheres, found = np.empty((count + 1, 5)), np.empty(count, np.int64)
+        return cls(table.awake, spheres, np.empty(count), found, layout.radii, layout.yields)
 
 
 def _measure(sphere: Floats1, state: Floats1, radius: float) -> None:
@@ -77,9 +60,9 @@ def _gap(a: Floats1, b: Floats1) -> float:
     return gap
 
 
-def _spread(search: _Search, count: int, horizon: float) -> int:
+def _spread(search: Search, count: int, horizon: float) -> int:
     """Add what is in reach of the first so many found, and the rows that those are shoving."""
-    spheres, ranks, found = search
+    spheres, ranks, found = search.spheres, search.ranks, search.found
     shoving, start = False, 0
     for place in found[:count]:
         shoving = shoving or spheres[place, 4] > _PUSHING
@@ -108,59 +91,58 @@ def _lacks(table: Columns, pairs: Pairs, slot: int, number: int) -> bool:
     return bool(stamps[EXACT_ACKED] < max(table.moved_at[number], stamps[FLIPPED_AT]))
 
 
-@kernel
-def _choose(
-    exact: Exact,
-    search: _Search,
-    table: Columns,
-    pairs: Pairs,
-    awake: Ints1,
-    radii: Floats1,
-    yields: Flags1,
-    slots: Ints1,
-    characters: Ints1,
-    bodies: Ints1,
-    horizons: Floats1,
-) -> None:
-    spheres, ranks, found = search
-    own = spheres[len(awake)]
-    for place in range(len(awake)):
-        _measure(spheres[place], table.states[awake[place]], radii[table.rows[awake[place], KIND]])
-    for viewer in range(len(slots)):
-        slot, body, owner = slots[viewer], bodies[viewer], characters[viewer] + 1
-        _measure(own, table.states[body], radii[table.rows[body, KIND]])
-        count = 0
-        for place in range(len(awake)):
-            gap = _gap(own, spheres[place])
-            if gap < _MARGIN + (own[4] + spheres[place, 4]) * horizons[viewer] or (
-                table.rows[awake[place], OWNER] == owner and gap < inf
-            ):
-                ranks[place], found[count] = gap, place
-                count += 1
-        count = _spread(search, count, horizons[viewer])
+def survey(search: Search, table: Columns) -> None:
+    """Once in a tick, before choosing."""
+    for place in range(len(search.awake)):
+        number, search.ranks[place] = search.awake[place], inf
+        _measure(
+            search.spheres[place], table.states[number], search.radii[table.rows[number, KIND]]
+        )
 
-        extent = 0.0
-        for place in found[:count]:
-            number = awake[place]
-            if table.rows[number, OWNER] != owner:
-                extent = max(extent, _gap(own, spheres[place]) + own[3] + spheres[place, 3])
-            if number == body or not is_visible(pairs, slot, number):
-                ranks[place] = inf
-            elif _lacks(table, pairs, slot, number):
-                # What yields cannot move the player, so it comes last.
-                ranks[place] += yields[table.rows[number, KIND]] * _CAP * _STEP
-            else:
-                ranks[place] = inf
-        chosen = int(_lacks(table, pairs, slot, body))
-        exact.ids[viewer, 0] = body
-        for _ in range(min(exact.ids.shape[1] - 1, count)):
-            best = found[0]
-            for place in found[:count]:
-                if ranks[place] < ranks[best]:
-                    best = place
-            if ranks[best] < inf:
-                exact.ids[viewer, chosen], ranks[best] = awake[best], inf
-                chosen += 1
-        for place in found[:count]:
+
+def choose_exact(
+    ids: Ints1, search: Search, table: Columns, pairs: Pairs, viewer: Viewer
+) -> tuple[int, float]:
+    """Fill `ids` with its body, and the nearest that it owns or has in reach, if it lacks them.
+
+    Returns how many, and the metres to the furthest that it is likely to simulate and does not own.
+    """
+    awake, spheres, ranks, found, radii, yields = search
+    slot, body, owner, own = viewer.slot, viewer.body, viewer.character + 1, spheres[len(awake)]
+    _measure(own, table.states[body], radii[table.rows[body, KIND]])
+    count = 0
+    for place in range(len(awake)):
+        gap = _gap(own, spheres[place])
+        if gap < _MARGIN + (own[4] + spheres[place, 4]) * viewer.horizon or (
+            table.rows[awake[place], OWNER] == owner and gap < inf
+        ):
+            ranks[place], found[count] = gap, place
+            count += 1
+    count = _spread(search, count, viewer.horizon)
+
+    extent = 0.0
+    for place in found[:count]:
+        number = awake[place]
+        if table.rows[number, OWNER] != owner:
+            extent = max(extent, _gap(own, spheres[place]) + own[3] + spheres[place, 3])
+        if (
+            number != body
+            and is_visible(pairs, slot, number)
+            and _lacks(table, pairs, slot, number)
+        ):
+            # What yields cannot move the player, so it comes last.
+            ranks[place] += yields[table.rows[number, KIND]] * _CAP * _STEP
+        else:
             ranks[place] = inf
-        exact.counts[viewer], exact.extents[viewer] = chosen, extent
+    ids[0], chosen = body, int(_lacks(table, pairs, slot, body))
+    for _ in range(min(len(ids) - 1, count)):
+        best = found[0]
+        for place in found[:count]:
+            if ranks[place] < ranks[best]:
+                best = place
+        if ranks[best] < inf:
+            ids[chosen], ranks[best] = awake[best], inf
+            chosen += 1
+    for place in found[:count]:
+        ranks[place] = inf
+    return chosen, extent

@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from wingmirror.server.lines import Line
 from wingmirror.server.session import Phase, Session
 from wingmirror.server.stage import NOBODY
+from wingmirror.server.throttle import is_limiting, loss_of
 from wingmirror.world.time import DT
 
 
@@ -43,9 +45,17 @@ class Tally:
     faults: int = 0
     refusals: Counter[str] = field(default_factory=Counter)
 
+    def add(self, line: Line) -> None:
+        self.inputs_read += int(line.packets_read)
+        self.inputs_lost += int(line.packets_lost)
+        self.late_inputs += int(line.inputs.late)
+        self.snapshots_sent += int(line.ledger.sent)
+        self.snapshots_acked += int(line.ledger.acked)
+        self.snapshots_lost += int(line.ledger.lost)
+
 
 def describe(session: Session, tick: int) -> PlayerInfo:
-    loading = session.phase is Phase.LOADING
+    loading, line = session.phase is Phase.LOADING, session.line
     return PlayerInfo(
         number=session.number,
         id=session.player_id,
@@ -54,9 +64,9 @@ def describe(session: Session, tick: int) -> PlayerInfo:
         character=None if session.character == NOBODY else session.character,
         state="away" if session.is_away else "loading" if loading else "playing",
         seconds=(tick - session.first_tick) * DT,
-        rtt_ms=session.throttle.round_trip_ticks * DT * 1000,
-        loss_up=session.loss,
-        loss_down=session.throttle.loss,
-        late_inputs=session.inputs.late,
-        throttled=session.throttle.is_limiting,
+        rtt_ms=float(line.throttle.round_trip_ticks) * DT * 1000,
+        loss_up=float(line.uplink.loss),
+        loss_down=float(loss_of(line.throttle)),
+        late_inputs=int(line.inputs.late),
+        throttled=is_limiting(line.throttle),
     )

@@ -1,73 +1,98 @@
-"""One player's inputs, waiting for their ticks."""
+"""Each player's inputs, waiting for their ticks. Kernels call the functions here.
 
-from itertools import count
+A player has one input for each tick, so sending them faster gains a client nothing.
+"""
 
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wingmirror.kernels import Ints1, Ints2, Ints3
+from wingmirror.records import Record
 from wingmirror.server.settings import ServerSettings
-from wingmirror.wire.inputs import InputCodec, Steps
-from wingmirror.wire.messages import InputPacket
-from wingmirror.world.hindsight import View
+from wingmirror.wire.framing import Head
+from wingmirror.wire.inputs import IS_PRESS, MAX_INPUTS, NEUTRAL, InputCodec, has_risen, unpack
+from wingmirror.wire.messages import MAX_TICK
+
+# Over a minute, whatever the settings say. No client leads by so much.
+MOST_TICKS = 4096
 
 
-class InputBuffer:
-    """Gives one input for each tick, so sending them faster gains a client nothing."""
+class InputBuffer(Record):
+    newest_tick: int
+    restarts: int
+    # Since an input last came in time.
+    held_ticks: int = MAX_TICK
+    # Ticks whose input had not arrived, and those of them on which the one before was held.
+    misses: int
+    late: int
 
-    def __init__(self, codec: InputCodec, settings: ServerSettings) -> None:
-        self._codec = codec
-        self._settings = settings
-        self._waiting: dict[int, Steps] = {}
-        # By tick, for the server to take.
-        self.views: dict[int, View] = {}
-        self._newest_tick = 0
-        # The newest input, and the numbers that a packet has for it.
-        self._newest, self._spelt = codec.neutral, codec.pack([codec.neutral])
-        self._restarts = 0
-        self._steps = codec.neutral
-        self._held = codec.neutral
-        self._held_ticks = settings.lapse_ticks
-        # Ticks whose input had not arrived, and those of them on which the one before was held.
-        self.misses = self.late = 0
 
-    def add(self, packet: InputPacket, next_tick: int) -> None:
-        if packet.restarts != self._restarts:
-            self._restarts, self._newest_tick = packet.restarts, 0
-            self._waiting.clear()
-            self.views.clear()
-        newest = packet.ack + packet.lead
-        if newest > next_tick + self._settings.buffer_ticks:
-            return
-        if packet.views:
-            for age, view in reversed(packet.views):
-                if newest - age > self._newest_tick:
-                    self.views[max(newest - age, next_tick)] = view
-        numbers = packet.inputs
-        if not numbers or newest <= self._newest_tick:
-            return
-        # Even the newest may be too late for its own tick, but fresher than the one being held.
-        tick = newest if newest > next_tick else next_tick
-        if newest == self._newest_tick + 1 and numbers[: len(self._spelt)] == self._spelt:
-            # As is usual, one more of the same.
-            self._waiting[tick] = self._newest
-        else:
-            inputs = self._codec.unpack(
-                numbers, max(newest - max(self._newest_tick, next_tick - 1), 1)
-            )
-            self._waiting.update(zip(count(tick, -1), inputs))
-            self._newest, self._spelt = inputs[0], self._codec.first_in(numbers)
-        self._newest_tick = newest
+class Inputs(NamedTuple):
+    # By slot, a ring of rows, each an input and then its tick;
+    waiting: Ints3
+    # the last that came in time; and the one for this tick, with each press as 0 or 1.
+    latest: Ints2
+    given: Ints2
+    fields: Ints2
+    # Room to work on one packet.
+    unpacked: Ints2
+    lapse_ticks: int
 
-    def take(self, tick: int) -> Steps:
-        """The input for a tick, with each press as 0 or 1."""
-        steps = self._waiting.pop(tick, None)
-        if steps is None:
-            self.misses += 1
-            self._held_ticks += 1
-            if self._held_ticks > self._settings.lapse_ticks:
-                return self._codec.neutral
-            self.late += 1
-            return self._held
-        self._held_ticks = 0
-        if steps == self._steps:
-            return self._held
-        before, self._steps = self._steps, steps
-        self._held = self._codec.for_one_tick(steps, steps)
-        return self._codec.for_one_tick(steps, before)
+    @classmethod
+    def room(cls, codec: InputCodec, settings: ServerSettings) -> Self:
+        slots, width = settings.max_players, len(codec.fields)
+        waiting = np.zeros((slots, min(settings.buffer_ticks, MOST_TICKS) + 1, width + 1), np.int64)
+        latest, given = np.zeros((2, slots, width), np.int64)
+        unpacked = np.zeros((MAX_INPUTS, width), np.int64)
+        return cls(waiting, latest, given, codec.fields, unpacked, settings.lapse_ticks)
+
+    def open(self, slot: int) -> None:
+        self.waiting[slot] = 0
+        self.latest[slot] = self.given[slot] = self.fields[:, NEUTRAL]
+
+
+def restart(buffer: InputBuffer, waiting: Ints2, restarts: int) -> None:
+    buffer.restarts, buffer.newest_tick = restarts, 0
+    for place in range(len(waiting)):
+        waiting[place, -1] = 0
+
+
+def add(
+    buffer: InputBuffer, inputs: Inputs, slot: int, head: Head, numbers: Ints1, next_tick: int
+) -> bool:
+    """Returns whether those of a packet's inputs that are needed are sound."""
+    waiting, newest = inputs.waiting[slot], head.ack + head.lead
+    if not (len(numbers) and buffer.newest_tick < newest < next_tick + len(waiting)):
+        return True
+    # Even the newest may be too late for its own tick, but fresher than the one being held.
+    wanted = max(newest - max(buffer.newest_tick, next_tick - 1), 1)
+    count = unpack(numbers, inputs.fields, wanted, inputs.unpacked)
+    for age in range(count):
+        tick = max(newest, next_tick) - age
+        row = waiting[tick % len(waiting)]
+        for place in range(len(row) - 1):
+            row[place] = inputs.unpacked[age, place]
+        row[-1] = tick
+    buffer.newest_tick = newest
+    return count >= 0
+
+
+def take(buffer: InputBuffer, inputs: Inputs, slot: int, tick: int) -> bool:
+    """Make `given` the input for a tick. Returns whether that has changed it."""
+    row = inputs.waiting[slot, tick % inputs.waiting.shape[1]]
+    latest, given, has_come = inputs.latest[slot], inputs.given[slot], row[-1] == tick
+    buffer.held_ticks = 0 if has_come else buffer.held_ticks + 1
+    has_lapsed, changed = buffer.held_ticks > inputs.lapse_ticks, False
+    buffer.misses += not has_come
+    buffer.late += not (has_come or has_lapsed)
+    for place in range(len(given)):
+        before = latest[place]
+        steps = latest[place] = row[place] if has_come else before
+        if has_lapsed:
+            steps = inputs.fields[place, NEUTRAL]
+        elif inputs.fields[place, IS_PRESS]:
+            steps = int(has_risen(steps, before))
+        changed |= given[place] != steps
+        given[place] = steps
+    return changed

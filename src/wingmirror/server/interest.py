@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.columns import Ints
-from wingmirror.kernels import Floats2, Ints1, Ints3, Singles2, Words2, kernel
+from wingmirror.kernels import Floats2, Ints1, Ints2, Ints3, Singles2, Words2, kernel
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import WORD, Table
 
@@ -41,26 +41,19 @@ class Interest:
         self._settings = settings
         self._slots_used = 0
         self.pairs = _pairs(0, 0)
-        self._scanned_from = np.zeros((0, 2))
-        self._acknowledged: list[int] = []
-        self._loads: list[Ints] = []
-        self._grow(0)
+        self._scanned_from = np.zeros((settings.max_players, 2))
+        self._grow()
 
-    def _grow(self, slots: int) -> None:
+    def _grow(self) -> None:
         """Memory that is never written costs nothing, so there are slots for a full server."""
-        slots = max(slots, self._settings.max_players)
-        old, self.pairs = self.pairs, _pairs(slots, self._table.capacity)
+        old, self.pairs = self.pairs, _pairs(self._settings.max_players, self._table.capacity)
         used, (_, words), (_, ids, _) = self._slots_used, old.due.shape, old.stamps.shape
         self.pairs.visible[:used, :words] = old.visible[:used]
         self.pairs.due[:used, :words] = old.due[:used]
         self.pairs.stamps[:used, :ids] = old.stamps[:used]
-        self._scanned_from = np.resize(self._scanned_from, (slots, 2))
 
     def open(self, slot: int) -> None:
         """Start a slot afresh."""
-        if slot >= len(self._scanned_from):
-            self._grow(2 * slot)
-        self._settle()
         for column in self.pairs:
             column[slot] = 0
         self._slots_used = max(self._slots_used, slot + 1)
@@ -76,25 +69,11 @@ class Interest:
         self.pairs.stamps[slot, self.seen_by(slot), FLIPPED_AT] = tick
         self.pairs.due[slot] |= self.pairs.visible[slot]
 
-    def acknowledge(self, slot: int, tick: int, loads: Ints) -> None:
-        """It takes effect at the next `look`, together with all the others."""
-        self._acknowledged += (slot, tick, len(loads))
-        self._loads.append(loads)
-
-    def _settle(self) -> None:
-        if self._loads:
-            _acknowledge(
-                self.pairs.stamps, np.array(self._acknowledged), np.concatenate(self._loads)
-            )
-            self._acknowledged.clear()
-            self._loads.clear()
-
     def look(self, tick: int, slots: Ints, anchors: Ints) -> None:
         """Find what has come into the view of these viewers, left it, or changed in it."""
         table, settings = self._table, self._settings
         if table.capacity > self.pairs.stamps.shape[1]:
-            self._grow(len(self._scanned_from))
-        self._settle()
+            self._grow()
         _look(
             self.pairs,
             tick,
@@ -152,17 +131,12 @@ def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -
     return count
 
 
-@kernel
-def _acknowledge(stamps: Ints3, snapshots: Ints1, loads: Ints1) -> None:
-    """`snapshots` has the slot, the tick and the number of loads of each."""
-    end = 0
-    for at in range(0, len(snapshots), 3):
-        slot, tick, start, end = snapshots[at], snapshots[at + 1], end, end + snapshots[at + 2]
-        for load in loads[start:end]:
-            if load % WAYS == EXACT_STATE:
-                stamps[slot, load // WAYS, EXACT_ACKED] = tick
-            else:
-                stamps[slot, load // WAYS, ACKED] = 2 * tick + load % WAYS
+def acknowledge(stamps: Ints2, tick: int, load: int) -> None:
+    """A viewer has the snapshot of a tick, which carried this."""
+    if load % WAYS == EXACT_STATE:
+        stamps[load // WAYS, EXACT_ACKED] = tick
+    else:
+        stamps[load // WAYS, ACKED] = 2 * tick + load % WAYS
 
 
 @kernel

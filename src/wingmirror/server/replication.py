@@ -1,150 +1,138 @@
 """Snapshots: from the world's columns to one datagram for each client whose turn it is."""
 
-from itertools import compress
-
 import numpy as np
 
-from wingmirror.columns import Ints
-from wingmirror.server.bodies import Bodies, Desk, Viewers, write_bodies
-from wingmirror.server.exact import Exact, choose_exact
-from wingmirror.server.figures import Tally
-from wingmirror.server.interest import Interest
-from wingmirror.server.session import Sent, Session
+from wingmirror.kernels import Bytes1, Halves2, Ints1, Ints2, Ints3, kernel
+from wingmirror.records import Records
+from wingmirror.server.bodies import Desk, anchor_of, write_body
+from wingmirror.server.exact import Search, Viewer, choose_exact, survey
+from wingmirror.server.interest import Interest, Pairs
+from wingmirror.server.ledger import remember
+from wingmirror.server.lines import Line, Lines
+from wingmirror.server.session import Session
 from wingmirror.server.settings import ServerSettings
-from wingmirror.server.table import Table
-from wingmirror.wire import mail, messages
-from wingmirror.wire.baselines import Baselines
+from wingmirror.server.table import Columns, Table
+from wingmirror.server.throttle import room_in, spend
+from wingmirror.wire.baselines import Baselines, Stored
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
+from wingmirror.wire.framing import EXACT_BYTES, HEADER_BYTES, write_snapshot
 from wingmirror.wire.rows import Layout
 from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 from wingmirror.world.world import World
 
-# The most that a snapshot takes beside its body and exact states, and that each of those takes.
-HEADER_BYTES = 56
-STATE_BYTES = 13 * 4
-EXACT_BYTES = STATE_BYTES + 3
 # However narrow a link, a body has room for the player's own rows and a few more.
 LEAST_BODY_BYTES = 160
 # A second of all that moves in a large city.
 BASELINE_ROWS = 1 << 16
+# The rows of a turn, which has a column for each client. Its mail's bytes become its snapshot's.
+_SLOT, _CHARACTER, _IS_AWAY, _MAIL_RECEIVED, _BYTES = range(5)
 
 
 class Replication:
-    def __init__(self, world: World, settings: ServerSettings, tally: Tally) -> None:
-        self._world = world
-        self._tally = tally
-        self._settings = settings
+    def __init__(self, world: World, lines: Lines, settings: ServerSettings) -> None:
+        self._world, self._lines = world, lines
         self.table = Table(Layout(world.game))
         self.interest = Interest(self.table, settings)
         self._baselines = Baselines(self.table.layout.width, BASELINE_ROWS)
-        self._desk, self._loads = Desk.room(0, 0), np.zeros(0, np.int64)
+        self._desk = Desk.room(0, 0)
+        most = min(settings.exact_bodies, MAX_DATAGRAM_BYTES // EXACT_BYTES)
+        self._exact_ids = np.zeros(most + 1, np.int64)
+        self._out = np.zeros((settings.max_players + 1) * MAX_DATAGRAM_BYTES, np.uint8)
 
-    def acknowledge(self, session: Session, newest: int, bits: int) -> None:
-        # A client never stores a snapshot older than its newest, so all up to that are settled.
-        waiting, throttle = session.unacknowledged, session.throttle
-        while waiting and waiting[0].tick <= newest:
-            sent = waiting.popleft()
-            age = (newest - sent.tick) // SNAPSHOT_INTERVAL_TICKS
-            arrived = not age or bits >> age - 1 & 1 == 1
-            if not age:
-                throttle.acknowledged(self._world.tick - sent.tick)
-            # Of an older one the bits say nothing.
-            if age <= messages.ACK_BITS:
-                throttle.settled(sent.size, arrived)
-                if arrived:
-                    self._tally.snapshots_acked += 1
-                    self.interest.acknowledge(session.slot, sent.tick, sent.loads)
-                else:
-                    self._tally.snapshots_lost += 1
-
-    def send(self, turn: list[Session], *, halved: bool = False) -> None:
+    def send(self, sessions: list[Session], *, halved: bool = False) -> None:
         """Call once a tick, after the step and its capture, with the clients whose turn it is."""
         table, tick = self.table, self._world.tick
-        if not turn:
+        if not sessions:
             return
-        slots = np.array([session.slot for session in turn])
-        characters = np.array([session.character for session in turn])
-        # Those that miss their turn are looked out for too, or what changed in it would be lost.
-        self.interest.look(tick, slots, table.anchors(characters))
-        sizes = np.array([0 if each.is_away else each.throttle.room() for each in turn])
-        if halved:
-            sizes[(slots + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0] = 0
-        if served := list(compress(turn, sizes.tolist())):
-            self._serve(served, sizes[sizes > 0])
-
-    def _serve(self, sessions: list[Session], sizes: Ints) -> None:
-        table, tick = self.table, self._world.tick
-        letters = [each.mailbox.outgoing() for each in sessions]
-        slots, characters, replays = np.array(
+        letters = [
+            each.mailbox.ending() if each.mailbox.unacknowledged else b"" for each in sessions
+        ]
+        turn = np.array(
             [
                 [each.slot for each in sessions],
                 [each.character for each in sessions],
-                [each.replay_ticks for each in sessions],
-            ]
+                [each.away_until is not None for each in sessions],
+                [each.mailbox.received for each in sessions],
+                list(map(len, letters)),
+            ],
+            np.int64,
         )
-        horizons = (np.minimum(replays, TICK_RATE) + SNAPSHOT_INTERVAL_TICKS) * DT
-        most = min(self._settings.exact_bodies, MAX_DATAGRAM_BYTES // EXACT_BYTES)
-        exact = choose_exact(table, self.interest.pairs, slots, characters, horizons, most)
-        narrow = sizes < MAX_DATAGRAM_BYTES
-        np.minimum(exact.counts, sizes // (2 * EXACT_BYTES), out=exact.counts, where=narrow)
-        taken = EXACT_BYTES * exact.counts
-        if any(letters):
-            taken += [mail.size_of(each) for each in letters]
-        rooms = 2 * np.minimum(
-            np.maximum(sizes - HEADER_BYTES - taken, LEAST_BODY_BYTES),
-            MAX_DATAGRAM_BYTES - HEADER_BYTES - taken,
-        )
-        bodies = self._write(Viewers(slots, characters, horizons, np.maximum(rooms, 0)), exact)
-
-        exact_ids = exact.ids[np.arange(exact.ids.shape[1]) < exact.counts[:, None]]
-        numbers, states = exact_ids.tolist(), table.states[exact_ids].astype("<f4").tobytes()
-        loads, data = bodies.loads[: bodies.facts[-1, -1]].copy(), bodies.data.data.cast("B")
-        first_byte = first_load = first = 0
-        for session, letter, count, (size, listed, complete, last_load) in zip(
-            sessions, letters, exact.counts.tolist(), bodies.facts.tolist(), strict=True
-        ):
-            last = first + count
-            snapshot = messages.Snapshot(
-                tick,
-                session.character,
-                session.echo,
-                tick - session.echo_tick,
-                round(session.loss * 1000),
-                complete > 0,
-                numbers[first:last],
-                states[STATE_BYTES * first : STATE_BYTES * last],
-                listed,
-                bytes(data[first_byte : first_byte + size]),
-            )
-            session.mailbox.fill(snapshot, letter)
-            session.channel.datagrams_out.append(datagram := messages.encode(snapshot))
-            session.throttle.spend(len(datagram))
-            session.echo_was_sent = True
-            session.unacknowledged.append(Sent(tick, loads[first_load:last_load], len(datagram)))
-            first_byte, first_load, first = first_byte + MAX_DATAGRAM_BYTES, last_load, last
-        self._tally.snapshots_sent += len(sessions)
-
-    def _write(self, viewers: Viewers, exact: Exact) -> Bodies:
-        table, tick, count = self.table, self._world.tick, len(viewers.slots)
+        # Those that miss their turn are looked out for too, or what changed in it would be lost.
+        self.interest.look(tick, turn[_SLOT], table.anchors(turn[_CHARACTER]))
         if table.capacity > len(self._desk.carried):
             self._desk = Desk.room(table.capacity, table.layout.width)
-        # An entry takes a byte at least, and an exact state many.
-        data = np.empty((count, MAX_DATAGRAM_BYTES), np.uint8)
-        if data.size > len(self._loads):
-            self._loads = np.empty(2 * data.size, np.int64)
-        bodies = Bodies(data, np.empty((count, 4), np.int64), self._loads)
-        write_bodies(
-            bodies,
-            self._desk,
+        size = _write(
+            self._out,
+            turn,
             tick,
-            viewers,
-            exact,
+            halved,
+            self._lines.each,
+            self._lines.loads,
+            self._desk,
+            Search.room(table),
+            self._exact_ids,
             table.columns,
             self.interest.pairs,
             self._baselines.stored,
             table.layout.veils,
         )
+        data, start = self._out[:size].tobytes(), 0
+        for session, size, letter in zip(sessions, turn[_BYTES].tolist(), letters, strict=True):
+            if size:
+                session.channel.datagrams_out.append(data[start : (start := start + size)] + letter)
         carried = self._desk.carried.nonzero()[0]
         self._desk.carried[carried] = False
         self._baselines.add(tick, carried, table.rows.take(carried, axis=0))
-        return bodies
+
+
+@kernel
+def _write(
+    out: Bytes1,
+    turn: Ints2,
+    tick: int,
+    halved: bool,
+    lines: Records[Line],
+    rings: Halves2,
+    desk: Desk,
+    search: Search,
+    exact_ids: Ints1,
+    table: Columns,
+    pairs: Pairs,
+    baselines: Stored,
+    veils: Ints3,
+) -> int:
+    """The snapshots, less their mail, one after another. Returns where they end."""
+    survey(search, table)
+    end = 0
+    for place in range(turn.shape[1]):
+        slot, character, mail = turn[_SLOT, place], turn[_CHARACTER, place], turn[_BYTES, place]
+        line, turn[_BYTES, place] = lines[slot], 0
+        link, most = line.uplink, 0 if turn[_IS_AWAY, place] else room_in(line.throttle)
+        if not most or (halved and (slot + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0):
+            continue
+        horizon = (min(link.replay_ticks, TICK_RATE) + SNAPSHOT_INTERVAL_TICKS) * DT
+        viewer = Viewer(slot, character, anchor_of(table, character), horizon)
+        count, extent = choose_exact(exact_ids, search, table, pairs, viewer)
+        if most < MAX_DATAGRAM_BYTES:
+            count = min(count, most // (2 * EXACT_BYTES))
+        count = min(count, (MAX_DATAGRAM_BYTES - HEADER_BYTES - mail) // EXACT_BYTES)
+        exact, taken = exact_ids[:count], HEADER_BYTES + EXACT_BYTES * count + mail
+        room = min(max(most - taken, LEAST_BODY_BYTES), MAX_DATAGRAM_BYTES - taken)
+        size, listed, complete, loads = write_body(
+            desk, tick, viewer, 2 * room, exact, extent, table, pairs, baselines, veils
+        )
+        size = turn[_BYTES, place] = write_snapshot(
+            out[end:],
+            (tick, character, link.echo, tick - link.echo_tick, round(link.loss * 1000)),
+            complete,
+            exact,
+            table.states,
+            listed,
+            desk.data[:size],
+            turn[_MAIL_RECEIVED, place],
+            mail > 0,
+        )
+        link.echo_was_sent, end = True, end + size
+        spend(line.throttle, size + mail)
+        remember(line.ledger, rings[slot], tick, size + mail, desk.loads[:loads])
+    return end

@@ -10,6 +10,7 @@ from wingmirror.server.acts import Leave, Resume
 from wingmirror.server.delivery import Delivery
 from wingmirror.server.door import Door, Refusal
 from wingmirror.server.figures import Tally
+from wingmirror.server.lines import Lines
 from wingmirror.server.session import Phase, Session
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.stage import NOBODY, Stage
@@ -21,8 +22,12 @@ log = logging.getLogger("wingmirror.server")
 
 
 class Roster:
-    def __init__(self, stage: Stage, entrance: Door, settings: ServerSettings) -> None:
+    def __init__(
+        self, stage: Stage, entrance: Door, lines: Lines, settings: ServerSettings
+    ) -> None:
         self.sessions: list[Session] = []
+        self.lines = lines
+        # Without what the lines of the present sessions count.
         self.tally = Tally()
         self._stage, self._world = stage, stage.world
         self._door, self._settings = entrance, settings
@@ -56,6 +61,9 @@ class Roster:
         if orphan is not None:
             session.character, orphan.character = orphan.character, NOBODY
             self._remove(orphan, "you joined again from another client, which has your character")
+        taken = {each.slot for each in others}
+        session.slot = next(slot for slot in count() if slot not in taken)
+        session.line = self.lines.open(session.slot)
         session.number, session.token = next(self._numbers), hello.token
         session.process, session.callers = hello.process, (subscriber(channel.address),)
         session.phase, session.deadline_tick = Phase.LOADING, tick + self._settings.loading_ticks
@@ -128,7 +136,8 @@ class Roster:
     ) -> None:
         session.say_goodbye(reason, declaration)
         self.sessions.remove(session)
-        self.tally.late_inputs += session.inputs.late
+        if session.slot >= 0:
+            self.tally.add(session.line)
 
     def _log_fault(self, session: Session, fault: Exception) -> None:
         self.tally.faults += 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from wingmirror.allowance import Allowance
@@ -11,7 +10,7 @@ from wingmirror.kernels import load_kernels
 from wingmirror.server.acts import Join, Request, Reset, Shed, Step
 from wingmirror.server.door import Door
 from wingmirror.server.figures import Tally
-from wingmirror.server.input_buffer import InputBuffer
+from wingmirror.server.lines import Lines
 from wingmirror.server.reading import Reader
 from wingmirror.server.replication import Replication
 from wingmirror.server.roster import Roster, log
@@ -56,12 +55,18 @@ class Server:
         self.seed, self.secret = seed, secret
         self.world = World(game, level, seed=seed, secret=secret, tick=start_tick)
         self.stage = Stage(self.world, contain_faults=contain_faults)
-        self.roster = Roster(self.stage, self.door, settings)
-        self.sessions = self.roster.sessions
-        self._contain_faults = contain_faults
         self._codec = InputCodec(game.input)
-        self._replication = Replication(self.world, settings, self.roster.tally)
-        self._reader = Reader(self.world, self.roster, self._replication, settings)
+        self._lines = Lines.room(self._codec, settings)
+        self.roster = Roster(self.stage, self.door, self._lines, settings)
+        self.sessions = self.roster.sessions
+        self._replication = Replication(self.world, self._lines, settings)
+        self._reader = Reader(
+            self.world,
+            self.roster,
+            self._replication.interest,
+            settings,
+            contain_faults=contain_faults,
+        )
         self._shedder = Shedder(settings)
         self.packed_level, self.table = self.roster.level, self._replication.table
         # Each is called in every tick, once the table has the world as the snapshots will.
@@ -74,26 +79,27 @@ class Server:
         return [session for session in self.sessions if session.phase is playing]
 
     def tally(self) -> Tally:
-        tally = self.roster.tally
-        late = tally.late_inputs + sum(session.inputs.late for session in self.sessions)
-        return replace(tally, late_inputs=late, refusals=tally.refusals.copy())
+        tally = replace(self.roster.tally, refusals=self.roster.tally.refusals.copy())
+        for session in self.roster.inside:
+            tally.add(session.line)
+        return tally
 
     def accept(self, channel: Channel, at: tuple[float, float] | None = None) -> Session:
-        tick, inputs = self.world.tick, InputBuffer(self._codec, self.settings)
+        tick, steps = self.world.tick, self._codec.neutral
         rate = self.settings.requests_per_second
         # It starts empty, and fills from this tick on.
         requests = Allowance(rate * DT, rate, 0.0, tick - 1)
-        session = Session(channel, inputs, tick, tick + self.settings.greeting_ticks, requests, at)
+        session = Session(channel, steps, tick, tick + self.settings.greeting_ticks, requests, at)
         self.sessions.append(session)
         return session
 
     def step(self) -> None:
         """One tick: read every channel, step the world, and send half of the snapshots."""
-        self._read_sessions()
+        self._reader.read()
         loading = Phase.LOADING
         # A lost character is replaced before a newcomer can take its id.
         self._replace_lost_characters()
-        for session in [s for s in self.sessions if s.phase is loading and s.sequence]:
+        for session in [s for s in self.sessions if s.phase is loading and s.line.packets_read]:
             self._admit(session)
             self._replace_lost_characters()
         self._answer_requests()
@@ -132,18 +138,7 @@ class Server:
         """End a session, unless it has ended, and tell its client why."""
         self.roster.dismiss(session, reason)
 
-    def _read_sessions(self) -> None:
-        for session in list(self.sessions):
-            try:
-                self._reader.serve(session)
-            except Exception as fault:
-                if not self._contain_faults:
-                    raise
-                self.roster.drop(session, fault)
-
     def _admit(self, session: Session) -> None:
-        taken = {player.slot for player in self.players}
-        session.slot = next(slot for slot in count() if slot not in taken)
         self._replication.interest.open(session.slot)
         session.phase, session.delivery = Phase.PLAYING, None
         if session.character == NOBODY:
@@ -177,8 +172,10 @@ class Server:
 
     def _step_world(self) -> None:
         tick, players = self.world.tick + 1, self.players
-        inputs = {each.character: each.inputs.take(tick) for each in players}
-        views = {p.character: p.inputs.views.pop(tick) for p in players if tick in p.inputs.views}
+        for place, steps in self._lines.take([each.slot for each in players], tick):
+            players[place].steps = steps
+        inputs = {each.character: each.steps for each in players}
+        views = {each.character: each.views.pop(tick) for each in players if tick in each.views}
         self.stage.apply(Step(inputs, views))
         by_character = dict(zip(inputs, players, strict=True)) if self.stage.faults else {}
         for character, fault in self.stage.faults.items():

@@ -2,24 +2,24 @@
 
 Datagrams bypass QUIC's congestion control, so this stands in for it. A link that is only noisy
 is left alone: sending less over it would lose as large a share, and arrive later.
+Kernels call the functions here.
 """
 
-from collections import deque
-from dataclasses import dataclass
-from itertools import islice
 from math import inf
+from typing import Annotated, NamedTuple
 
+from wingmirror.kernels import Floats1, Ints1
+from wingmirror.records import Record
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES, OVERHEAD_BYTES
 from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS
 
 
-@dataclass(frozen=True, slots=True)
-class ThrottleSettings:
+class ThrottleSettings(NamedTuple):
     review_ticks: int = 15
     # The link's own round trip is the least of this many reviews: 20 s, to follow a new route.
     base_reviews: int = 80
     # It is congested when even its quickest round trips have been this much longer, for two
-    # reviews running; or when it has lost this share of the last so many snapshots.
+    # reviews running; or when it has lost this share of the last so many snapshots, up to 62.
     queue_ticks: int = 6
     most_loss: float = 0.4
     loss_samples: int = 48
@@ -45,82 +45,97 @@ _INTERVAL = SNAPSHOT_INTERVAL_TICKS * DT
 _FULL_RATE = (MAX_DATAGRAM_BYTES + OVERHEAD_BYTES) / _INTERVAL
 
 
-class Throttle:
-    def __init__(self) -> None:
-        # Bytes a second, headers included.
-        self.rate = _FULL_RATE
-        self.round_trip_ticks = 0.0
-        self._credit = self._capacity = 0.0
-        self._silent_ticks = self._review_ticks = self._skipped_reviews = 0
-        self._arrivals: deque[bool] = deque(maxlen=THROTTLE.loss_samples)
-        # For each review, the newest last: the quickest round trip, and the bytes that arrived.
-        self._quickest = deque([inf], maxlen=THROTTLE.base_reviews)
-        self._delivered = deque([0], maxlen=3)
+class Throttle(Record):
+    # Bytes a second, headers included.
+    rate: float = _FULL_RATE
+    round_trip_ticks: float
+    credit: float
+    capacity: float
+    silent_ticks: int
+    review_ticks: int
+    skipped_reviews: int
+    reviews: int
+    # Of the latest snapshots: how many count, how many were lost, and a bit for each lost one.
+    samples: int
+    losses: int
+    loss_bits: int
+    # For each review, the newest first: the bytes that arrived, and the quickest round trip.
+    delivered: Annotated[Ints1, 3]
+    quickest: Annotated[Floats1, THROTTLE.base_reviews] = inf  # type: ignore[assignment]
 
-    @property
-    def is_limiting(self) -> bool:
-        return self.rate < _FULL_RATE
 
-    @property
-    def loss(self) -> float:
-        return self._arrivals.count(False) / max(len(self._arrivals), 1)
+def is_limiting(throttle: Throttle) -> bool:
+    return bool(throttle.rate < _FULL_RATE)
 
-    @property
-    def _is_stalled(self) -> bool:
-        return self._silent_ticks > THROTTLE.stall_ticks
 
-    def acknowledged(self, round_trip_ticks: int) -> None:
-        if self._is_stalled:
-            self._skipped_reviews = THROTTLE.reviews_after_stall
-        self._silent_ticks = 0
-        if round_trip_ticks < self._quickest[-1]:
-            self._quickest[-1] = round_trip_ticks
-        self.round_trip_ticks += (round_trip_ticks - self.round_trip_ticks) / 8
+def loss_of(throttle: Throttle) -> float:
+    return throttle.losses / max(throttle.samples, 1)
 
-    def settled(self, size: int, arrived: bool) -> None:
-        self._arrivals.append(arrived)
-        self._delivered[-1] += arrived * (size + OVERHEAD_BYTES)
 
-    def room(self) -> int:
-        """Call at each of the client's turns: the bytes that its snapshot may take, or 0."""
-        self._silent_ticks += SNAPSHOT_INTERVAL_TICKS
-        self._review_ticks += SNAPSHOT_INTERVAL_TICKS
-        if self._review_ticks >= THROTTLE.review_ticks:
-            self._review_ticks -= THROTTLE.review_ticks
-            self._review()
-        rate = THROTTLE.least_rate if self._is_stalled else self.rate
-        if rate == _FULL_RATE:
-            self._credit = rate * _INTERVAL
-            return MAX_DATAGRAM_BYTES
-        share = rate * _INTERVAL
-        self._credit = min(self._credit + share, share)
-        size = max(int(share) - OVERHEAD_BYTES, THROTTLE.least_snapshot_bytes)
-        return size if self._credit > 0 else 0
+def note_round_trip(throttle: Throttle, ticks: int) -> None:
+    if throttle.silent_ticks > THROTTLE.stall_ticks:
+        throttle.skipped_reviews = THROTTLE.reviews_after_stall
+    throttle.silent_ticks = 0
+    throttle.quickest[0] = min(throttle.quickest[0], ticks)
+    throttle.round_trip_ticks += (ticks - throttle.round_trip_ticks) / 8
 
-    def spend(self, size: int) -> None:
-        self._credit -= size + OVERHEAD_BYTES
 
-    def _review(self) -> None:
-        if self._skipped_reviews:
-            self._skipped_reviews -= 1
-            self._arrivals.clear()
-        elif self._quickest[-1] < inf:
-            self._adjust()
-        self._quickest.append(inf)
-        self._delivered.append(0)
+def note_fate(throttle: Throttle, size: int, arrived: bool) -> None:
+    bits = throttle.loss_bits << 1 | (not arrived)
+    throttle.losses += (bits & 1) - (bits >> THROTTLE.loss_samples)
+    throttle.loss_bits = bits % (1 << THROTTLE.loss_samples)
+    throttle.samples = min(throttle.samples + 1, THROTTLE.loss_samples)
+    throttle.delivered[0] += arrived * (size + OVERHEAD_BYTES)
 
-    def _adjust(self) -> None:
-        base, recent = min(self._quickest), list(islice(reversed(self._quickest), 2))
-        lossy = len(self._arrivals) == THROTTLE.loss_samples and self.loss > THROTTLE.most_loss
-        queue_ticks = recent[0] - base
-        if lossy or (max(recent) < inf and min(recent) - base > THROTTLE.queue_ticks):
-            delivered = sum(self._delivered) / (len(self._delivered) * THROTTLE.review_ticks * DT)
-            share = max(1 - queue_ticks * DT / THROTTLE.drain_seconds, 0.5)
-            self.rate = min(max(delivered * share, THROTTLE.least_rate), self.rate)
-            self._capacity = delivered
-            if lossy:
-                self._arrivals.clear()
-        elif queue_ticks <= THROTTLE.queue_ticks / 2:
-            low, high = (share * self._capacity for share in THROTTLE.slow_shares)
-            growth = THROTTLE.slow_growth if low < self.rate < high else THROTTLE.fast_growth
-            self.rate = min(self.rate * growth, _FULL_RATE)
+
+def room_in(throttle: Throttle) -> int:
+    """Call at each of the client's turns: the bytes that its snapshot may take, or 0."""
+    throttle.silent_ticks += SNAPSHOT_INTERVAL_TICKS
+    throttle.review_ticks += SNAPSHOT_INTERVAL_TICKS
+    if throttle.review_ticks >= THROTTLE.review_ticks:
+        throttle.review_ticks -= THROTTLE.review_ticks
+        _review(throttle)
+    rate = THROTTLE.least_rate if throttle.silent_ticks > THROTTLE.stall_ticks else throttle.rate
+    share = rate * _INTERVAL
+    if rate == _FULL_RATE:
+        throttle.credit = share
+        return MAX_DATAGRAM_BYTES
+    throttle.credit = min(throttle.credit + share, share)
+    size = max(int(share) - OVERHEAD_BYTES, THROTTLE.least_snapshot_bytes)
+    return size if throttle.credit > 0 else 0
+
+
+def spend(throttle: Throttle, size: int) -> None:
+    throttle.credit -= size + OVERHEAD_BYTES
+
+
+def _review(throttle: Throttle) -> None:
+    quickest, delivered = throttle.quickest, throttle.delivered
+    throttle.reviews += 1
+    if throttle.skipped_reviews:
+        throttle.skipped_reviews -= 1
+        throttle.samples = throttle.losses = throttle.loss_bits = 0
+    elif quickest[0] < inf:
+        _adjust(throttle)
+    for age in range(len(quickest) - 1, 0, -1):
+        quickest[age] = quickest[age - 1]
+    quickest[0], delivered[0], delivered[1], delivered[2] = inf, 0, delivered[0], delivered[1]
+
+
+def _adjust(throttle: Throttle) -> None:
+    base, now, before, sizes = inf, throttle.quickest[0], throttle.quickest[1], throttle.delivered
+    for ticks in throttle.quickest:
+        base = min(base, ticks)
+    lossy = throttle.samples == THROTTLE.loss_samples and loss_of(throttle) > THROTTLE.most_loss
+    if lossy or (before < inf and min(now, before) - base > THROTTLE.queue_ticks):
+        seconds = min(throttle.reviews, len(sizes)) * THROTTLE.review_ticks * DT
+        throttle.capacity = (sizes[0] + sizes[1] + sizes[2]) / seconds
+        share = max(1 - (now - base) * DT / THROTTLE.drain_seconds, 0.5)
+        throttle.rate = min(max(throttle.capacity * share, THROTTLE.least_rate), throttle.rate)
+        if lossy:
+            throttle.samples = throttle.losses = throttle.loss_bits = 0
+    elif now - base <= THROTTLE.queue_ticks / 2:
+        low, high = THROTTLE.slow_shares
+        is_slow = low * throttle.capacity < throttle.rate < high * throttle.capacity
+        growth = THROTTLE.slow_growth if is_slow else THROTTLE.fast_growth
+        throttle.rate = min(throttle.rate * growth, _FULL_RATE)

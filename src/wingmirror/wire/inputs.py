@@ -1,13 +1,15 @@
 """A game's input as whole numbers, and runs of those as a packet carries them."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-from itertools import compress
-from operator import contains, ne
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from operator import call
 from typing import Any
 
+import numpy as np
+
 from wingmirror.errors import ProtocolError
-from wingmirror.world.fields import input_fields
+from wingmirror.kernels import Ints1, Ints2
+from wingmirror.world.fields import Field, input_fields
 
 # One number for each field. That of a press counts the presses so far, so that whichever input
 # gets through next still shows it.
@@ -15,10 +17,25 @@ Steps = tuple[int, ...]
 PRESS_COUNTS = 64
 # The most ticks that one packet repeats: about half a second.
 MAX_INPUTS = 32
+# The columns of `InputCodec.fields`.
+LOW, HIGH, NEUTRAL, IS_PRESS = range(4)
+_NO_INPUT = "an input is cut short or out of range"
 
 
-def _has_risen(count: int, before: int) -> bool:
+def has_risen(count: int, before: int) -> bool:
     return 0 < (count - before) % PRESS_COUNTS < PRESS_COUNTS // 2
+
+
+def _range_of(field: Field) -> tuple[int, int]:
+    if field.is_press:
+        return 0, PRESS_COUNTS - 1
+    return field.to_steps(field.low), field.to_steps(field.high)
+
+
+def _value(field: Field, low: int, high: int, steps: int) -> Any:
+    if not low <= steps <= high:
+        raise ProtocolError(_NO_INPUT)
+    return field.type(steps * field.step)
 
 
 class InputCodec:
@@ -28,16 +45,13 @@ class InputCodec:
         self.presses = [name for name, field in self._fields.items() if field.is_press]
         self.neutral = self.to_steps(cls(), dict.fromkeys(self.presses, 0))
         self._press_places = [list(self._fields).index(name) for name in self.presses]
-        self._defaults = {
-            name: field.type(steps * field.step)
-            for (name, field), steps in zip(self._fields.items(), self.neutral, strict=True)
-        }
-        self._ranges = [
-            range(PRESS_COUNTS) if f.is_press else range(f.to_steps(f.low), f.to_steps(f.high) + 1)
-            for f in self._fields.values()
-        ]
-        # A player's input mostly stays as it was in their last packet.
-        self._changed = lru_cache(512)(self._change)
+        fields = self._fields.values()
+        self._values = [lru_cache(512)(partial(_value, each, *_range_of(each))) for each in fields]
+        # For kernels, a row for each.
+        self.fields = np.array(
+            [(*_range_of(f), n, f.is_press) for f, n in zip(fields, self.neutral, strict=True)],
+            np.int64,
+        ).reshape(-1, 4)
 
     def to_steps(self, wish: Any, press_counts: dict[str, int]) -> Steps:
         return tuple(
@@ -49,26 +63,16 @@ class InputCodec:
 
     def to_input(self, steps: Steps, before: Steps) -> Any:
         """The input for a tick. A press is true if its count has gone up since `before`."""
-        values = dict(self._defaults)
-        steps = self.for_one_tick(steps, before)
-        for (name, field), now in compress(
-            zip(self._fields.items(), steps, strict=True), map(ne, steps, self.neutral)
-        ):
-            values[name] = field.type(now * field.step)
-        return self._cls(**values)
-
-    def for_one_tick(self, steps: Steps, before: Steps) -> Steps:
-        """With each press as 1 or 0, so that it gives that tick's input after the neutral one."""
         values = list(steps)
         for i in self._press_places:
-            values[i] = 1 if steps[i] != before[i] and _has_risen(steps[i], before[i]) else 0
-        return tuple(values)
+            values[i] = steps[i] != before[i] and has_risen(steps[i], before[i])
+        return self.of_one_tick(values)
 
-    def of_one_tick(self, steps: Steps) -> Any:
-        """The input that `for_one_tick` stands for."""
-        if len(steps) != len(self._ranges) or not all(map(contains, self._ranges, steps)):
-            raise ProtocolError("an input is cut short or out of range")
-        return self.to_input(steps, self.neutral)
+    def of_one_tick(self, steps: Sequence[int]) -> Any:
+        """The input for steps that have each press as 1 or 0."""
+        if len(steps) != len(self._values):
+            raise ProtocolError(_NO_INPUT)
+        return self._cls(**dict(zip(self._fields, map(call, self._values, steps), strict=True)))
 
     def pack(self, newest_first: Iterable[Steps]) -> list[int]:
         """Each input is a mask and the values that differ from the one before it in the list.
@@ -88,34 +92,27 @@ class InputCodec:
             last, repeating = steps, steps == last
         return numbers
 
-    def unpack(self, numbers: list[int], most: int = MAX_INPUTS + 1) -> list[Steps]:
-        """Newest first, and only so many, so that a reader can stop at those that it has."""
-        inputs: list[Steps] = []
-        last, at = self.neutral, 0
-        while at < len(numbers) and len(inputs) < most:
-            if (code := numbers[at]) > 0:
-                start, at = at, at + 1 + code.bit_count()
-                inputs.append(last := self._changed(last, *numbers[start:at]))
-            else:
-                inputs += [last] * min(-code or 1, MAX_INPUTS + 1)
-                at += 1
-            if len(inputs) > MAX_INPUTS:
-                raise ProtocolError("an input packet holds too much")
-        return inputs[:most]
 
-    def first_in(self, numbers: list[int]) -> list[int]:
-        """Those of them that give the newest input."""
-        return numbers[: 1 + max(numbers[0], 0).bit_count()]
+def unpack(numbers: Ints1, fields: Ints2, most: int, inputs: Ints2) -> int:
+    """For a kernel: undo `pack`, for so many of the newest, into `MAX_INPUTS` rows.
 
-    def _change(self, steps: Steps, mask: int, *new: int) -> Steps:
-        if mask >> len(steps):
-            raise ProtocolError("an input packet holds too much")
-        values = list(steps)
-        for value in new:
-            place = (mask & -mask).bit_length() - 1
-            if value not in self._ranges[place]:
-                break
-            values[place], mask = value, mask & mask - 1
-        if mask:
-            raise ProtocolError("an input is cut short or out of range")
-        return tuple(values)
+    Returns how many it gave, or -1 if one is cut short, out of range or too many.
+    """
+    count = at = 0
+    while at < len(numbers) and count < most:
+        mask, ticks = max(numbers[at], 0), max(-numbers[at], 1)
+        at += 1
+        if count + ticks > MAX_INPUTS or mask >> len(fields):
+            return -1
+        for place in range(len(fields)):
+            value = inputs[count - 1, place] if count else fields[place, NEUTRAL]
+            if mask >> place & 1:
+                if at == len(numbers):
+                    return -1
+                value, at = numbers[at], at + 1
+            if not fields[place, LOW] <= value <= fields[place, HIGH]:
+                return -1
+            for row in range(count, min(count + ticks, most)):
+                inputs[row, place] = value
+        count += ticks
+    return min(count, most)

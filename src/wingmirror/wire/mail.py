@@ -8,20 +8,11 @@ from collections import deque
 from itertools import accumulate, takewhile
 
 from wingmirror.errors import ProtocolError
-from wingmirror.wire.messages import InputPacket, Snapshot
+from wingmirror.wire.messages import InputPacket, Snapshot, encode
 from wingmirror.world.catalogue import MAX_MESSAGE_BYTES
 
-# What MessagePack adds to each message, and to a datagram that has any.
-_FRAMING_BYTES, _HEADER_BYTES = 3, 12
-
-
-def size_of(messages: list[bytes]) -> int:
-    """The most that carrying these adds to a datagram."""
-    return (
-        _HEADER_BYTES + sum(len(message) + _FRAMING_BYTES for message in messages)
-        if messages
-        else 0
-    )
+# What MessagePack adds to each message.
+_FRAMING_BYTES = 3
 
 
 class Mailbox:
@@ -39,8 +30,9 @@ class Mailbox:
         fitting = takewhile(lambda size: size <= MAX_MESSAGE_BYTES + _FRAMING_BYTES, sizes)
         return [message for _, message in zip(fitting, self.unacknowledged, strict=False)]
 
-    def has_news_in(self, packet: InputPacket | Snapshot) -> bool:
-        return packet.mail_received > self.delivered or bool(packet.mail_first or packet.mail)
+    def ending(self) -> bytes:
+        """The last two items of a datagram that has mail."""
+        return encode(self.delivered) + encode(self.outgoing())
 
     def read(self, packet: InputPacket | Snapshot, most: int) -> list[bytes]:
         """Up to `most` new messages. The rest stay unacknowledged, and so come again."""
@@ -54,7 +46,7 @@ class Mailbox:
         self.received += len(new)
         return new
 
-    def fill(self, packet: InputPacket | Snapshot, messages: list[bytes]) -> None:
+    def fill(self, packet: InputPacket) -> None:
         packet.mail_received = self.received
-        if messages:
+        if messages := self.outgoing():
             packet.mail_first, packet.mail = self.delivered, messages

@@ -25,10 +25,11 @@ ACK_BITS = 16
 MAX_VIEWS = 2
 # Ticks share 63 bits with an id. This many last for 37,000 years.
 MAX_TICK = 1 << 46
+MAX_SMALL = 1 << 31
 
 Tick = Annotated[int, Meta(ge=0, lt=MAX_TICK)]
 Id = Annotated[int, Meta(ge=0, lt=MAX_ENTITIES)]
-Small = Annotated[int, Meta(ge=-(1 << 31), lt=1 << 31)]
+Small = Annotated[int, Meta(ge=-MAX_SMALL, lt=MAX_SMALL)]
 
 
 class Hello(Struct, tag="hello"):
@@ -62,7 +63,7 @@ class Goodbye(Struct, tag="goodbye"):
     declaration: dict[str, str] | None = None
 
 
-class InputPacket(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
+class InputPacket(Struct, array_like=True, forbid_unknown_fields=True):
     sequence: Tick
     # How often the client's tick has gone back. Inputs sent before that are void.
     restarts: Tick
@@ -80,7 +81,7 @@ class InputPacket(Struct, array_like=True, omit_defaults=True, forbid_unknown_fi
     views: Annotated[list[tuple[Tick, View]], Meta(max_length=MAX_VIEWS)] = []
 
 
-class Snapshot(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
+class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
     tick: Tick
     character: Id
     # The slowest of the latest input packets, and how many ticks before this one it was read.
@@ -115,6 +116,15 @@ def _decode(decoder: "msgspec.msgpack.Decoder[M]", data: bytes, limit: int, what
         return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise ProtocolError(f"{what} is malformed") from None
+
+
+def encode_datagram(packet: InputPacket | Snapshot) -> bytes:
+    """Less the optional items at its end that are zero or empty."""
+    items = list(msgspec.structs.astuple(packet))
+    for _ in packet.__struct_defaults__:
+        if not items[-1]:
+            items.pop()
+    return encode(items)
 
 
 def read_input_packet(data: bytes) -> InputPacket:

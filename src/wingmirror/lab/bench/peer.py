@@ -12,7 +12,7 @@ from wingmirror.lab.load.stand import Stand, square_of, standard_city
 from wingmirror.level import Level
 from wingmirror.level.format import Point
 from wingmirror.live.heap import freeze_heap
-from wingmirror.server.interest import FLIPPED_AT, WAYS
+from wingmirror.server.interest import FLIPPED_AT, SENT_AT
 from wingmirror.server.server import Server
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 
@@ -36,11 +36,12 @@ def _news(server: Server) -> dict[int, list[int]]:
     table, interest, tick = server.table, server._replication.interest, server.world.tick
     news = {}
     for number, session in enumerate(server.sessions):
-        if session.unacknowledged and (sent := session.unacknowledged[-1]).tick == tick:
-            ids = np.intersect1d(sent.loads // WAYS, interest.seen_by(session.slot))
-            flipped_at = interest.pairs.stamps[session.slot, ids, FLIPPED_AT]
-            since = np.maximum(table.changed_at[ids], flipped_at)
-            news[number] = ids[since > tick - SNAPSHOT_INTERVAL_TICKS].tolist()
+        if (tick - session.slot) % SNAPSHOT_INTERVAL_TICKS == 0:
+            ids = interest.seen_by(session.slot)
+            stamps = interest.pairs.stamps[session.slot, ids]
+            since = np.maximum(table.changed_at[ids], stamps[:, FLIPPED_AT])
+            is_news = (stamps[:, SENT_AT] == tick) & (since > tick - SNAPSHOT_INTERVAL_TICKS)
+            news[number] = ids[is_news].tolist()
     return news
 
 

@@ -81,8 +81,8 @@ class Walker:
         packet = messages.InputPacket(
             self._sequence, 0, self._tick, self._ack_bits, 8, self._inputs
         )
-        self._mailbox.fill(packet, self._mailbox.outgoing())
-        self._channel.datagrams_out.append(messages.encode(packet))
+        self._mailbox.fill(packet)
+        self._channel.datagrams_out.append(messages.encode_datagram(packet))
 
     def _read(self, snapshot: messages.Snapshot) -> None:
         if snapshot.tick > self._tick:

@@ -70,5 +70,5 @@ class Puppet:
         packet = messages.InputPacket(
             self._sequence, 0, self._ack, self._ack_bits, lead, self._codec.pack(unconfirmed)
         )
-        self._mailbox.fill(packet, [])
-        self.dialer.channel.datagrams_out.append(messages.encode(packet))
+        self._mailbox.fill(packet)
+        self.dialer.channel.datagrams_out.append(messages.encode_datagram(packet))
