@@ -1,7 +1,8 @@
 """All that a server can send to a real client of the city, which predicts and draws as it reads.
 
-The seeds are what a real server sent. A snapshot's body is a list of numbers in the script, and
-its exact states are floats, so that one value can change while the counts still match.
+The seeds are what a real server sent. In the script, a snapshot's body is a list of its masks that
+are bytes and then its numbers, and its exact states are floats, so that one value can change while
+the counts still match.
 """
 
 from functools import cache
@@ -21,7 +22,7 @@ from wingmirror.level import packing
 from wingmirror.server.server import Server
 from wingmirror.wire import messages, nibbles, pieces
 from wingmirror.wire.channel import MAX_DATAGRAM_BYTES, Channel
-from wingmirror.wire.deltas import FIRST_DELTA
+from wingmirror.wire.deltas import FIRST_DELTA, GAP_SHIFT, LEAD_BYTES, MASK_BITS
 from wingmirror.world.time import DT, SNAPSHOT_INTERVAL_TICKS
 
 MOST_STEPS, MOST_FRAMES = 40, 120
@@ -96,7 +97,8 @@ def _setting(client: Client, what: Any) -> dict[str, Any]:
     number, column, value = what
     row = replica.rows[number].copy() if number in replica else np.zeros(replica.layout.width, int)
     row[column % len(row)] = max(min(value, 2**52), -(2**52))
-    body = [number, (1 << len(row)) - 1 + FIRST_DELTA, 0, *map(nibbles.zigzag, row.tolist())]
+    code = FIRST_DELTA + int((1 << MASK_BITS[np.flatnonzero(row)]).sum())
+    body = [number << GAP_SHIFT, code, *(nibbles.zigzag(n) - 1 for n in row.tolist() if n)]
     return {"count": 1, "body": body}
 
 
@@ -106,7 +108,9 @@ def _encoded(snapshot: dict[str, Any]) -> bytes:
         spelt, end = np.zeros(len(body) * nibbles.MAX_NIBBLES, np.uint8), 0
         for number in [n % 2**54 for n in body if isinstance(n, int)]:
             end = nibbles.put(spelt, end, number)
-        fields["body"] = spelt[: (end + 1) // 2].tobytes()
+        masks = b"".join(each for each in body if isinstance(each, bytes))
+        lead = (len(masks) % 256**LEAD_BYTES).to_bytes(LEAD_BYTES, "big")
+        fields["body"] = lead + masks + spelt[: (end + 1) // 2].tobytes()
     if isinstance(states := fields.get("exact_states"), list):
         with np.errstate(over="ignore"):
             floats = np.array([x for x in states if isinstance(x, float)]).astype("<f4")
@@ -116,8 +120,10 @@ def _encoded(snapshot: dict[str, Any]) -> bytes:
 
 def _step_for(datagram: bytes) -> list[Any]:
     snapshot = messages.read_snapshot(datagram)
+    body = snapshot.body
+    start = LEAD_BYTES + int.from_bytes(body[:LEAD_BYTES], "big")
     opened = {
-        "body": nibbles.unpack(snapshot.body).tolist(),
+        "body": [body[LEAD_BYTES:start], *nibbles.unpack(body[start:]).tolist()],
         "exact_states": np.frombuffer(snapshot.exact_states, "<f4").tolist(),
     }
     return ["snapshot", structs.asdict(snapshot) | opened]

@@ -5,14 +5,16 @@ from hypothesis import strategies as st
 from wingmirror.server.budget import fit
 from wingmirror.wire.deltas import Entries, size_of
 
-ENTRIES = st.tuples(st.integers(2, 60), st.sampled_from([0.1, 0.5, 2.0, np.inf]), st.booleans())
+SCORES, AGES = st.sampled_from([0.1, 0.5, 2.0, np.inf]), st.sampled_from([0, 5, 20])
+ENTRIES = st.tuples(st.integers(1, 60), SCORES, st.booleans(), AGES, st.booleans())
 
 
 @given(st.dictionaries(st.integers(0, 3000), ENTRIES, min_size=1), st.integers(0, 300))
 def test_a_body_holds_the_best_entries_and_no_room_is_left_for_the_next(news, room):
     count, entries = len(news), Entries.room(len(news), 1)
     entries.ids[:] = sorted(news)
-    entries.costs[:], scores, known = map(np.array, zip(*map(news.get, sorted(news)), strict=True))
+    columns = map(np.array, zip(*map(news.get, sorted(news)), strict=True))
+    entries.costs[:], scores, known, entries.numbers[:, 0], entries.counts[:] = columns
     complete = fit(entries, count, scores, known, room, np.zeros(count, np.int64))
     order, sent = np.argsort(-scores, kind="stable"), int(entries.sent.sum())
     assert size_of(entries, count) <= room

@@ -11,9 +11,9 @@ from wingmirror import Input
 from wingmirror.errors import ProtocolError
 from wingmirror.vectors import from_heading, rotate
 from wingmirror.wire import deltas, messages, nibbles
-from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines, find_row, move_on
+from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines, drift, find_row, move_on
 from wingmirror.wire.inputs import MAX_INPUTS, InputCodec, unpack
-from wingmirror.world.grid import from_grid, put_on_grid, snap, to_grid
+from wingmirror.world.grid import MOTION_COLUMNS, from_grid, put_on_grid, snap, to_grid
 
 WIDTH = 27
 CODEC = InputCodec(Input)
@@ -71,54 +71,149 @@ def test_a_kernel_puts_a_state_on_the_grid_as_numpy_does(state):
     assert changed == motion.any()
 
 
-@st.composite
-def snapshots(draw):
-    """Rows then and now for some ids, and what each of three bodies says of each of them."""
-    ids = sorted(draw(st.sets(st.integers(0, 65535), max_size=12)))
-    rows = arrays(
-        np.int64, (len(ids), WIDTH), elements=st.integers(-(2**30), 2**30), fill=st.just(0)
-    )
-    fates = st.sampled_from(["whole", "delta", "removed", "left out", "unlisted", "unchanged"])
-    told = st.lists(fates, min_size=len(ids), max_size=len(ids))
-    return (
-        np.array(ids, np.int64),
-        draw(rows),
-        draw(rows),
-        np.array([draw(told) for _ in range(3)], str),
-    )
+def moved_on(baselines, tick, number, age):
+    expected, stored = np.zeros(WIDTH, np.int64), baselines.stored
+    if age:
+        expected += stored.rows[find_row(stored, tick - age, number)]
+        move_on(expected, age)
+    return expected
 
 
-@given(snapshots(), st.integers(1, MAX_AGE_TICKS // 2), st.sampled_from([100, 2**45]))
-def test_each_client_decodes_what_was_encoded_for_it(snapshot, intervals, tick):
-    ids, then, now, fates = snapshot
+def written(tick, baselines, news):
+    """The count and the body for some of (id, fate, age, row)."""
+    entries, out = deltas.Entries.room(len(news), WIDTH), np.full(4000, 255, np.uint8)
+    for at, (number, fate, age, row) in enumerate(news):
+        entries.ids[at] = number
+        deltas.enter_delta(entries, at, row, moved_on(baselines, tick, number, age), age)
+        if fate == "removed":
+            deltas.enter_removal(entries, at)
+        entries.listed[at] = fate != "unlisted"
+        entries.sent[at] = fate in ("delta", "removed")
+    count, size = deltas.encode(entries, len(news), out)
+    assert size == (deltas.size_of(entries, len(news)) + 1) // 2
+    return count, out[:size].tobytes()
+
+
+def row_of(**columns):
+    row = np.zeros(WIDTH, np.int64)
+    for name, value in columns.items():
+        row[(*MOTION_COLUMNS, "first_field").index(name)] = value
+    return row
+
+
+ROWS = arrays(np.int64, WIDTH, elements=st.integers(-(2**30), 2**30), fill=st.just(0))
+CORNERING = st.builds(
+    row_of, **dict.fromkeys(("x", "y", "rz", "vx", "vy", "wz", "rx", "ry"), st.integers(-9, 9))
+)
+FATES = st.sampled_from(["delta", "delta", "delta", "removed", "left out", "unlisted"])
+AGES = st.sampled_from([0, 10, MAX_AGE_TICKS]) | st.sampled_from(range(0, MAX_AGE_TICKS, 2))
+
+
+@given(
+    st.dictionaries(
+        st.integers(0, 20) | st.integers(0, 65535),
+        st.tuples(FATES, AGES, ROWS, ROWS | CORNERING),
+        max_size=12,
+    ),
+    st.sampled_from([100, 2**45]),
+)
+def test_a_client_decodes_what_was_encoded_for_it(told, tick):
+    ids, baselines, news = sorted(told), Baselines(WIDTH), []
+    then = np.array([told[number][2] for number in ids]).reshape(-1, WIDTH)
+    for age in range(MAX_AGE_TICKS, 0, -2):
+        baselines.add(tick - age, np.array(ids, np.int64), then + age)
+    for number in ids:
+        fate, age, _, change = told[number]
+        news.append((number, fate, age, moved_on(baselines, tick, number, age) + change))
+    changes = deltas.decode(tick, *written(tick, baselines, news), baselines, WIDTH)
+    assert changes.rows.tolist() == [row.tolist() for _, fate, _, row in news if fate == "delta"]
+    found = {"delta": changes.ids, "removed": changes.removed, "left out": changes.left_out}
+    for fate, numbers in found.items():
+        assert numbers.tolist() == [number for number in ids if told[number][0] == fate]
+
+
+def at_rest(ids):
+    """Baselines for tick 100, of every age."""
     baselines = Baselines(WIDTH)
-    baselines.add(tick - 2 * intervals, ids, then)
-    for told in fates:
-        entries, out = deltas.Entries.room(len(ids), WIDTH), np.zeros(4000, np.uint8)
-        places = np.flatnonzero(told != "unchanged").tolist()
-        for at, place in enumerate(places):
-            fate, entries.ids[at] = told[place], ids[place]
-            age = 2 * intervals if fate == "delta" else 0
-            expected = np.zeros(WIDTH, np.int64)
-            if age:
-                stored = baselines.stored
-                expected += stored.rows[find_row(stored, tick - age, ids[place])]
-                move_on(expected, age)
-            if fate == "removed":
-                deltas.enter_removal(entries, at)
-            else:
-                deltas.enter_delta(entries, at, now[place], expected, age)
-            entries.listed[at] = fate != "unlisted"
-            entries.sent[at] = fate not in ("unlisted", "left out")
-        count, size = deltas.encode(entries, len(places), out)
-        assert size == (deltas.size_of(entries, len(places)) + 1) // 2
-        body = out[:size].tobytes()
-        changes = deltas.decode(tick, count, body, baselines, WIDTH)
-        sent = (told == "whole") | (told == "delta")
-        assert changes.ids.tolist() == ids[sent].tolist()
-        assert changes.rows.tolist() == now[sent].tolist()
-        assert changes.removed.tolist() == ids[told == "removed"].tolist()
-        assert changes.left_out.tolist() == ids[told == "left out"].tolist()
+    for tick in range(0, 100, 2):
+        baselines.add(tick, np.array(ids), np.zeros((len(ids), WIDTH), np.int64))
+    return baselines
+
+
+def test_a_body_is_spelt_as_the_protocol_says():
+    news = [
+        (1, "delta", 10, row_of(x=-1, ry=4)),
+        (2, "removed", 0, row_of()),
+        (3, "delta", 10, row_of(x=1, rz=10, vx=3, wz=3)),
+        (6, "left out", 10, row_of(x=1)),
+        (7, "delta", 0, row_of(z=1, first_field=-2)),
+    ]
+    heads, codes, ages, differences = "700812", "1a50a8c1", "50", "075512"
+    count, body = written(100, at_rest([1, 3, 6]), news)
+    assert (count, body) == (5, bytes.fromhex("0001 81" + heads + codes + ages + differences))
+
+
+@pytest.mark.parametrize("count", [1, 256, 300])
+def test_a_cornering_body_takes_three_nibbles_beside_its_differences(count):
+    row, baselines = row_of(rx=1, ry=1), at_rest(range(count))
+    _, body = written(100, baselines, [(number, "delta", 10, row) for number in range(count)])
+    assert len(body) == 2 + (count * (3 + 2) + 2) // 2
+    assert (deltas.decode(100, count, body, baselines, WIDTH).rows == row).all()
+
+
+def test_no_news_takes_no_bytes():
+    assert written(100, at_rest([1]), [(1, "unlisted", 10, row_of(x=1))]) == (0, b"")
+
+
+def test_a_pose_that_follows_from_an_even_change_of_speed_is_the_drift():
+    # In a fifth of a second from rest, with a heading at which the mean gain holds.
+    before, after = (
+        to_grid(
+            np.array(
+                [
+                    (
+                        2.5 * t * t,
+                        -5 * t * t,
+                        0,
+                        *from_heading(1.86 + t * t),
+                        5 * t,
+                        -10 * t,
+                        0,
+                        0,
+                        0,
+                        2 * t,
+                    )
+                ]
+            )
+        )[0]
+        for t in (0, 0.2)
+    )
+    change = after - before
+    assert abs(change[:3]).min() > 10
+    assert abs(change[:3] - drift(change[3:6], 12, slice(None))).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("count", "body", "why"),
+    [
+        (1, "", "shorter"),
+        (2, "0000 00", "shorter"),
+        (1, "0000 22", "shorter"),
+        (1, "0000 12", "bytes of masks"),
+        (1, "0001 00 02", "bytes of masks"),
+        (1, "ffff 00 10", "bytes of masks"),
+        (0, "0001 00", "bytes of masks"),
+        (1, "0001 07 10", "length"),
+        (1, "0000 02 00", "length"),
+        (1, "0000 09", "cut short"),
+        (1, "0000 88 88 88 12", "out of range"),
+        (1, "0000 22 84", "out of range"),
+        (1, "0000 22 50", "never stored"),
+    ],
+)
+def test_a_malformed_body_is_refused(count, body, why):
+    with pytest.raises(ProtocolError, match=why):
+        deltas.decode(100, count, bytes.fromhex(body), at_rest([1]), WIDTH)
 
 
 def test_baselines_keep_a_second_of_rows_and_no_more():
@@ -133,10 +228,13 @@ def test_baselines_keep_a_second_of_rows_and_no_more():
         baselines.expected(2000, ids, np.full(50, 1000))
 
 
-@given(st.integers(0, 30), st.binary(max_size=60))
-def test_any_bytes_decode_as_a_body_or_are_refused(count, body):
+LEADS = st.sampled_from([b"", b"\0\0", b"\0\1", b"\0\2"])
+
+
+@given(st.integers(0, 3) | st.integers(0, 30), LEADS, st.binary(max_size=60))
+def test_any_bytes_decode_as_a_body_or_are_refused(count, lead, rest):
     with suppress(ProtocolError):
-        changes = deltas.decode(100, count, body, Baselines(WIDTH), WIDTH)
+        changes = deltas.decode(100, count, lead + rest, Baselines(WIDTH), WIDTH)
         assert len(changes.ids) + len(changes.removed) + len(changes.left_out) == count
 
 

@@ -30,8 +30,8 @@ def fit(
     complete = size_of(entries, count) <= room * LEFT_OUT_SHARE
     for at in range(count):
         listed[at] = known[at] and complete
-    # An id's cost depends on its neighbours in the list, so each round tries all that are as good
-    # as one of the undecided, and settles either those or the rest.
+    # An entry's cost depends on its neighbours in the list, so each round tries all that are as
+    # good as one of the undecided, and settles either those or the rest.
     left = count
     while left:
         pivot = undecided[left // 2]

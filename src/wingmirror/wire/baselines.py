@@ -25,6 +25,11 @@ MAX_AGE_TICKS = 62
 # In steps of spin, for one tick; and the most spin that is followed, which bounds the products.
 _RADIAN = SPIN_STEPS * TICK_RATE
 _FASTEST_TURN = 4 * SPIN_STEPS
+# A row starts with so many columns of pose, x, y and rz, and then has their rates: vx, vy and wz.
+PLANE = 3
+# Half of what each of those moves in a tick for one step of its rate, in 1,024ths of a step. That
+# of rz is about the mean over all headings.
+_HALF_GAINS = np.array([34, 34, 341])
 
 
 class Stored(NamedTuple):
@@ -128,3 +133,8 @@ def move_on(row: Ints, ticks: int | Ints) -> None:
     halfway = heading + _share(turn * (one + heading * heading), 8 * _RADIAN * ROTATION_STEPS)
     halfway = _clip(halfway, 2 * ROTATION_STEPS)
     row[ROTATION[2]] += _share(turn * (one + halfway * halfway), 4 * _RADIAN * ROTATION_STEPS)
+
+
+def drift(change: Any, ticks: int | Ints, axis: int | slice) -> Any:
+    """How far a pose strays from `move_on` when its rate strays evenly, in the end by `change`."""
+    return (change * ticks * _HALF_GAINS[axis] + 512) >> 10

@@ -12,13 +12,21 @@ from wingmirror.columns import Ints
 from wingmirror.errors import ProtocolError
 from wingmirror.kernels import Bytes1, Flags1, Ints1, Ints2
 from wingmirror.wire import nibbles
-from wingmirror.wire.baselines import MAX_AGE_TICKS, Baselines
-from wingmirror.wire.nibbles import length, put, zigzag
+from wingmirror.wire.baselines import MAX_AGE_TICKS, PLANE, Baselines, drift
+from wingmirror.wire.nibbles import MAX_NIBBLES, length, put, zigzag
 from wingmirror.world.ids import MAX_ENTITIES
 from wingmirror.world.time import SNAPSHOT_INTERVAL_TICKS
 
 # An entry's code. That of a delta is the mask of its changed columns plus FIRST_DELTA.
 LEFT_OUT, REMOVED, FIRST_DELTA = 0, 1, 2
+# An entry's head is its id gap above two flags: that its mask is a plain byte in place of a code,
+# and that its baseline's age is not that of the delta before it.
+IN_A_BYTE, NEW_AGE, GAP_SHIFT = 1, 2, 2
+# A body that is not empty starts with the number of masks that are bytes.
+LEAD_BYTES = 2
+# By column, its bit in a mask. A byte holds all that changes as a body corners on level ground.
+# Then come its height, the first three fields, and the motion that a far row rounds.
+MASK_BITS = np.r_[0:6, 8, 6, 7, 12:15, 9:12, 15 : 3 * MAX_NIBBLES]
 
 
 class Entries(NamedTuple):
@@ -26,9 +34,9 @@ class Entries(NamedTuple):
 
     ids: Ints1
     codes: Ints1
-    # In nibbles, apart from the id.
+    # In nibbles, apart from the head and the age.
     costs: Ints1
-    # What follows the code: the baseline's age, and then the differences.
+    # Of a delta: the baseline's age, and then the differences.
     numbers: Ints2
     counts: Ints1
     # Listed but not sent is left out.
@@ -48,43 +56,70 @@ def enter_removal(entries: Entries, at: int) -> None:
 
 
 def enter_delta(entries: Entries, at: int, row: Ints1, expected: Ints1, age: int) -> None:
+    """It adds the drift to `expected`."""
+    for axis in range(PLANE):
+        expected[axis] += drift(row[PLANE + axis] - expected[PLANE + axis], age, axis)
     numbers = entries.numbers[at]
     numbers[0] = age // SNAPSHOT_INTERVAL_TICKS
-    code, count, cost = FIRST_DELTA, 1, length(numbers[0])
+    code, count, cost = FIRST_DELTA, 1, 0
     for column in range(len(row)):
         if row[column] != expected[column]:
-            number = numbers[count] = zigzag(row[column] - expected[column])
-            code, count, cost = code + (1 << column), count + 1, cost + length(number)
-    entries.codes[at], entries.costs[at], entries.counts[at] = code, cost + length(code), count
+            number = numbers[count] = zigzag(row[column] - expected[column]) - 1
+            code, count, cost = code + (1 << MASK_BITS[column]), count + 1, cost + length(number)
+    cost += 2 if _is_best_in_a_byte(code) else length(code)
+    entries.codes[at], entries.costs[at], entries.counts[at] = code, cost, count
     entries.listed[at] = entries.sent[at] = True
+
+
+def _is_best_in_a_byte(code: int) -> bool:
+    """Whether it would take three nibbles, and its mask has no more than eight bits."""
+    return 64 <= code < FIRST_DELTA + 256
 
 
 def size_of(entries: Entries, count: int) -> int:
     """In nibbles, with the first so many entries."""
-    size, last = 0, -1
+    size, last, age = 0, -1, 0
     for at in range(count):
         if entries.listed[at]:
-            size += length(entries.ids[at] - last - 1)
+            size += length((entries.ids[at] - last - 1) << GAP_SHIFT)
             size += entries.costs[at] if entries.sent[at] else 1
             last = entries.ids[at]
-    return size
+            if entries.sent[at] and entries.counts[at] and entries.numbers[at, 0] != age:
+                age = entries.numbers[at, 0]
+                size += length(age)
+    return size + 2 * LEAD_BYTES if size else 0
 
 
 def encode(entries: Entries, count: int, out: Bytes1) -> tuple[int, int]:
     """Write the first so many entries. Returns how many are listed, and how many bytes it took."""
-    end, listed, last = 0, 0, -1
+    codes, sent, listed, in_bytes = entries.codes, entries.sent, 0, 0
+    for at in range(count):
+        listed += int(entries.listed[at])
+        if sent[at] and _is_best_in_a_byte(codes[at]):
+            out[LEAD_BYTES + in_bytes] = codes[at] - FIRST_DELTA
+            in_bytes += 1
+    if not listed:
+        return 0, 0
+    out[0], out[1] = in_bytes >> 8, in_bytes & 255
+    end, last, age = 2 * (LEAD_BYTES + in_bytes), -1, 0
     for at in range(count):
         if entries.listed[at]:
-            end = put(out, end, entries.ids[at] - last - 1)
-            listed, last = listed + 1, entries.ids[at]
+            head, last = (entries.ids[at] - last - 1) << GAP_SHIFT, entries.ids[at]
+            if sent[at] and entries.counts[at]:
+                head += IN_A_BYTE * _is_best_in_a_byte(codes[at])
+                head += NEW_AGE * (entries.numbers[at, 0] != age)
+                age = entries.numbers[at, 0]
+            end = put(out, end, head)
     for at in range(count):
-        if entries.listed[at]:
-            end = put(out, end, entries.codes[at] if entries.sent[at] else LEFT_OUT)
+        if entries.listed[at] and not (sent[at] and _is_best_in_a_byte(codes[at])):
+            end = put(out, end, codes[at] if sent[at] else LEFT_OUT)
+    age = 0
     for at in range(count):
-        if entries.sent[at] and entries.counts[at]:
-            end = put(out, end, entries.numbers[at, 0])
+        if sent[at] and entries.counts[at] and entries.numbers[at, 0] != age:
+            age = entries.numbers[at, 0]
+            end = put(out, end, age)
     for at in range(count):
-        if entries.sent[at]:
+        if sent[at]:
             for place in range(1, entries.counts[at]):
                 end = put(out, end, entries.numbers[at, place])
     return listed, (end + 1) // 2
@@ -101,21 +136,35 @@ class Changes:
 
 
 def decode(tick: int, count: int, body: bytes, baselines: Baselines, width: int) -> Changes:
-    numbers = nibbles.unpack(body)
-    if len(numbers) < 2 * count:
+    if not count and not body:
+        nothing = np.zeros(0, np.int64)
+        return Changes(nothing, nothing, nothing, nothing.reshape(0, width))
+    in_bytes = int.from_bytes(body[:LEAD_BYTES], "big")
+    numbers = nibbles.unpack(body[LEAD_BYTES + in_bytes :])
+    heads, first_age = numbers[:count], 2 * count - in_bytes
+    in_a_byte, is_new_age = (heads & IN_A_BYTE).astype(bool), (heads & NEW_AGE).astype(bool)
+    if np.count_nonzero(in_a_byte) != in_bytes:
+        raise ProtocolError("a snapshot's bytes of masks do not match its entities")
+    first_value = first_age + np.count_nonzero(is_new_age)
+    if len(numbers) < first_value:
         raise ProtocolError("a snapshot is shorter than its list of entities")
-    listed = np.cumsum(np.minimum(numbers[:count], MAX_ENTITIES) + 1) - 1
-    codes = numbers[count : 2 * count]
-    is_delta = codes >= FIRST_DELTA
-    ids, masks = listed[is_delta], codes[is_delta] - FIRST_DELTA
-    ages = numbers[2 * count : 2 * count + len(ids)] * SNAPSHOT_INTERVAL_TICKS
-    changed = (masks[:, None] >> np.arange(width) & 1).astype(bool)
-    values = numbers[2 * count + len(ids) :]
-    wanted = np.count_nonzero(changed)
-    if len(ages) < len(ids) or not wanted <= len(values) <= wanted + 1:
+    listed = (np.minimum(heads >> GAP_SHIFT, MAX_ENTITIES) + 1).cumsum() - 1
+    # Less FIRST_DELTA, so that a delta's is its mask.
+    codes = np.empty(count, np.int64)
+    codes[in_a_byte] = np.frombuffer(body[LEAD_BYTES : LEAD_BYTES + in_bytes], np.uint8)
+    codes[~in_a_byte] = numbers[count:first_age] - FIRST_DELTA
+    is_delta = codes >= 0
+    said = np.concatenate(([0], numbers[first_age:first_value])) * SNAPSHOT_INTERVAL_TICKS
+    ids, ages = listed[is_delta], said[is_new_age.cumsum()[is_delta]]
+    changed = (codes[is_delta][:, None] >> MASK_BITS[:width] & 1).astype(bool)
+    values, wanted = numbers[first_value:], np.count_nonzero(changed)
+    if not wanted <= len(values) <= wanted + 1:
         raise ProtocolError("a snapshot's length does not match its masks")
-    if count and (listed[-1] >= MAX_ENTITIES or (ages > MAX_AGE_TICKS).any()):
+    if count and (listed[-1] >= MAX_ENTITIES or said.max() > MAX_AGE_TICKS):
         raise ProtocolError("a snapshot names an id or a baseline that is out of range")
-    rows = baselines.expected(tick, ids, ages)
-    rows[changed] += nibbles.unzigzag(values[:wanted])
-    return Changes(listed[codes == LEFT_OUT], listed[codes == REMOVED], ids, rows)
+    rows = np.zeros(changed.shape, np.int64)
+    rows[changed] = nibbles.unzigzag(values[:wanted] + 1)
+    rows[:, :PLANE] += drift(rows[:, PLANE : 2 * PLANE], ages[:, None], slice(None))
+    rows += baselines.expected(tick, ids, ages)
+    left_out, removed = (listed[codes == code - FIRST_DELTA] for code in (LEFT_OUT, REMOVED))
+    return Changes(left_out, removed, ids, rows)

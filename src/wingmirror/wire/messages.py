@@ -11,7 +11,7 @@ from wingmirror.wire.channel import MAX_DATAGRAM_BYTES
 from wingmirror.world.hindsight import View
 from wingmirror.world.ids import MAX_ENTITIES
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 MAX_NAME_LENGTH = 32
 MAX_REASON_LENGTH = 300
 # The longest stream message that each end accepts. The server's may hold a game's declaration.

@@ -24,7 +24,8 @@ def unzigzag(values: Ints) -> Ints:
 
 def length(value: int) -> int:
     """How many nibbles a non-negative number takes."""
-    count = 1
+    # Without a branch for the usual lengths, which a processor cannot foresee.
+    count = 1 + int(value > 7) + int(value > 63)
     while value >> 3 * count:
         count += 1
     return count
