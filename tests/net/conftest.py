@@ -40,7 +40,7 @@ class Network:
     def __init__(self, **limits):
         self.identity = identity = make_identity()
         self.listener = Listener("127.0.0.1", 0, identity, ListenerSettings(**limits))
-        self.invite = Invite("127.0.0.1", self.listener.socket.address[1], identity.fingerprint)
+        self.invite = Invite("127.0.0.1", self.listener.address[1], identity.fingerprint)
         self.now = 1000.0
         self.dialers = []
         self.accepted = []

@@ -70,7 +70,7 @@ def test_closing_delivers_the_rest_of_the_stream_and_then_hangs_up(net, seed):
     net.run_until(lambda: dialer.channel.lost and served.lost, limit=CLOSING_TIMEOUT)
     assert dialer.channel.stream_in == bytes(8000) + b"goodbye"
     assert "hung up" in dialer.channel.lost
-    assert net.listener.connection_count == 0
+    assert net.listener.traffic().connections == 0
 
 
 def test_closing_does_not_wait_long_for_an_end_that_is_gone(net):

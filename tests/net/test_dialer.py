@@ -49,7 +49,7 @@ def test_a_name_that_does_not_resolve_is_reported_and_never_waited_for(net, monk
 def test_the_next_address_is_tried_when_the_first_has_no_server(net, monkeypatch):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as deaf:
         deaf.bind(("127.0.0.1", 0))
-        addresses = [deaf.getsockname(), net.listener.socket.address]
+        addresses = [deaf.getsockname(), net.listener.address]
         monkeypatch.setattr(
             "wingmirror.net.udp.resolve", lambda *_: [(socket.AF_INET, a) for a in addresses]
         )

@@ -37,7 +37,7 @@ def answer_retries(net, callers):
 def test_hellos_from_addresses_that_never_answer_take_few_places_and_bar_nobody(net, half_call):
     forged = half_call(net, 60, reachable=False)
     answer_retries(net, forged)
-    assert net.listener.connection_count == ListenerSettings().unproven
+    assert net.listener.traffic().connections == ListenerSettings().unproven
     retries = net.listener.gate.retries
     net.connect()
     assert net.listener.gate.retries > retries
@@ -57,7 +57,7 @@ def test_a_retry_token_holds_only_for_its_address_and_for_a_while(net_with, half
         packets = [packet[:30] + bytes([packet[30] ^ 1]) + packet[31:] for packet in packets]
     (other if fault == "from elsewhere" else caller).send(packets)
     net.step()
-    assert net.listener.connection_count == 0
+    assert net.listener.traffic().connections == 0
     assert net.listener.gate.refusals == {"token": len(packets)}
 
 
@@ -65,7 +65,7 @@ def test_one_address_can_keep_only_so_many_callers_at_the_door(net_with, half_ca
     net = net_with(unproven=0, pending_per_address=3)
     players = [net.connect() for _ in range(4)]
     answer_retries(net, half_call(net, 8))
-    assert net.listener.connection_count == len(players) + 3
+    assert net.listener.traffic().connections == len(players) + 3
 
 
 def test_a_caller_that_connects_and_is_never_let_in_still_counts(net_with):
@@ -101,7 +101,7 @@ def test_a_full_listener_takes_no_more(net_with):
     net.connect()
     dialer = net.dial()
     net.run_until(lambda: dialer.channel.lost)
-    assert net.listener.connection_count == 1
+    assert net.listener.traffic().connections == 1
 
 
 def test_packets_beyond_a_connections_rate_are_not_read(net_with):
@@ -126,7 +126,7 @@ def test_a_player_loses_nothing_to_a_flood_that_overflows_the_port(monkeypatch):
             flood.burst(packets=600, handshakes=step % 2)
             match.step()
         after, listener = match.server.tally(), match.listener
-        assert listener.stray_packets < flood.packets / 2
+        assert listener.traffic().stray_packets < flood.packets / 2
         assert after.inputs_read - before.inputs_read == 80
         assert after.snapshots_acked - before.snapshots_acked == 40
         with pytest.raises(WingmirrorError, match="in use"):

@@ -12,7 +12,7 @@ from wingmirror.net.listener import MAX_UNREAD_BYTES, Listener
 @pytest.fixture
 def stranger(net):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
-        sender.connect(net.listener.socket.address)
+        sender.connect(net.listener.address)
         yield sender
 
 
@@ -41,7 +41,7 @@ def test_garbage_harms_nobody_and_takes_no_place(net, stranger):
         stranger.send(rng.randbytes(rng.choice([0, 1, 5, 6, 30, 1200, 9000])))
         stranger.send(like_a_hello % (rng.randbytes(8), rng.randbytes(8), rng.randbytes(1174)))
         net.step()
-    assert net.listener.connection_count == 1
+    assert net.listener.traffic().connections == 1
     assert_still_works(net, dialer, served)
 
 
@@ -66,9 +66,9 @@ def test_unfinished_handshakes_are_capped_and_then_given_up(net_with):
     net.step()
     net.frozen += deaf
     net.run(1)
-    assert net.listener.connection_count == 1 + 3
+    assert net.listener.traffic().connections == 1 + 3
     net.run(HANDSHAKE_TIMEOUT)
-    assert net.listener.connection_count == 1
+    assert net.listener.traffic().connections == 1
     assert_still_works(net, *player)
     assert_still_works(net, *net.connect())
 

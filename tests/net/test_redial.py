@@ -49,7 +49,7 @@ def test_a_player_keeps_their_character_through_any_number_of_new_addresses(matc
     for _ in range(6):
         match.dialer_of(ann).drop_connection()
         assert_plays(match, ann, puck)
-    assert (match.server.tally().resumes, match.listener.connection_count) == (6, 1)
+    assert (match.server.tally().resumes, match.listener.traffic().connections) == (6, 1)
     match.dialer_of(ann).close(0)
     until(match, lambda: not match.world.players, 0.2)
 

@@ -17,6 +17,8 @@ def open_host(
     settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
     limits: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
     preview: Callable[[bytes], object] | None = None,
+    *,
+    quic_process: bool = False,
 ) -> Host:
     """`preview` is given the packed level before the world is built from it."""
     checked_host(hosting.host, "--host")
@@ -38,6 +40,7 @@ def open_host(
         public=hosting.public,
         settings=settings,
         limits=limits,
+        quic_process=quic_process,
     )
     freeze_heap()
     return host

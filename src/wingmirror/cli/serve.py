@@ -61,6 +61,13 @@ def serve(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record the game, for `wingmirror replay`.")
     ] = None,
+    quic_process: Annotated[
+        bool | None,
+        typer.Option(
+            help="Give QUIC a process of its own, to use a second core.",
+            show_default="on Linux with two cores",
+        ),
+    ] = None,
     public: Annotated[
         bool | None,
         typer.Option(
@@ -144,6 +151,7 @@ def serve(
         "invite_file": invite_file,
         "print_invite": print_invite,
         "record": record,
+        "quic_process": quic_process,
         "public": public,
         "max_players": max_players,
         "console": console,

@@ -16,6 +16,7 @@ from wingmirror.errors import WingmirrorError
 from wingmirror.files import write_atomically
 from wingmirror.live.host import Host
 from wingmirror.net.invite import checked_host
+from wingmirror.net.listener_process import has_a_core_to_spare
 from wingmirror.ops.cards import cards_folder
 from wingmirror.ops.logs import JsonFormatter
 from wingmirror.ops.service import Service
@@ -76,8 +77,10 @@ def _open(settings: Settings) -> Host:
         settings.max_players,
         public=settings.public,
     )
+    limits = settings.limits
+    apart = has_a_core_to_spare() if settings.quic_process is None else settings.quic_process
     with prints_to_stderr():
-        return open_host(hosting, settings.limits.for_server(), settings.limits.for_listener())
+        return open_host(hosting, limits.for_server(), limits.for_listener(), quic_process=apart)
 
 
 def _give_invite(invite: str, settings: Settings, printed: bool) -> None:

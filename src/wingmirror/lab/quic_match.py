@@ -48,7 +48,7 @@ class QuicMatch(Match):
         super().__init__(*match, **named)
         self.identity = identity = make_identity()
         self.listener = Listener(LOOPBACK, 0, identity, limits or ListenerSettings())
-        self.invite = Invite(LOOPBACK, self.listener.socket.address[1], identity.fingerprint)
+        self.invite = Invite(LOOPBACK, self.listener.address[1], identity.fingerprint)
         self._dialers: list[Dialer] = []
         self._at: tuple[float, float] | None = None
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from wingmirror.net.listener import Listener
+from wingmirror.net.listener import Traffic
 from wingmirror.server.pacing import Pacer
 from wingmirror.server.server import Server
 
@@ -36,9 +36,9 @@ class Counters:
     ambient_share: float
 
 
-def count(server: Server, listener: Listener, pacer: Pacer) -> Counters:
-    tally, meter, gate = server.tally(), listener.socket.meter, listener.gate
-    tally.refusals.update(gate.refusals)
+def count(server: Server, traffic: Traffic, pacer: Pacer) -> Counters:
+    tally, meter = server.tally(), traffic.meter
+    tally.refusals.update(traffic.refusals)
     return Counters(
         ticks=server.world.tick,
         dropped_ticks=pacer.dropped_ticks,
@@ -46,10 +46,10 @@ def count(server: Server, listener: Listener, pacer: Pacer) -> Counters:
         bytes_out=meter.bytes_sent,
         packets_in=meter.packets_received,
         packets_out=meter.packets_sent,
-        stray_packets=listener.stray_packets,
-        retries=gate.retries,
-        connections=listener.connection_count,
-        pending=len(gate.pending),
+        stray_packets=traffic.stray_packets,
+        retries=traffic.retries,
+        connections=traffic.connections,
+        pending=traffic.pending,
         ambient_share=server.world.ambient_share,
         **{field.name: getattr(tally, field.name) for field in fields(tally)},
     )

@@ -10,11 +10,13 @@ from wingmirror.errors import WingmirrorError
 from wingmirror.live.counters import Counters, count
 from wingmirror.live.stopwatch import Stopwatch
 from wingmirror.net.listener import Listener
+from wingmirror.net.listener_process import ListenerProcess
 from wingmirror.server import moderation
 from wingmirror.server.bans import Ban
 from wingmirror.server.figures import PlayerInfo, describe
 from wingmirror.server.pacing import Pacer
 from wingmirror.server.server import Server
+from wingmirror.world.time import DT
 from wingmirror.world.world import World
 
 # Ten minutes' worth.
@@ -25,15 +27,18 @@ _GOODBYE_POLL_INTERVAL = 0.01
 class Host:
     """A server on a port, from `open_server`. It ticks only inside `run` and `poll`."""
 
-    def __init__(self, server: Server, listener: Listener, invite: str, local_invite: str) -> None:
+    def __init__(
+        self, server: Server, listener: Listener | ListenerProcess, invite: str, local_invite: str
+    ) -> None:
         self.invite = invite
         # For a client on this machine, which may not be able to reach what is advertised.
         self.local_invite = local_invite
-        # Seconds of CPU time for each recent tick, from reading the socket to writing it.
+        # Seconds of this process's CPU time for each recent tick, from receiving to sending.
         self.tick_costs: deque[float] = deque(maxlen=_KEPT_TICK_COSTS)
         self.server = server
         self.public = server.door.secret is None
-        self.port: int = listener.socket.address[1]
+        self.port: int = listener.address[1]
+        self.quic_pid = listener.pid if isinstance(listener, ListenerProcess) else None
         self._listener = listener
         self._pacer = Pacer()
         self._stopwatch = Stopwatch()
@@ -55,8 +60,8 @@ class Host:
         """Runs whatever ticks are due, and returns at once."""
         if self._closed:
             raise WingmirrorError("this server is closed: start another with open_server()")
-        for _ in range(self._pacer.due(time.monotonic())):
-            self._tick()
+        for still_due in reversed(range(self._pacer.due(time.monotonic()))):
+            self._tick(self._pacer.next_at - still_due * DT)
 
     def run(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Ticks until Ctrl-C or `should_stop()`, which is asked between ticks, and then closes."""
@@ -71,7 +76,10 @@ class Host:
             return
         self._closed = True
         try:
-            self._say_goodbye(reason)
+            self.server.stop(reason)
+            # A QUIC process that has failed can deliver nothing.
+            with contextlib.suppress(WingmirrorError):
+                self._deliver_goodbyes()
         finally:
             self._listener.close(time.monotonic())
 
@@ -98,18 +106,20 @@ class Host:
         self.server.reset()
 
     def counters(self) -> Counters:
-        return count(self.server, self._listener, self._pacer)
+        return count(self.server, self._listener.traffic(), self._pacer)
 
     @property
     def system_seconds(self) -> dict[str, float]:
         """The time by the wall clock that each part of the tick has taken, in all."""
         return dict(self._stopwatch.totals)
 
-    def _tick(self) -> None:
+    def _tick(self, next_at: float) -> None:
         start, stopwatch = time.process_time(), self._stopwatch
         stopwatch.start()
         for channel in self._listener.poll(time.monotonic()):
             self.server.accept(channel)
+        if isinstance(self._listener, ListenerProcess):
+            self._listener.expect_poll(next_at, next_at - time.monotonic())
         stopwatch.lap("receive")
         self.server.step()
         self._listener.flush(time.monotonic())
@@ -118,11 +128,12 @@ class Host:
         # By the wall clock, since a server that has to share its core falls behind all the same.
         self.server.note_cost(stopwatch.elapsed)
 
-    def _say_goodbye(self, reason: str) -> None:
-        self.server.stop(reason)
+    def _deliver_goodbyes(self) -> None:
+        # First, since a QUIC process would otherwise finish the streams without the goodbyes.
+        self._listener.flush(time.monotonic())
         self._listener.stop_accepting()
         # This ends, because the listener gives each closing connection a deadline.
-        while self._listener.connection_count:
+        while self._listener.traffic().connections:
             self._listener.poll(time.monotonic())
             self._listener.flush(time.monotonic())
             time.sleep(_GOODBYE_POLL_INTERVAL)

@@ -12,6 +12,7 @@ from wingmirror.live.host import Host
 from wingmirror.net import identity
 from wingmirror.net.invite import Invite, checked_host
 from wingmirror.net.listener import Listener
+from wingmirror.net.listener_process import ListenerProcess
 from wingmirror.net.own_address import LOOPBACK, own_address
 from wingmirror.net.settings import ListenerSettings
 from wingmirror.server.bans import Bans
@@ -35,11 +36,13 @@ def open_server(
     settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
     limits: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
     bans_file: Path | str | None = None,
+    quic_process: bool = False,
 ) -> Host:
     """Builds the world and listens on a UDP port, or with 0 on any free one.
 
     `advertise` is the address or DNS name for the invite. With `keep_identity`, the certificate
     is kept on disk, so that an invite outlives a restart, and the bans are kept beside it.
+    With `quic_process`, a second process does the work of QUIC and the socket.
     """
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     host = checked_host(host, "host")
@@ -55,7 +58,7 @@ def open_server(
         own = identity.make_identity()
     bans = Bans(None if bans_file is None else Path(bans_file))
     door = Door(own.fingerprint, None if public else own.secret, bans)
-    listener = Listener(host, port, own, limits)
+    listener = (ListenerProcess if quic_process else Listener)(host, port, own, limits)
     try:
         server = Server(
             game,
@@ -70,7 +73,7 @@ def open_server(
         listener.close(time.monotonic())
         raise
 
-    address, port = listener.socket.address[:2]
+    address, port = listener.address[:2]
     if ipaddress.ip_address(address).is_unspecified:
         host, address = own_address(), "::1" if ":" in address else LOOPBACK
     local = Invite(address, port, own.fingerprint, door.secret or "")

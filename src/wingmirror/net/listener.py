@@ -1,7 +1,7 @@
 """The server's end: one UDP port, and a QUIC connection and a channel for each caller."""
 
 import errno
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from qh3.quic.connection import QuicConnection
@@ -14,7 +14,7 @@ from wingmirror.net.identity import Identity
 from wingmirror.net.invite import format_place
 from wingmirror.net.settings import ListenerSettings
 from wingmirror.net.shelters import Shelters
-from wingmirror.net.udp import UdpSocket, resolve
+from wingmirror.net.udp import Meter, UdpSocket, resolve
 from wingmirror.wire.channel import Channel
 
 # Clients send only a hello on the stream.
@@ -42,6 +42,18 @@ class _Line:
     was_served: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    meter: Meter = field(default_factory=Meter)
+    # Packets that belonged to no connection, the first of each handshake among them.
+    stray_packets: int = 0
+    retries: int = 0
+    refusals: dict[str, int] = field(default_factory=dict)
+    # These two are as they stand now.
+    connections: int = 0
+    pending: int = 0
+
+
 class Listener:
     """Each tick, call `poll`, then read and write the channels, then call `flush`."""
 
@@ -55,9 +67,9 @@ class Listener:
         self._configuration = configure(is_client=False, window_bytes=MAX_UNREAD_BYTES)
         self._configuration.load_cert_chain(identity.certificate_pem, identity.key_pem)
         self.socket = _bind(host, port)
+        self.address = self.socket.address
         self.gate = Gate(self.socket, settings)
-        # Packets that belonged to no connection, the first of each handshake among them.
-        self.stray_packets = 0
+        self._strays = 0
         self._settings = settings
         self._shelters = Shelters(self.socket)
         self._connections: dict[Connection, _Line] = {}
@@ -65,13 +77,14 @@ class Listener:
         self._arrivals: list[Channel] = []
         self._accepting = True
 
-    @property
-    def connection_count(self) -> int:
-        return len(self._connections)
+    def traffic(self) -> Traffic:
+        gate, meter, count = self.gate, replace(self.socket.meter), len(self._connections)
+        refusals = dict(gate.refusals)
+        return Traffic(meter, self._strays, gate.retries, refusals, count, len(gate.pending))
 
     def poll(self, now: float) -> list[Channel]:
         """Fills the channels from the network, and returns those that are new."""
-        settings, strays_before = self._settings, self.stray_packets
+        settings, strays_before = self._settings, self._strays
         self.gate.start_tick()
         for packets in (self._shelters.receive(), self.socket.receive(settings.packets_per_tick)):
             for packet, sender in packets:
@@ -82,10 +95,10 @@ class Listener:
                 if connection is not None:
                     self._deliver(connection, packet, sender, now)
                     continue
-                self.stray_packets += 1
+                self._strays += 1
                 if self._accepting:
                     self.gate.knock(packet, sender, now)
-        if self.stray_packets - strays_before >= settings.flood_packets:
+        if self._strays - strays_before >= settings.flood_packets:
             self._shelters.alarm(now)
         for _ in range(settings.handshakes_per_tick * self._accepting):
             if knock := self.gate.next_knock():

@@ -50,9 +50,11 @@ class Metrics(Collector):
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
+        if (pid := host.quic_pid) is not None:
+            ProcessCollector("wingmirror_quic", lambda: pid, registry=self._registry)
         self._tick_seconds = Histogram(
             "wingmirror_tick_seconds",
-            "CPU time of a tick, from reading the socket to writing it.",
+            "CPU time of a tick, from receiving to sending, less that of a QUIC process.",
             buckets=_TICK_BUCKETS,
             registry=self._registry,
         )

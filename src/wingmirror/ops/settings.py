@@ -85,6 +85,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     print_invite: bool | None = None
     record: Path | None = None
     console: bool = True
+    quic_process: bool | None = None
     # What players are told on SIGTERM or Ctrl-C.
     goodbye: Annotated[str, Meta(max_length=MAX_REASON_LENGTH)] = (
         "The server has shut down: its operator stopped it."

@@ -61,7 +61,7 @@ class _Street:
         self.now = monotonic()
         self._server, self._listener = Server(CITY, level), Listener(LOOPBACK, 0, identity)
         stack.callback(lambda: self._listener.close(self.now))
-        invite = Invite(LOOPBACK, self._listener.socket.address[1], identity.fingerprint)
+        invite = Invite(LOOPBACK, self._listener.address[1], identity.fingerprint)
         self.dialers: list[Dialer] = []
         self.bots: list[Bot] = []
         self.tape: list[_Take] = []

@@ -31,7 +31,7 @@ def _summary(costs: list[float]) -> dict[str, float]:
 
 def _floor(stand: Stand, quic: BareQuic) -> tuple[float, float]:
     """The seconds of wheels and of QUIC in a tick, with packets of the stand's mean sizes."""
-    meter = stand.listener.socket.meter
+    meter = stand.listener.traffic().meter
     up = bytes(meter.bytes_received // meter.packets_received - OVERHEAD_BYTES)
     snapshots = stand.server.tally().snapshots_sent
     down = bytes((meter.bytes_sent - meter.packets_sent * OVERHEAD_BYTES) // snapshots)

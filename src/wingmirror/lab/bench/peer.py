@@ -59,7 +59,7 @@ def measure(level: Level, square: Point | None, players: int, seconds: float) ->
         }
         freeze_heap()
         stand.parts.clear()
-        meter, ours = stand.listener.socket.meter, 0.0
+        meter, ours = stand.listener.traffic().meter, 0.0
         sizes: list[int] = []
         before = dict.fromkeys(("wingmirror", "networking"), meter.bytes_sent)
         before |= {name: rival.bytes_down for name, rival in rivals.items()}
@@ -72,6 +72,7 @@ def measure(level: Level, square: Point | None, players: int, seconds: float) ->
             turn = theirs.turn_of(dict(zip(ids, states, strict=True)), news)
             for rival in rivals.values():
                 rival.step(turn)
+        meter = stand.listener.traffic().meter
         totals = {"wingmirror": (ours, meter.bytes_sent)}
         totals["networking"] = sum(stand.parts[part] for part in _NETWORKING), meter.bytes_sent
         totals |= {name: (rival.seconds, rival.bytes_down) for name, rival in rivals.items()}

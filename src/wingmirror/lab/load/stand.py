@@ -20,6 +20,7 @@ from wingmirror.net.dialer import Lanes
 from wingmirror.net.identity import make_identity
 from wingmirror.net.invite import Invite
 from wingmirror.net.listener import Listener
+from wingmirror.net.listener_process import ListenerProcess
 from wingmirror.net.own_address import LOOPBACK
 from wingmirror.server.door import Door
 from wingmirror.server.server import Server
@@ -47,10 +48,11 @@ def square_of(level: Level) -> Point:
 
 
 class Stand:
-    def __init__(self, level: Level, square: Point | None = None) -> None:
+    def __init__(self, level: Level, square: Point | None = None, *, apart: bool = False) -> None:
+        """With `apart`, QUIC has a process, which reads while the server runs the tick before."""
         own = make_identity()
-        self.listener = Listener(LOOPBACK, 0, own)
         self.server = Server(CITY, level, door=Door(own.fingerprint, own.secret))
+        self.listener = (ListenerProcess if apart else Listener)(LOOPBACK, 0, own)
         self.world = self.server.world
         self.puppets: list[Puppet] = []
         # CPU seconds for each part of the tick, in all. Reading the clock adds about 1 %.
@@ -59,9 +61,7 @@ class Stand:
         self._lap_at = self._collecting_since = 0.0
         # Of those in the server's part of a tick. They walk the puppets' objects too.
         self.longest_collection = 0.0
-        self._invite = Invite(
-            LOOPBACK, self.listener.socket.address[1], own.fingerprint, own.secret
-        )
+        self._invite = Invite(LOOPBACK, self.listener.address[1], own.fingerprint, own.secret)
         self._square = square
         self._minds: list[Mind] = []
 
@@ -85,7 +85,7 @@ class Stand:
         """Step until so many are playing."""
         costs = []
         while len(self.puppets) < players or any(each.character < 0 for each in self.puppets):
-            if len(self.puppets) < players and len(self.listener.gate.pending) < 24:
+            if len(self.puppets) < players and self.listener.traffic().pending < 24:
                 self.invite_one()
             costs.append(self.step())
         return costs
@@ -115,6 +115,8 @@ class Stand:
         start = self._lap_at = process_time()
         for channel in self.listener.poll(now):
             self.server.accept(channel)
+        if isinstance(self.listener, ListenerProcess):
+            self.listener.expect_poll(now + DT, 0.0)
         self._lap("receive")
         self.server.step()
         self.listener.flush(now)
