@@ -13,8 +13,8 @@ SHORT_IDLE_TIMEOUT = 2.0
 
 
 class HostThread:
-    def __init__(self):
-        self.host = open_server(CITY, Level.flat(size=200))
+    def __init__(self, quic_process=False):
+        self.host = open_server(CITY, Level.flat(size=200), quic_process=quic_process)
         self.invite = self.host.invite
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self.host.run, args=(self.stopping.is_set,))
@@ -28,9 +28,12 @@ class HostThread:
         self.thread.join()
 
 
+either_way = pytest.mark.parametrize("hosted", [False, True], ids=["one", "two"], indirect=True)
+
+
 @pytest.fixture
-def hosted():
-    with closing(HostThread()) as running:
+def hosted(request):
+    with closing(HostThread(getattr(request, "param", False))) as running:
         yield running
 
 
@@ -47,6 +50,7 @@ def wait_until(done, poll=lambda: None, limit=20):
         time.sleep(0.01)
 
 
+@either_way
 def test_a_guest_plays_and_is_forgotten_as_soon_as_it_hangs_up(hosted):
     with connect(CITY, hosted.invite, "ann") as ann:
         ann.join()
@@ -54,8 +58,10 @@ def test_a_guest_plays_and_is_forgotten_as_soon_as_it_hangs_up(hosted):
         assert hosted.names() == ["ann"]
     wait_until(lambda: not hosted.names(), limit=5)  # Silence would take 10 s.
     assert len(hosted.host.tick_costs) > 10
+    assert hosted.host.counters().packets_in > 10
 
 
+@either_way
 def test_a_host_that_stops_tells_its_guests_why(hosted):
     with connect(CITY, hosted.invite, "ann") as ann:
         ann.join()

@@ -37,9 +37,9 @@ class LossyLane:
 
 
 class Network:
-    def __init__(self, **limits):
+    def __init__(self, kind=Listener, **limits):
         self.identity = identity = make_identity()
-        self.listener = Listener("127.0.0.1", 0, identity, ListenerSettings(**limits))
+        self.listener = kind("127.0.0.1", 0, identity, ListenerSettings(**limits))
         self.invite = Invite("127.0.0.1", self.listener.address[1], identity.fingerprint)
         self.now = 1000.0
         self.dialers = []
@@ -97,9 +97,9 @@ class Network:
 
 @pytest.fixture
 def net_with():
-    """Makes a network whose listener has other limits."""
+    """Makes a network whose listener is of another kind, or has other limits."""
     with ExitStack() as stack:
-        yield lambda **limits: stack.enter_context(closing(Network(**limits)))
+        yield lambda *kind, **limits: stack.enter_context(closing(Network(*kind, **limits)))
 
 
 @pytest.fixture

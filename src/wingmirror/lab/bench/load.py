@@ -13,6 +13,7 @@ from wingmirror.lab.bench.report import Report
 from wingmirror.lab.load.floor import BareQuic, wheels_seconds
 from wingmirror.lab.load.stand import Stand, square_of, standard_city
 from wingmirror.live.heap import freeze_heap
+from wingmirror.net.listener_process import ListenerProcess, has_a_core_to_spare
 from wingmirror.wire.channel import OVERHEAD_BYTES
 from wingmirror.world.time import DT, TICK_RATE
 
@@ -49,20 +50,31 @@ def _without_dormancy(stand: Stand) -> tuple[float, float]:
     return before, float(np.mean(stand.run(0.25)))
 
 
+def _memory(stand: Stand) -> int | None:
+    sizes = [resident_bytes()]
+    if isinstance(stand.listener, ListenerProcess):
+        sizes.append(resident_bytes(stand.listener.pid))
+    return None if None in sizes else sum(filter(None, sizes))
+
+
 def _measure() -> dict[str, Any]:
     level = standard_city()
+    # Only the first two have a QUIC process, so that every ratio is of all the CPU that is used.
+    apart = has_a_core_to_spare()
     loads = {
-        "spread": (level, None, PLAYERS),
-        "square": (level, square_of(level), IN_A_SQUARE),
-        "few_dormant": (None, None, PLAYERS),
-        **{str(players): (level, None, players) for players in FEWER},
+        "spread_as_served": (level, None, PLAYERS, apart),
+        "square_as_served": (level, square_of(level), IN_A_SQUARE, apart),
+        "spread": (level, None, PLAYERS, False),
+        "square": (level, square_of(level), IN_A_SQUARE, False),
+        "few_dormant": (None, None, PLAYERS, False),
+        **{str(players): (level, None, players, False) for players in FEWER},
     }
     with ExitStack() as stack:
         stands: dict[str, Stand] = {}
         figures: dict[str, Any] = {}
-        for name, (place, square, players) in loads.items():
+        for name, (place, square, players, is_apart) in loads.items():
             stand = stands[name] = stack.enter_context(
-                Stand(place or standard_city(FEW_DORMANT), square)
+                Stand(place or standard_city(FEW_DORMANT), square, apart=is_apart)
             )
             # The ambient life starts with bodies, and takes a few ticks to shed them.
             stand.run(1)
@@ -71,11 +83,12 @@ def _measure() -> dict[str, Any]:
             stand.run(WARM_UP_SECONDS)
             stand.parts.clear()
             stand.longest_collection = 0.0
-            figures.setdefault("memory_bytes", resident_bytes())
+            figures.setdefault("memory_bytes", _memory(stand))
         spread, quic = stands["spread"], stack.enter_context(closing(BareQuic(PLAYERS)))
         freeze_heap()
         costs: dict[str, list[float]] = {name: [] for name in stands}
-        floors = []
+        floors, served = [], stands["spread_as_served"]
+        quic_before = served.quic_seconds
         # They take turns, so that a noisy moment of the machine falls on all alike.
         for _ in range(SECONDS):
             for name, stand in stands.items():
@@ -83,6 +96,7 @@ def _measure() -> dict[str, Any]:
             floors.append(_floor(spread, quic))
         ticks = SECONDS * TICK_RATE
         figures["parts_s"] = {name: seconds / ticks for name, seconds in spread.parts.items()}
+        figures["quic_process_s"] = (served.quic_seconds - quic_before) / ticks
         wheels, packets = np.mean(floors, axis=0).tolist()
         figures["floor_s"] = {
             "step": figures["parts_s"]["rapier"],
@@ -107,14 +121,15 @@ def run() -> Report:
     rise = mean / ticks["few_dormant"]["mean_s"] - 1
     quickest, slowest = figures["floor_quic_range_s"]
 
+    def times(name: str) -> str:
+        return " / ".join(f"{seconds * 1000:.1f}" for seconds in ticks[name].values()) + " ms"
+
     def tick(name: str) -> tuple[str, str, bool]:
-        times = " / ".join(f"{seconds * 1000:.1f}" for seconds in ticks[name].values())
-        return f"{times} ms", f"p99 {DT * 1000:.1f} ms", ticks[name]["p99_s"] <= DT
+        return times(name), f"p99 {DT * 1000:.1f} ms", ticks[name]["p99_s"] <= DT
 
     rows = {
-        f"{PLAYERS} spread out: mean / p99 / worst": tick("spread"),
-        f"{IN_A_SQUARE} spread out": tick(str(IN_A_SQUARE)),
-        f"{IN_A_SQUARE} in one square": tick("square"),
+        f"{PLAYERS} spread out: mean / p99 / worst": tick("spread_as_served"),
+        f"{IN_A_SQUARE} in one square": tick("square_as_served"),
         "Against the floor": (
             f"{over_floor:.1f}x",
             f"{MOST_OVER_FLOOR}x",
@@ -147,7 +162,11 @@ def run() -> Report:
         [(name, got, target, "yes" if met else "NO") for name, (got, target, met) in rows.items()],
         figures,
         all(met for _, _, met in rows.values()),
-        f"{SECONDS} s each, over QUIC on loopback and the poor link. The slowest tick while all "
+        f"{SECONDS} s each, over QUIC on loopback and the poor link. The first two rows are as "
+        "`serve` runs here, and for the first its QUIC process took "
+        f"{figures['quic_process_s'] * 1000:.1f} ms of another core. All in one process, they take "
+        f"{times('spread')} and {times('square')}, and the ratios are of that. "
+        "The slowest tick while all "
         f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, the longest collection of "
         f"garbage {figures['longest_collection_s'] * 1000:.1f} ms, and a reset of the level "
         f"{figures['reset_s']:.1f} s. The floor was {sum(figures['floor_s'].values()) * 1000:.1f} "

@@ -10,9 +10,10 @@ import numpy as np
 from wingmirror.errors import WingmirrorError
 from wingmirror.lab.bench.load import MOST_BYTES
 from wingmirror.lab.bench.report import Report
-from wingmirror.lab.bench.subject import Subject, serving
+from wingmirror.lab.bench.subject import MEMORY, Subject, of_both, serving
 from wingmirror.lab.load.stand import Stand, standard_city
 from wingmirror.level import Level
+from wingmirror.net.listener_process import has_a_core_to_spare
 from wingmirror.world.time import DT
 
 # About as many as one core runs at a player's frame rate, and at a few frames a second.
@@ -51,14 +52,14 @@ def _watch(server: Subject, count: int, warm_up: float, seconds: float) -> dict[
         "mean_s": cost / ticks,
         "share_in_time": in_time / ticks,
         "ambient_share": after["wingmirror_ambient_share"],
-        "memory_bytes": after.get("process_resident_memory_bytes", 0),
+        "memory_bytes": of_both(after, MEMORY),
     }
 
 
 def measure(level: Level, count: int, warm_up: float, seconds: float) -> dict[str, float]:
     with serving(level) as server:
         figures = _watch(server, count, warm_up, seconds)
-    with Stand(level) as stand:
+    with Stand(level, apart=has_a_core_to_spare()) as stand:
         stand.fill(count)
         stand.run(warm_up / 4)
         return figures | {"puppets_mean_s": float(np.mean(stand.run(seconds / 2)))}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from wingmirror.errors import WingmirrorError
 from wingmirror.lab.bench.plots import BLUE, new_figure, png_of
 from wingmirror.lab.bench.report import Report
-from wingmirror.lab.bench.subject import Subject, serving
+from wingmirror.lab.bench.subject import MEMORY, Subject, of_both, serving
 from wingmirror.lab.bench.visitors import Fate, Visit
 from wingmirror.level import Level
 from wingmirror.wire.channel import IDLE_TIMEOUT
@@ -104,8 +104,8 @@ class Churn:
 
 
 def _sample(seconds: float, found: dict[str, float]) -> Sample:
-    memory = found["process_resident_memory_bytes"] / 1e6
-    return Sample(seconds, memory, found["process_open_fds"], found["wingmirror_players"])
+    memory, descriptors = (of_both(found, name) for name in (MEMORY, "process_open_fds"))
+    return Sample(seconds, memory / 1e6, descriptors, found["wingmirror_players"])
 
 
 def _once_emptied(server: Subject, patience: float) -> dict[str, float]:

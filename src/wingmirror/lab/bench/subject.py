@@ -21,7 +21,13 @@ from wingmirror.ops.cards import find_server
 from wingmirror.ops.remote import send
 from wingmirror.ops.sidecar import PORT_VARIABLE
 
+MEMORY = "process_resident_memory_bytes"
 _TIMEOUT = 60.0
+
+
+def of_both(scraped: dict[str, float], name: str) -> float:
+    """A `process_` metric, for the server and its QUIC process together."""
+    return scraped.get(name, 0.0) + scraped.get(f"wingmirror_quic_{name}", 0.0)
 
 
 def _environment(home: Path) -> dict[str, str]:

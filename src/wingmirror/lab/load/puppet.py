@@ -25,7 +25,8 @@ _MARGIN_TICKS = 3
 
 
 class Puppet:
-    def __init__(self, game: Game, invite: Invite, name: str, lanes: Lanes, rtt_ms: float) -> None:
+    def __init__(self, game: Game, invite: Invite, name: str, lanes: Lanes, up: float) -> None:
+        """`up` is the seconds from sending an input to the server's reading it."""
         self.dialer = Dialer(invite, lanes)
         self.character = -1
         credentials = Credentials(fingerprint=invite.fingerprint, secret=invite.secret)
@@ -33,7 +34,7 @@ class Puppet:
         self._codec, self._mailbox = InputCodec(game.input), Mailbox()
         self._steps = self._codec.neutral
         self._inputs: deque[Steps] = deque(maxlen=MAX_INPUTS)
-        self._lead = ceil(rtt_ms / 2000 * TICK_RATE) + _MARGIN_TICKS
+        self._lead = ceil(up * TICK_RATE) + _MARGIN_TICKS
         self._sequence = self._echo = self._ack = self._ack_bits = 0
 
     def hold(self, wish: Any) -> None:

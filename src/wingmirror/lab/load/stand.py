@@ -79,7 +79,8 @@ class Stand:
         lanes = Lanes(up=Lane(*way), down=Lane(*way))
         name = f"player {len(self.puppets)}"
         self._minds.append(Mind(self.world, len(self.puppets), self._square))
-        self.puppets.append(Puppet(CITY, self._invite, name, lanes, link.rtt_ms))
+        up = link.rtt_ms / 2000 + DT * isinstance(self.listener, ListenerProcess)
+        self.puppets.append(Puppet(CITY, self._invite, name, lanes, up))
 
     def fill(self, players: int) -> list[float]:
         """Step until so many are playing."""
@@ -89,6 +90,11 @@ class Stand:
                 self.invite_one()
             costs.append(self.step())
         return costs
+
+    @property
+    def quic_seconds(self) -> float:
+        """The CPU time of the QUIC process so far, if there is one."""
+        return self.listener.cpu_seconds if isinstance(self.listener, ListenerProcess) else 0.0
 
     def reset(self) -> float:
         start = process_time()
