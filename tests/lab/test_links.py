@@ -77,7 +77,7 @@ def test_snapshots_shrink_and_slow_down_on_a_narrow_link_and_recover_after(trace
             crate.body.set_velocity([world.random.uniform(-3, 3) for _ in range(2)] + [0])
 
     match = Match(game=replace(ARENA, after_physics=[System(shake, predicted=False)]))
-    for i in range(50):
+    for i in range(80):
         match.world.spawn("crate", (60 + i % 10 * 6, i // 10 * 6))
     ann = match.join("ann", Link(60, down_trace=trace((1, 2000), (9, 64), (9, 2000))), at=(0, 0))
 
