@@ -8,6 +8,7 @@ from wingmirror import Input
 from wingmirror.engine import Mode
 from wingmirror.lab import Link
 from wingmirror.lab.scenes import driver, poor_link
+from wingmirror.server import interest
 from wingmirror.wire import messages
 from wingmirror.wire.channel import OVERHEAD_BYTES
 
@@ -197,3 +198,21 @@ def test_no_change_is_lost_when_the_world_is_stepped_alone_in_mid_match(wait):
     match.world.step()
     match.run(0.2)
     assert ann.client.world[car.id].paint == 9
+
+
+def test_no_change_is_lost_when_the_stamps_start_a_new_epoch(monkeypatch):
+    monkeypatch.setattr(interest, "EPOCH_TICKS", 23)
+    match = new_match()
+    ann, _ = driver(match, (0, 0), poor_link())
+    cars = car_park(match.world, 30)
+    match.run(2)
+    ann.input = Input(throttle=0.3)
+    for number, car in enumerate(cars):
+        match.world[car].paint = 1 + number % 15
+        if number % 3 == 0:
+            match.world.despawn(car)
+        match.run(0.1)
+    match.run(1)
+    assert match.server._replication.interest.pairs.epoch > match.world.tick - 23
+    assert list(ann.client.world) == list(match.world)
+    assert all(ann.client.world[c].paint == match.world[c].paint for c in cars if c in match.world)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.kernels import Bytes1, Flags1, Floats1, Ints1, Ints2, Ints3
+from wingmirror.kernels import Bytes1, Flags1, Floats1, Halves2, Ints1, Ints2, Ints3
 from wingmirror.server.budget import fit, priority
 from wingmirror.server.exact import Viewer
 from wingmirror.server.interest import (
@@ -93,7 +93,7 @@ def _fetch_baselines(desk: Desk, count: int, tick: int, baselines: Stored) -> No
 
 
 def _rank(
-    desk: Desk, count: int, tick: int, table: Columns, stamps: Ints2, own: int, exact: Ints1
+    desk: Desk, count: int, now: int, table: Columns, stamps: Halves2, own: int, exact: Ints1
 ) -> None:
     for at in range(count):
         number = desk.entries.ids[at]
@@ -105,7 +105,7 @@ def _rank(
         distance = 0.0 if removed else _distance(table.states[anchor], table.states[own])
         sent_at = stamps[number, SENT_AT]
         desk.known[at] = removed or sent_at >= stamps[number, FLIPPED_AT]
-        desk.scores[at] = inf if is_vital else priority(distance, tick - sent_at, desk.known[at])
+        desk.scores[at] = inf if is_vital else priority(distance, now - sent_at, desk.known[at])
 
 
 def write_body(
@@ -153,14 +153,14 @@ def write_body(
 
     complete, loads = True, 0
     if size_of(entries, count) > room:
-        _rank(desk, count, tick, table, stamps, own, exact_ids)
+        _rank(desk, count, tick - pairs.epoch, table, stamps, own, exact_ids)
         complete = fit(entries, count, desk.scores, desk.known, room, desk.undecided)
     listed, size = encode(entries, count, desk.data)
 
     for at in range(count):
         if entries.sent[at]:
             number = entries.ids[at]
-            stamps[number, SENT_AT] = tick
+            stamps[number, SENT_AT] = tick - pairs.epoch
             desk.carried[number] |= entries.counts[at] > 0
             desk.loads[loads] = number * WAYS + desk.is_far[at]
             loads += 1

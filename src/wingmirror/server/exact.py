@@ -87,8 +87,8 @@ def _spread(search: Search, count: int, horizon: float) -> int:
 
 
 def _lacks(table: Columns, pairs: Pairs, slot: int, number: int) -> bool:
-    stamps = pairs.stamps[slot, number]
-    return bool(stamps[EXACT_ACKED] < max(table.moved_at[number], stamps[FLIPPED_AT]))
+    stamps, moved_at = pairs.stamps[slot, number], table.moved_at[number] - pairs.epoch
+    return bool(stamps[EXACT_ACKED] < max(moved_at, stamps[FLIPPED_AT]))
 
 
 def survey(search: Search, table: Columns) -> None:

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.columns import Ints
-from wingmirror.kernels import Floats2, Ints1, Ints2, Ints3, Singles2, Words2, kernel
+from wingmirror.kernels import Floats2, Halves2, Halves3, Ints1, Singles2, Words2, kernel
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.table import WORD, Table
 
-# A pair's stamps, which are ticks: when it last became visible or ceased to be; the last snapshot
-# that carried the entity; the newest acknowledged one that did, doubled, plus one if the row was
-# a far one; and the newest acknowledged one that carried its exact state.
+# A pair's stamps, which are ticks since the epoch: when it last became visible or ceased to be; the
+# last snapshot that carried the entity; the newest acknowledged one that did, doubled, plus one if
+# the row was a far one; and the newest acknowledged one that carried its exact state.
 FLIPPED_AT, SENT_AT, ACKED, EXACT_ACKED = range(4)
+# About 100 days, so that a stamp fits 32 bits.
+EPOCH_TICKS = 1 << 29
 # A *load* says what a snapshot carried: an id times `WAYS`, plus 0 for its row, 1 for its far row
 # or `EXACT_STATE`.
 EXACT_STATE, WAYS = 2, 4
@@ -32,21 +34,23 @@ class Pairs(NamedTuple):
     # A bit for each id: whether the viewer sees it, and whether there may be something to say.
     visible: Words2
     due: Words2
-    stamps: Ints3
+    stamps: Halves3
+    epoch: int
 
 
 class Interest:
-    def __init__(self, table: Table, settings: ServerSettings) -> None:
+    def __init__(self, table: Table, settings: ServerSettings, tick: int) -> None:
         self._table = table
         self._settings = settings
         self._slots_used = 0
-        self.pairs = _pairs(0, 0)
+        self.pairs = _pairs(0, 0, tick)
         self._scanned_from = np.zeros((settings.max_players, 2))
         self._grow()
 
     def _grow(self) -> None:
         """Memory that is never written costs nothing, so there are slots for a full server."""
-        old, self.pairs = self.pairs, _pairs(self._settings.max_players, self._table.capacity)
+        old = self.pairs
+        self.pairs = _pairs(self._settings.max_players, self._table.capacity, old.epoch)
         used, (_, words), (_, ids, _) = self._slots_used, old.due.shape, old.stamps.shape
         self.pairs.visible[:used, :words] = old.visible[:used]
         self.pairs.due[:used, :words] = old.due[:used]
@@ -54,8 +58,7 @@ class Interest:
 
     def open(self, slot: int) -> None:
         """Start a slot afresh."""
-        for column in self.pairs:
-            column[slot] = 0
+        self.pairs.visible[slot] = self.pairs.due[slot] = self.pairs.stamps[slot] = 0
         self._slots_used = max(self._slots_used, slot + 1)
         self._scanned_from[slot] = np.inf
 
@@ -66,8 +69,17 @@ class Interest:
 
     def resend(self, slot: int, tick: int) -> None:
         """Send all that a viewer sees whole again, because it now owns other things."""
-        self.pairs.stamps[slot, self.seen_by(slot), FLIPPED_AT] = tick
+        self.pairs.stamps[slot, self.seen_by(slot), FLIPPED_AT] = tick - self.pairs.epoch
         self.pairs.due[slot] |= self.pairs.visible[slot]
+
+    def keep_time(self, tick: int) -> None:
+        """Call in every tick. At the end of an epoch, every viewer is sent all that it sees."""
+        if tick - self.pairs.epoch >= EPOCH_TICKS:
+            self.pairs = self.pairs._replace(epoch=tick - 1)
+            for slot, stamps in enumerate(self.pairs.stamps[: self._slots_used]):
+                stamps[:, SENT_AT] = stamps[:, SENT_AT] >= stamps[:, FLIPPED_AT]
+                stamps[:, [FLIPPED_AT, ACKED, EXACT_ACKED]] = 1, 0, 0
+                self.pairs.due[slot] |= self.pairs.visible[slot]
 
     def look(self, tick: int, slots: Ints, anchors: Ints) -> None:
         """Find what has come into the view of these viewers, left it, or changed in it."""
@@ -88,9 +100,9 @@ class Interest:
         )
 
 
-def _pairs(slots: int, ids: int) -> Pairs:
+def _pairs(slots: int, ids: int, epoch: int) -> Pairs:
     visible, due = np.zeros((2, slots, ids // WORD), np.uint32)
-    return Pairs(visible, due, np.zeros((slots, ids, 4), np.int64))
+    return Pairs(visible, due, np.zeros((slots, ids, 4), np.int32), epoch)
 
 
 def is_visible(pairs: Pairs, slot: int, number: int) -> bool:
@@ -106,7 +118,7 @@ def _lowest(bits: int) -> int:
 def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -> int:
     """Fill `ids` with what a viewer has not acknowledged, and return how many there are.
 
-    `bases` gets the `ACKED` stamp of each, or -1 if that is from before it became visible.
+    `bases` gets each one's `ACKED`, counted from tick 0, or -1 if it has become visible since.
     """
     due, stamps, found = pairs.due[slot], pairs.stamps[slot], 0
     for word in range(len(due)):
@@ -119,8 +131,8 @@ def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -
         bases[at] = stamps[ids[at], ACKED]
     count = 0
     for at in range(found):
-        number, base = ids[at], bases[at]
-        if base >> 1 < stamps[number, FLIPPED_AT]:
+        number, base = ids[at], bases[at] + 2 * pairs.epoch
+        if bases[at] >> 1 < stamps[number, FLIPPED_AT]:
             base = -1
         # A far row is only for what is moving, and is never the last word.
         elif not (is_visible(pairs, slot, number) and (base & 1 or base >> 1 < changed_at[number])):
@@ -131,8 +143,8 @@ def owed(pairs: Pairs, slot: int, changed_at: Ints1, ids: Ints1, bases: Ints1) -
     return count
 
 
-def acknowledge(stamps: Ints2, tick: int, load: int) -> None:
-    """A viewer has the snapshot of a tick, which carried this."""
+def acknowledge(stamps: Halves2, tick: int, load: int) -> None:
+    """A viewer has the snapshot of so many ticks after the epoch, which carried this."""
     if load % WAYS == EXACT_STATE:
         stamps[load // WAYS, EXACT_ACKED] = tick
     else:
@@ -174,5 +186,5 @@ def _look(
             flipped, visible[word] = sees ^ visible[word], sees
             due[word] |= flipped | sees & news[0, word]
             while flipped:
-                pairs.stamps[slot, word * WORD + _lowest(flipped), FLIPPED_AT] = tick
+                pairs.stamps[slot, word * WORD + _lowest(flipped), FLIPPED_AT] = tick - pairs.epoch
                 flipped &= flipped - 1

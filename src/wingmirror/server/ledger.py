@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from wingmirror.kernels import Halves1, Ints1, Ints2
+from wingmirror.kernels import Halves1, Halves2, Ints1
 from wingmirror.records import Record
 from wingmirror.server.interest import acknowledge
 from wingmirror.server.throttle import Throttle, note_fate, note_round_trip
@@ -51,7 +51,14 @@ def remember(ledger: Ledger, ring: Halves1, tick: int, size: int, loads: Ints1) 
 
 
 def settle(
-    ledger: Ledger, ring: Halves1, throttle: Throttle, stamps: Ints2, now: int, ack: int, bits: int
+    ledger: Ledger,
+    ring: Halves1,
+    throttle: Throttle,
+    stamps: Halves2,
+    epoch: int,
+    now: int,
+    ack: int,
+    bits: int,
 ) -> None:
     """A client never stores a snapshot older than its newest, so all up to that are settled."""
     while ledger.settled < ledger.sent:
@@ -68,6 +75,6 @@ def settle(
             ledger.acked += arrived
             ledger.lost += not arrived
             for place in range(ledger.first_load, ledger.first_load + count * arrived):
-                acknowledge(stamps, tick, ring[place % LOADS])
+                acknowledge(stamps, tick - epoch, ring[place % LOADS])
         ledger.first_load += count
         ledger.settled += 1

@@ -4,9 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.kernels import Bytes1, Halves2, Ints1, Ints2, Ints3, kernel
+from wingmirror.kernels import Bytes1, Halves2, Halves3, Ints1, Ints2, kernel
 from wingmirror.records import Record, Records, fresh, zeroed
 from wingmirror.server.input_buffer import InputBuffer, Inputs, add, restart, take
+from wingmirror.server.interest import Pairs
 from wingmirror.server.ledger import LOADS, Ledger, settle
 from wingmirror.server.settings import ServerSettings
 from wingmirror.server.throttle import Throttle
@@ -54,7 +55,7 @@ class Lines(NamedTuple):
         return self.each[slot]
 
     def read(
-        self, slots: list[int], packets: list[bytes], stamps: Ints3, tick: int
+        self, slots: list[int], packets: list[bytes], pairs: Pairs, tick: int
     ) -> list[list[int]]:
         """Take in what clients have sent, after this tick.
 
@@ -64,7 +65,8 @@ class Lines(NamedTuple):
         data = np.frombuffer(bytearray().join(packets), np.uint8)
         senders = np.array((slots, list(map(len, packets))), np.int64)
         notes = np.empty((len(slots), 3), np.int64)
-        rows: list[list[int]] = notes[: _read(self, stamps, tick, data, senders, notes)].tolist()
+        count = _read(self, pairs.stamps, pairs.epoch, tick, data, senders, notes)
+        rows: list[list[int]] = notes[:count].tolist()
         return rows
 
     def take(self, slots: list[int], tick: int) -> list[tuple[int, Steps]]:
@@ -79,7 +81,7 @@ _FRESH = fresh(Line)
 
 @kernel
 def _read(
-    lines: Lines, stamps: Ints3, tick: int, data: Bytes1, senders: Ints2, notes: Ints2
+    lines: Lines, stamps: Halves3, epoch: int, tick: int, data: Bytes1, senders: Ints2, notes: Ints2
 ) -> int:
     head, end, count = lines.head[0], 0, 0
     for place in range(senders.shape[1]):
@@ -98,8 +100,8 @@ def _read(
             notes[count, 2] = buffer.newest_tick
             if not add(buffer, lines.inputs, slot, head, lines.numbers[: head.numbers], tick + 1):
                 left |= BAD_INPUT
-            ring = lines.loads[slot]
-            settle(line.ledger, ring, line.throttle, stamps[slot], tick, head.ack, head.ack_bits)
+            ring, own = lines.loads[slot], stamps[slot]
+            settle(line.ledger, ring, line.throttle, own, epoch, tick, head.ack, head.ack_bits)
             if head.has_more or head.mail_received > link.mail_received:
                 link.mail_received = head.mail_received
                 left |= HAS_MORE

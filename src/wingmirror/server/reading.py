@@ -47,8 +47,8 @@ class Reader:
                     packets.append(packet)
                 waiting.clear()
         if packets:
-            slots, stamps = [each.slot for each in senders], self._interest.pairs.stamps
-            notes = self._roster.lines.read(slots, packets, stamps, self._world.tick)
+            slots, pairs = [each.slot for each in senders], self._interest.pairs
+            notes = self._roster.lines.read(slots, packets, pairs, self._world.tick)
             for place, left, newest_tick in notes:
                 self._guarded(
                     senders[place], partial(self._finish, packets[place], left, newest_tick)

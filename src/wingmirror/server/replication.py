@@ -32,7 +32,7 @@ class Replication:
     def __init__(self, world: World, lines: Lines, settings: ServerSettings) -> None:
         self._world, self._lines = world, lines
         self.table = Table(Layout(world.game))
-        self.interest = Interest(self.table, settings)
+        self.interest = Interest(self.table, settings, world.tick)
         self._baselines = Baselines(self.table.layout.width, BASELINE_ROWS)
         self._desk = Desk.room(0, 0)
         most = min(settings.exact_bodies, MAX_DATAGRAM_BYTES // EXACT_BYTES)
@@ -42,6 +42,7 @@ class Replication:
     def send(self, sessions: list[Session], *, halved: bool = False) -> None:
         """Call once a tick, after the step and its capture, with the clients whose turn it is."""
         table, tick = self.table, self._world.tick
+        self.interest.keep_time(tick)
         if not sessions:
             return
         letters = [

@@ -38,7 +38,7 @@ def _news(server: Server) -> dict[int, list[int]]:
     for number, session in enumerate(server.sessions):
         if (tick - session.slot) % SNAPSHOT_INTERVAL_TICKS == 0:
             ids = interest.seen_by(session.slot)
-            stamps = interest.pairs.stamps[session.slot, ids]
+            stamps = interest.pairs.stamps[session.slot, ids] + np.int64(interest.pairs.epoch)
             since = np.maximum(table.changed_at[ids], stamps[:, FLIPPED_AT])
             is_news = (stamps[:, SENT_AT] == tick) & (since > tick - SNAPSHOT_INTERVAL_TICKS)
             news[number] = ids[is_news].tolist()
