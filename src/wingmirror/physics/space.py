@@ -230,10 +230,10 @@ class Space:
         self._queries.intersect_aabb_conservative(bounds, found.append, layers_filter(layers))
         return not found or (len(found) == 1 and found[0] == body.collider_handle)
 
-    def _contacts(self, body: Body) -> Iterator[tuple[Body | None, Vec]]:
-        """What pushed a body in the last step, None being static, and with what impulse."""
+    def _contacts(self, body: Body, least: float = 0.0) -> Iterator[tuple[Body | None, Vec]]:
+        """What pushed a body harder than that in the last step, None being static, and how."""
         for pair in self.raw.narrow_phase.contact_pairs_with(body.collider_handle):
-            if pair.total_impulse_magnitude() > 0:
+            if pair.total_impulse_magnitude() > least:
                 if pair.collider2 == body.collider_handle:
                     yield self._bodies.get(pair.collider1), pair.total_impulse().to_tuple()
                 else:
@@ -249,7 +249,8 @@ class Space:
         Rapier's own bounce depends on whether a contact is new, which a rollback does not restore.
         """
         soft = body.mass * SOFT_KNOCK
-        for other, (x, y, z) in self._contacts(body):
+        # With room for rounding. It spares reading the contacts of all that merely lie there.
+        for other, (x, y, z) in self._contacts(body, 0.9 * soft):
             # Of two springy bodies the springier decides, once.
             if (
                 other

@@ -62,10 +62,14 @@ def enter_delta(entries: Entries, at: int, row: Ints1, expected: Ints1, age: int
     numbers = entries.numbers[at]
     numbers[0] = age // SNAPSHOT_INTERVAL_TICKS
     code, count, cost = FIRST_DELTA, 1, 0
+    # With no branch, since a processor cannot foresee which columns differ.
     for column in range(len(row)):
-        if row[column] != expected[column]:
-            number = numbers[count] = zigzag(row[column] - expected[column]) - 1
-            code, count, cost = code + (1 << MASK_BITS[column]), count + 1, cost + length(number)
+        difference = numbers[count] = row[column] - expected[column]
+        code += int(difference != 0) << MASK_BITS[column]
+        count += int(difference != 0)
+    for place in range(1, count):
+        number = numbers[place] = zigzag(numbers[place]) - 1
+        cost += length(number)
     cost += 2 if _is_best_in_a_byte(code) else length(code)
     entries.codes[at], entries.costs[at], entries.counts[at] = code, cost, count
     entries.listed[at] = entries.sent[at] = True

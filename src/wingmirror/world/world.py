@@ -138,9 +138,8 @@ class World(Population):
         self, inputs: Mapping[int, Any], blame: Callable[[int, Exception], None] | None
     ) -> None:
         numbers, find, apply = sorted(inputs), self._entities.get, self.game.apply_input
-        for number, character in list(
-            zip(numbers, map(self._entities.__getitem__, numbers), strict=True)
-        ):
+        characters = list(map(self._entities.__getitem__, numbers))
+        for number, character in zip(numbers, characters, strict=True):
             try:
                 # An earlier player's input may have despawned it.
                 if find(number) is character:
