@@ -9,6 +9,8 @@ CELL_SIZE = 8.0
 HALO = 5.0
 
 Cell = tuple[int, int]
+# Its x, y and radius, and its key.
+_Circle = tuple[float, float, float, int]
 
 
 def _cells(x: float, y: float, radius: float) -> list[Cell]:
@@ -21,8 +23,8 @@ class CellIndex:
     """Holds circles under integer keys, each in every cell that its halo may touch."""
 
     def __init__(self) -> None:
-        self._circles: dict[int, tuple[float, float, float]] = {}
-        self._cells: dict[Cell, dict[int, tuple[float, float, float]]] = {}
+        self._circles: dict[int, _Circle] = {}
+        self._cells: dict[Cell, list[_Circle]] = {}
         # Counts the changes.
         self.version = 0
 
@@ -33,19 +35,21 @@ class CellIndex:
         return key in self._circles
 
     def circles(self) -> list[tuple[float, float, float]]:
-        return list(self._circles.values())
+        return [circle[:3] for circle in self._circles.values()]
 
     def add(self, key: int, x: float, y: float, radius: float) -> None:
+        if key in self._circles:
+            self.remove(key)
         self.version += 1
-        circle = self._circles[key] = (x, y, radius)
+        circle = self._circles[key] = (x, y, radius, key)
         for cell in _cells(x, y, radius + HALO):
-            self._cells.setdefault(cell, {})[key] = circle
+            self._cells.setdefault(cell, []).append(circle)
 
     def remove(self, key: int) -> None:
         self.version += 1
-        x, y, radius = self._circles.pop(key)
+        x, y, radius, _ = circle = self._circles.pop(key)
         for cell in _cells(x, y, radius + HALO):
-            del self._cells[cell][key]
+            self._cells[cell].remove(circle)
             if not self._cells[cell]:
                 del self._cells[cell]
 
@@ -53,13 +57,12 @@ class CellIndex:
         """The keys of the circles that this one overlaps."""
         if radius > HALO and (2 * (radius - HALO) / CELL_SIZE) ** 2 > len(self._circles):
             # So that no speed, even one that a server made up, costs more than a look at each.
-            every = self._circles.items()
-            return {key for key, (a, b, size) in every if hypot(a - x, b - y) < size + radius}
+            every = self._circles.values()
+            return {key for a, b, size, key in every if hypot(a - x, b - y) < size + radius}
         found = set()
         own = ((floor(x / CELL_SIZE), floor(y / CELL_SIZE)),)
         for cell in own if radius <= HALO else _cells(x, y, radius - HALO):
-            if circles := self._cells.get(cell):
-                for key, (a, b, size) in circles.items():
-                    if hypot(a - x, b - y) < size + radius:
-                        found.add(key)
+            for a, b, size, key in self._cells.get(cell, ()):
+                if hypot(a - x, b - y) < size + radius:
+                    found.add(key)
         return found

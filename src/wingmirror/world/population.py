@@ -1,7 +1,7 @@
 """The entities of a world, each in the one set that its mode calls for."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -126,7 +126,9 @@ class Population:
         entity = spec.cls()
         entity.id, entity.generation, entity.spec = number, generation, spec
         entity.world, entity.riders = cast("Any", self), {}
-        vars(entity).update((name, field.default) for name, field in spec.fields.items())
+        defaults = ((name, field.default) for name, field in spec.fields.items())
+        # The dict that Python gave it would grow to twice the size of a new one.
+        entity.__dict__ = dict(chain(vars(entity).items(), defaults))
         self._watch(entity, awake=False)
         entity.body = self.space.add(number, spec.solid, state)
         entity.state, entity.mode = state, Mode.PROXY

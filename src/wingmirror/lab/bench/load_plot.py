@@ -19,6 +19,10 @@ def draw(figures: dict[str, Any], players: tuple[int, ...]) -> bytes:
     ):
         times = [1000 * tick[key] for tick in ticks]
         scaling.plot(players, times, label=label, color=colour, marker=marker)
+        if figures["quic_process_s"]:
+            served = 1000 * figures["ticks"]["spread_as_served"][key]
+            label += ", QUIC apart"
+            scaling.scatter(players[-1], served, label=label, ec=colour, fc="none", marker=marker)
     scaling.axhline(1000 * DT, color=GREY, linestyle=":", label="1/60 s")
     scaling.set(xlabel="Players, spread out", ylabel="ms", xticks=players, ylim=(0, None))
     scaling.set_title("The server's tick", fontsize=10)
