@@ -33,9 +33,9 @@ spec:
               # Replace it with the name that you pushed the image under.
               image: wingmirror:0.1.0
               # The metrics are opened to the cluster. Only the UDP port is a port of the node.
-              args: [--max-players, "32", --metrics-host, 0.0.0.0, --metrics-port, "26570"]
+              args: [--max-players, "32", --no-quic-process, --metrics-host, 0.0.0.0, --metrics-port, "26570"]
               resources:
-                # One city keeps one core busy. A limit on CPU would stall ticks, so there is none.
+                # With QUIC in it, the server keeps one core busy. A limit on CPU would stall ticks, so there is none.
                 requests: {cpu: "1", memory: 512Mi}
                 limits: {memory: 1Gi}
               securityContext:
