@@ -46,6 +46,7 @@ class Tracks:
             self.points[start : start + count] = points[1:-1]
             # A track of a whole number of metres has nothing left after its last station.
             self.tangents[start : start + count] = unit(steps[1:] + 1e-6 * steps[:-1])
+        self._counts, self._middles = counts, self.points[self.starts + counts // 2]
 
     def choose_onward(self, tracks: Ints) -> Ints:
         picks = (self.rng.random(len(tracks)) * self._choices[tracks]).astype(np.int64)
@@ -88,8 +89,14 @@ class Tracks:
 
     def nearest(self, point: complex, facing: complex) -> Ints:
         """The nearest station that runs about the same way, as an array of one."""
-        offsets = self.points - point
+        # No station is further from its track's middle one than half of their count, in metres.
+        to_middles = np.abs(self._middles - point)
+        tracks = to_middles - self._counts / 2 < to_middles.min() + 2 * _TURN_COST + 1
+        starts, counts = self.starts[tracks], self._counts[tracks]
+        stations = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
+        offsets = self.points[stations] - point
         squares = offsets.real**2 + offsets.imag**2
         near = np.flatnonzero(squares < (np.sqrt(squares.min()) + 2 * _TURN_COST) ** 2)
-        agreement = (self.tangents[near] * facing.conjugate()).real
-        return near[[np.argmin(np.sqrt(squares[near]) - _TURN_COST * agreement)]]
+        agreement = (self.tangents[stations[near]] * facing.conjugate()).real
+        best: Ints = stations[near[[np.argmin(np.sqrt(squares[near]) - _TURN_COST * agreement)]]]
+        return best
