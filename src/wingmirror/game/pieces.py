@@ -6,7 +6,8 @@ on a client too, under a provisional id. When that entity goes, the piece is pla
 
 from dataclasses import dataclass
 from functools import cache
-from math import dist, hypot
+from itertools import repeat
+from math import dist, hypot, inf
 
 from wingmirror.engine import (
     BODIES,
@@ -132,12 +133,11 @@ def knock_pieces_loose(world: World) -> None:
                 mover.body.set_velocity((x * kept, y * kept, z))
 
 
-def _is_unwatched(world: World, loose: LoosePiece) -> bool:
+def _is_unwatched(world: World, loose: LoosePiece, eyes: list[tuple[float, ...]]) -> bool:
     piece = world.level.pieces[loose.piece]
     state = world.part(Planted).state_of(piece)
     return all(
-        dist((player.carrier or player).position, place) > LOOSE.unseen_distance
-        for player in world.players.values()
+        min(map(dist, eyes, repeat(place)), default=inf) > LOOSE.unseen_distance
         for place in (loose.position, state[:3])
     ) and all(key == loose.id for key in world.space.within(loose.spec.solid, state, 0.0, BODIES))
 
@@ -146,11 +146,12 @@ def replant_pieces(world: World) -> None:
     if world.tick % TICK_RATE:
         return
     pieces = list(world.part(Planted).loose.values())
+    eyes = [(player.carrier or player).position for player in world.players.values()]
     for newer, loose in enumerate(reversed(pieces)):
         loose.loose_ticks = min(loose.loose_ticks + TICK_RATE, LOOSE.loose_ticks)
         if (
             newer >= LOOSE.most_loose
             or loose.position[2] < world.space.floor
-            or (loose.loose_ticks == LOOSE.loose_ticks and _is_unwatched(world, loose))
+            or (loose.loose_ticks == LOOSE.loose_ticks and _is_unwatched(world, loose, eyes))
         ):
             world.despawn(loose.id)
