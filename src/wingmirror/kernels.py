@@ -90,7 +90,7 @@ class _Kernel:
 
 @cache
 def _say_why_it_is_slow() -> None:
-    _log.info("compiling the kernels, which takes about ten seconds", extra={"event": "compile"})
+    _log.info("compiling the kernels, which takes about twenty seconds", extra={"event": "compile"})
 
 
 @cache
