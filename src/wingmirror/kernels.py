@@ -31,7 +31,6 @@ Halves3 = Annotated[NDArray[np.int32], "int32", 3]
 Singles2 = Annotated[NDArray[np.float32], "float32", 2]
 Words2 = Annotated[NDArray[np.uint32], "uint32", 2]
 Bytes1 = Annotated[NDArray[np.uint8], "uint8", 1]
-Bytes2 = Annotated[NDArray[np.uint8], "uint8", 2]
 Flags1 = Annotated[NDArray[np.bool_], "boolean", 1]
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -218,3 +218,23 @@ def test_a_server_that_cannot_start_closes_the_window_with_one_line(desktop, tmp
     assert process.returncode == 1
     assert len(errors.splitlines()) == 1
     assert "missing.json" in errors
+
+
+def test_a_window_can_be_closed_while_its_server_is_still_starting(desktop, tmp_path):
+    game, waiting = tmp_path / "slow.py", tmp_path / "waiting"
+    game.write_text(
+        "import dataclasses, os, pathlib, time\n"
+        "from wingmirror.game.city import CITY\n"
+        "def populate(world):\n"
+        f"    pathlib.Path({str(waiting)!r}).write_text(str(os.getpid()))\n"
+        "    time.sleep(100)\n"
+        "GAME = dataclasses.replace(CITY, populate=populate)\n"
+    )
+    process = desktop.start("play", "--game", f"{game}:GAME")
+    window, deadline = desktop.window_of(process), time.monotonic() + PATIENCE
+    while not (waiting.exists() and waiting.read_text()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    desktop.click_close_button(window)
+    assert (process.communicate(timeout=PATIENCE / 2), process.returncode) == (("", ""), 0)
+    assert not Path("/proc", waiting.read_text()).exists()

@@ -111,6 +111,8 @@ def play(
             window = running.enter_context(opening)
             if other is None:
                 loaded = preload(CITY, server.packed_level, window.picture.prepare)
+        if not window.wait_for_server(server.has_started):
+            return
         own, others = server.invites.for_this_machine, host and server.invites.for_others
         if others:
             print(others, flush=True)

@@ -12,6 +12,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import Future, wait
 from dataclasses import asdict
 from typing import Literal, NamedTuple, Self, TypeVar
 
@@ -52,6 +54,7 @@ class ServerProcess:
         self._hosting, self._preview = hosting, preview
         self._packed_level: bytes | None = None
         self._invites: Invites | None = None
+        self._start: Future[None] | None = None
 
     def __enter__(self) -> Self:
         # The standard library's JSON can carry a path that is not valid Unicode.
@@ -79,6 +82,25 @@ class ServerProcess:
         while self._invites is None:
             self._read_starting()
         return self._invites
+
+    def has_started(self, patience: float) -> bool:
+        """Waits for up to so many seconds. Once it is called, read nothing until it says yes."""
+        if self._start is None:
+            self._start = Future()
+            # A thread, as Windows cannot poll a pipe.
+            threading.Thread(target=self._await_start, args=(self._start,), daemon=True).start()
+        if not wait([self._start], patience).done:
+            return False
+        self._start.result()
+        return True
+
+    def _await_start(self, start: Future[None]) -> None:
+        try:
+            self.invites  # noqa: B018
+        except Exception as error:
+            start.set_exception(error)
+        else:
+            start.set_result(None)
 
     def __exit__(self, *_: object) -> None:
         self._stop(patience=0 if self._invites is None else _EXIT_TIMEOUT)

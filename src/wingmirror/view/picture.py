@@ -43,6 +43,11 @@ class Picture:
         self._seconds = 0.0
         self._bar_due = 0.0
 
+    @property
+    def built_share(self) -> float:
+        """Of the loading bar."""
+        return 0.0 if self.scene is None else 1 - _FETCHING
+
     def prepare(self, world: World) -> None:
         """Builds the scene ahead, for a client of the city that will share this world's level."""
         scene = self._build(world, charted=True, fetched=0.0)
@@ -56,8 +61,7 @@ class Picture:
         else:
             progress = client.progress
             stage = "Fetching the level" if progress < 1 else "Joining"
-            built = 0.0 if self.scene is None else 1 - _FETCHING
-            self.draw_loading(stage, built + progress * _FETCHING)
+            self.draw_loading(stage, self.built_share + progress * _FETCHING)
 
     def draw_loading(self, stage: str, share: float) -> None:
         self.screens.show_loading(stage, share)

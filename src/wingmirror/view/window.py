@@ -23,6 +23,8 @@ _TITLE = "Wingmirror"
 _SHORTEST_FRAME = 1 / 240
 # With nothing to draw, there is only the connection to keep up.
 _IDLE_FRAME = 1 / 60
+# While a server starts: the seconds between frames, and those after which the wait is explained.
+_WAITING_FRAME, _SLOW_START = 0.25, 3.0
 
 # The stages of starting up, which `wingmirror bench startup` times.
 _log = logging.getLogger("wingmirror.view")
@@ -58,6 +60,17 @@ class Window:
         self._reported: set[str] = set()
         self.picture.on_frame.append(self._play_sound)
         preferences.on_change.append(self.follow_settings)
+
+    def wait_for_server(self, has_started: Callable[[float], bool]) -> bool:
+        """`has_started` waits for so many seconds. Returns False if the window is closed first."""
+        slow_at = time.perf_counter() + _SLOW_START
+        while not has_started(_WAITING_FRAME):
+            is_slow = time.perf_counter() > slow_at
+            stage = "Starting the server" + ", which is slow the first time" * is_slow
+            self.picture.draw_loading(stage, self.picture.built_share)
+            if self._window.is_closed():
+                return False
+        return True
 
     def run(self, client: Client, poll: Callable[[], None], invite: str | None) -> None:
         """Plays until the player quits. `poll` is called once a frame.
