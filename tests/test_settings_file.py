@@ -86,6 +86,10 @@ def test_one_word_will_do_for_a_list(read):
         ),
         ("colour = 1", "line 1: there is no setting 'colour': remove it, or use one of version,"),
         ("volume = 1", "move it under [sound]"),
+        (
+            "[sound]\nmax-players = 1",
+            "line 2: there is no setting 'max-players' in [sound]: move it above",
+        ),
         ("[sound]\nvolume = 7", "line 2: `sound.volume` cannot be 7: give a number from 0 to 1"),
         ("[sound]\nvolume = 0,5", "cannot be '0,5': give a number from 0 to 1, with a point"),
         ("[sound]\nvolume = nan", "cannot be nan"),

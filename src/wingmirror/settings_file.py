@@ -47,7 +47,7 @@ def read_settings(path: Path, schema: type[S]) -> S:
         raise _error(path, error.line, error.message) from None
     try:
         _check_version(table, schema)
-        return _struct(table, schema, ())
+        return _struct(table, schema, (), schema)
     except _Mistake as mistake:
         raise _error(path, line_of(text, mistake.keys), mistake.message) from None
 
@@ -71,15 +71,15 @@ def _check_version(table: dict[str, Any], schema: type[msgspec.Struct]) -> None:
         raise _Mistake(("version",), f"this is version {version}, which cannot be read: {mend}.")
 
 
-def _struct(table: dict[str, Any], schema: type[S], keys: tuple[str, ...]) -> S:
+def _struct(table: dict[str, Any], schema: type[S], keys: tuple[str, ...], top: Any) -> S:
     fields = {plain_key(field.encode_name): field for field in msgspec.structs.fields(schema)}
     values = {}
     for key, value in table.items():
         if (field := fields.get(plain_key(key))) is None:
-            raise _Mistake((*keys, key), _unknown(key, schema, keys))
+            raise _Mistake((*keys, key), _unknown(key, schema, keys, top))
         if field.name in values:
             raise _Mistake((*keys, key), f"`{field.encode_name}` is set twice: remove one.")
-        values[field.name] = _value(value, field.type, (*keys, key))
+        values[field.name] = _value(value, field.type, (*keys, key), top)
     for field in fields.values():
         if field.required and field.name not in values:
             wanted = _describe(inspect.type_info(field.type))
@@ -96,10 +96,12 @@ def plain_key(key: str) -> str:
     return re.sub(r"[-\s]+", "_", key.strip().lower())
 
 
-def _unknown(key: str, schema: type[msgspec.Struct], keys: tuple[str, ...]) -> str:
+def _unknown(key: str, schema: type[msgspec.Struct], keys: tuple[str, ...], top: Any) -> str:
     fields = msgspec.structs.fields(schema)
     names = [field.encode_name for field in fields]
     mend = suggestion(plain_key(key), names, f"remove it, or use one of {', '.join(names)}.")
+    if plain_key(key) in top.__struct_encode_fields__:
+        mend = "move it above the first [table]."
     for field in fields:
         inner = _table_type(field.type)
         if inner is not None and plain_key(key) in inner.__struct_encode_fields__:
@@ -114,9 +116,9 @@ def _table_type(annotation: Any) -> type[msgspec.Struct] | None:
     return next((t for t in options if isinstance(t, type) and issubclass(t, msgspec.Struct)), None)
 
 
-def _value(value: Any, annotation: Any, keys: tuple[str, ...]) -> Any:
+def _value(value: Any, annotation: Any, keys: tuple[str, ...], top: Any) -> Any:
     if isinstance(value, dict) and (schema := _table_type(annotation)) is not None:
-        return _struct(value, schema, keys)
+        return _struct(value, schema, keys, top)
     name = ".".join(keys)
     if isinstance(value, str) and re.match(r"([A-Za-z]:|\.+)[\b\t\n\f\r]|.*[\b\t\f\r]", value):
         # "C:\temp" is valid TOML, and has a tab in it.

@@ -216,3 +216,16 @@ def test_no_change_is_lost_when_the_stamps_start_a_new_epoch(monkeypatch):
     assert match.server._replication.interest.pairs.epoch > match.world.tick - 23
     assert list(ann.client.world) == list(match.world)
     assert all(ann.client.world[c].paint == match.world[c].paint for c in cars if c in match.world)
+
+
+def test_a_client_would_make_the_same_rows_of_a_world_as_the_servers_kernels_do():
+    match = new_match()
+    ann, _ = driver(match, (0, 0), Link())
+    car_park(match.world, 30)
+    match.world.spawn("person", (8, 0), move_x=0.3)
+    ann.input = Input(throttle=0.9, steer=0.37)
+    table = match.server.table
+    for _ in steps(match, 3):
+        ids = list(match.world)
+        rows, _ = table.layout.capture([match.world[number] for number in ids])
+        assert rows.tolist() == table.rows[ids].tolist()

@@ -10,7 +10,7 @@ from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
 from wingmirror.cli.terminal import say
 from wingmirror.errors import WingmirrorError
 
-_app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+_app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (play.play, demo.demo, serve.serve, join.join, bots.bots, bench.bench):
     _app.command()(_command)
 _app.command()(replay.replay)

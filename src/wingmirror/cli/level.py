@@ -90,7 +90,7 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Fail for warnings too.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List a level's faults by their places in the file, and warn of parts that overlap."""
+    """List a level's faults, and warn of parts that overlap."""
     from wingmirror.level.checks import MOST_PARTS
     from wingmirror.level.decoding import MAX_FAULTS, LevelError
     from wingmirror.level.overlaps import warnings_about

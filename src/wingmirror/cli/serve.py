@@ -65,7 +65,7 @@ def serve(
         bool | None,
         typer.Option(
             help="Give QUIC a process of its own, to use a second core.",
-            show_default="on Linux with two cores",
+            show_default="on Linux with two cores or more",
         ),
     ] = None,
     public: Annotated[
