@@ -1,5 +1,7 @@
+import gc
 import random
 import socket
+import weakref
 
 import pytest
 
@@ -31,6 +33,18 @@ def test_a_crowd_that_dials_at_once_gets_a_channel_each(net):
         served.datagrams_out.append(bytes(served.stream_in))
     net.run(0.1)
     assert [each.channel.datagrams_in for each in net.dialers] == [[bytes([n])] for n in range(128)]
+
+
+def test_a_connection_that_has_ended_is_freed_without_the_garbage_collector(net):
+    dialer, served = net.connect()
+    [quic] = [weakref.ref(each._quic) for each in net.listener._connections]
+    gc.disable()
+    try:
+        dialer.close(net.now)
+        net.run_until(lambda: served.lost)
+        assert quic() is None
+    finally:
+        gc.enable()
 
 
 def test_garbage_harms_nobody_and_takes_no_place(net, stranger):

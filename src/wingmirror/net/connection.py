@@ -154,6 +154,13 @@ class Connection:
         if self.ending is None:
             self.ending = ending
 
+    def discard(self) -> None:
+        """Call last."""
+        # qh3's TLS is in cycles with its connection. Only a full collection of garbage would free
+        # them, and a QUIC process seldom has one.
+        if self._quic._tls is not None:
+            vars(self._quic._tls).clear()
+
     def _take_effects(self) -> None:
         while (event := self._quic.next_event()) is not None:
             if type(event) is events.DatagramFrameReceived:

@@ -195,6 +195,7 @@ class Listener:
         self._route(connection, set())
         del self._connections[connection]
         self.gate.release(connection)
+        connection.discard()
 
 
 @lru_cache(1024)
