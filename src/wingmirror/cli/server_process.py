@@ -12,8 +12,7 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import asdict
 from typing import Literal, NamedTuple, Self, TypeVar
 
@@ -54,7 +53,7 @@ class ServerProcess:
         self._hosting, self._preview = hosting, preview
         self._packed_level: bytes | None = None
         self._invites: Invites | None = None
-        self._start: Future[None] | None = None
+        self._start: Future[Invites] | None = None
 
     def __enter__(self) -> Self:
         # The standard library's JSON can carry a path that is not valid Unicode.
@@ -86,21 +85,12 @@ class ServerProcess:
     def has_started(self, patience: float) -> bool:
         """Waits for up to so many seconds. Once it is called, read nothing until it says yes."""
         if self._start is None:
-            self._start = Future()
-            # A thread, as Windows cannot poll a pipe.
-            threading.Thread(target=self._await_start, args=(self._start,), daemon=True).start()
+            # A thread, as Windows cannot poll a pipe. It ends with the child at the latest.
+            self._start = ThreadPoolExecutor(1).submit(lambda: self.invites)
         if not wait([self._start], patience).done:
             return False
         self._start.result()
         return True
-
-    def _await_start(self, start: Future[None]) -> None:
-        try:
-            self.invites  # noqa: B018
-        except Exception as error:
-            start.set_exception(error)
-        else:
-            start.set_result(None)
 
     def __exit__(self, *_: object) -> None:
         self._stop(patience=0 if self._invites is None else _EXIT_TIMEOUT)

@@ -23,6 +23,7 @@ from wingmirror.engine import (
 )
 from wingmirror.game.layers import PIECES
 from wingmirror.game.piece_sizes import PIECE_SIZES, PieceSize
+from wingmirror.game.sight import players_at
 from wingmirror.level.format import Piece
 
 
@@ -146,7 +147,7 @@ def replant_pieces(world: World) -> None:
     if world.tick % TICK_RATE:
         return
     pieces = list(world.part(Planted).loose.values())
-    eyes = [(player.carrier or player).position for player in world.players.values()]
+    eyes = players_at(world)
     for newer, loose in enumerate(reversed(pieces)):
         loose.loose_ticks = min(loose.loose_ticks + TICK_RATE, LOOSE.loose_ticks)
         if (

@@ -31,3 +31,8 @@ def is_exposed(world: World, target: Entity, start: Point) -> bool:
         lambda number: number != target.id and isinstance(world[number], Door),
     )
     return door is None and world.space.ray(origin, direction, 1.0, STATIC) is None
+
+
+def players_at(world: World) -> list[tuple[float, ...]]:
+    """The position of each player, or of what carries them."""
+    return [(player.carrier or player).position for player in world.players.values()]

@@ -7,7 +7,7 @@ import numpy as np
 from wingmirror.columns import Floats
 from wingmirror.engine import World
 from wingmirror.game.ambient.plane import Points
-from wingmirror.game.sight import in_sight
+from wingmirror.game.sight import in_sight, players_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def _is_seen(world: World, eye: tuple[float, ...], place: complex) -> bool:
 
 def _eyes(world: World, places: Points) -> tuple[list[tuple[float, ...]], Floats]:
     """Where the players are, and how far each place is from each."""
-    eyes = [(player.carrier or player).position for player in world.players.values()]
+    eyes = players_at(world)
     return eyes, np.abs(places[:, None] - np.array([complex(x, y) for x, y, _ in eyes]))
 
 
