@@ -5,11 +5,12 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help play demo test check wheel-check pictures
+.PHONY: help play demo test test-slow check wheel-check pictures
 help:
 	@echo "make play         play in a window"
 	@echo "make demo         let bots play over a poor link, with no display"
 	@echo "make test         run the tests"
+	@echo "make test-slow    run the long scenarios that those leave out"
 	@echo "make check        run the linters and the type checker"
 	@echo "make wheel-check  build the wheel, and try it outside the checkout"
 	@echo "make pictures     play some scenes, and draw the manual's pictures again"
@@ -18,7 +19,10 @@ play demo: .venv/.game-installed
 	@$(BIN)/wingmirror $@ $(ARGS)
 
 test: .venv/.dev-installed
-	$(BIN)/pytest -n $(JOBS) $(ARGS)
+	$(BIN)/pytest -n $(JOBS) -m "not slow" $(ARGS)
+
+test-slow: .venv/.dev-installed
+	$(BIN)/pytest -n $(JOBS) -m slow $(ARGS)
 
 check: .venv/.dev-installed
 	$(BIN)/ruff check .
