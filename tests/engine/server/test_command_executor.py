@@ -1,6 +1,6 @@
 """Commands make the same world again, and a fault over one player stays with that player."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 import pytest
@@ -32,8 +32,20 @@ def pay(world, puck):
     puck.coins += 1
 
 
+@dataclass
+class Gift:
+    character: int
+    share: int
+
+
+def gift(world, action):
+    crate = world.spawn("crate", (world.random.uniform(5, 9), 5))
+    world[action.character].coins += 10 // action.share
+    return crate
+
+
 def test_the_commands_of_a_match_give_a_fresh_world_the_same_hashes_and_hold_no_credential():
-    game = replace(ARENA, requests={Say: say}, resumed=pay)
+    game = replace(ARENA, requests={Say: say}, resumed=pay, actions={Gift: gift})
     match, own, seen, hashes = contained(game), Credentials(secret="5e" * 16), [], []
     match.server.executor.observers += [
         seen.append,
@@ -45,6 +57,14 @@ def test_the_commands_of_a_match_give_a_fresh_world_the_same_hashes_and_hold_no_
     for step in steps(match, 1):
         ann.input = Keys(x=step % 9 / 9, fire=step % 20 == 0)
         match.server.note_tick_time(1)
+    assert match.world[match.server.act(Gift(ann.character, 5))].kind == "crate"
+    # This one spawns its crate before it fails, so it must be in the log too.
+    with pytest.raises(ZeroDivisionError):
+        match.server.act(Gift(ann.character, 0))
+    with pytest.raises(WingmirrorError, match="annotations"):
+        match.server.act(Gift(ann.character, "half"))
+    with pytest.raises(WingmirrorError, match="not among the game's actions"):
+        match.server.act(Say("hello"))
     match.server.reset()
     ann.link.cut(0.5)
     match.run(0.2)

@@ -6,9 +6,13 @@ executor also pins each exception in the game's code on the player whom the comm
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
+
+import msgspec
 
 from wingmirror.engine.protocol.inputs import InputCodec
 from wingmirror.engine.server.commands import (
+    Act,
     Command,
     HandleRequest,
     Join,
@@ -38,6 +42,9 @@ class CommandExecutor:
         # The ids that the commands have changed, as `World.step` counts them, until they are taken.
         self.changed: frozenset[int] = frozenset()
         self._contain_faults = contain_faults
+        self._actions = {cls.__name__: cls for cls in world.game.actions}
+        # What the handler of the last `Act` returned, and what it raised.
+        self._outcome: tuple[Any, Exception | None] = (None, None)
         self._to_input = lru_cache(1024)(InputCodec(world.game.input).of_one_tick)
 
     def apply(self, command: Command) -> None:
@@ -56,6 +63,8 @@ class CommandExecutor:
                 world.reset()
             case Shed():
                 world.ambient_share = command.share
+            case Act():
+                self._act(command)
             case _:
                 for fault in self._faults_of(command):
                     self._blame(
@@ -63,6 +72,43 @@ class CommandExecutor:
                     )
         for observer in self.observers:
             observer(command)
+
+    def act(self, action: object) -> Any:
+        """Apply one of the game's actions as a command, and return what its handler returns.
+
+        What the handler raises is raised only once the command is in the log, since the handler may
+        have changed the world before that.
+        """
+        name = type(action).__name__
+        if self._actions.get(name) is not type(action):
+            raise WingmirrorError(
+                f"{name} is not among the game's actions: list it in Game(actions=...)"
+            )
+        try:
+            command = Act(name, msgspec.msgpack.encode(action))
+            msgspec.msgpack.decode(command.data, type=type(action))
+        except (msgspec.MsgspecError, TypeError, ValueError, OverflowError) as error:
+            raise WingmirrorError(f"this {name} does not match its annotations: {error}") from None
+        self.apply(command)
+        (result, fault), self._outcome = self._outcome, (None, None)
+        if fault is not None:
+            raise fault
+        return result
+
+    def _act(self, command: Act) -> None:
+        cls, tracker = self._actions[command.name], self.world.entities.dirty
+        # The handler gets a decoded copy, which is just what it gets when a recording is verified.
+        action: object = msgspec.msgpack.decode(command.data, type=cls)
+        tracker.author = NOBODY
+        try:
+            self._outcome = self.world.game.actions[cls](self.world, action), None
+        except Exception as fault:
+            self._outcome = None, fault
+        finally:
+            tracker.author = None
+            illegal = tracker.undo_illegal_values()
+        if illegal and self._outcome[1] is None:
+            self._outcome = None, illegal[NOBODY]
 
     def take_changed(self) -> frozenset[int]:
         """Return the ids that have changed since the last call, in a step or outside one."""
@@ -76,6 +122,8 @@ class CommandExecutor:
                 return command.inputs.keys() <= players and command.views.keys() <= players
             case Leave() | Resume() | HandleRequest():
                 return command.character in players
+            case Act():
+                return command.name in self._actions
             case Shed():
                 return 0 <= command.share <= 1
         return True

@@ -40,6 +40,14 @@ class HandleRequest(_StoredCommand, frozen=True, tag="request"):
     data: bytes
 
 
+class Act(_StoredCommand, frozen=True):
+    """The game carries out one of its actions, for the program that runs the server."""
+
+    # The name of the action's class, and the action as MessagePack.
+    name: str
+    data: bytes
+
+
 class Reset(_StoredCommand, frozen=True):
     """The level is put back as it started."""
 
@@ -59,4 +67,4 @@ class StepWorld(_StoredCommand, frozen=True, tag="step"):
     views: dict[int, ViewTimes]
 
 
-Command = Join | Leave | Resume | HandleRequest | Reset | Shed | StepWorld
+Command = Join | Leave | Resume | HandleRequest | Act | Reset | Shed | StepWorld

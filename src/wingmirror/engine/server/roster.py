@@ -5,6 +5,7 @@ It also logs those events, and counts them for the server's operator.
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -69,6 +70,8 @@ class Roster:
         self.input_buffers = InputBuffers.allocate(codec, settings)
         # A session's packets are added to these only when it ends.
         self.totals = Totals()
+        # Each is called with a session that has ended, while its character is still in the world.
+        self.before_leave: list[Callable[[Session], None]] = []
         self._executor, self._world = executor, executor.world
         self._admission, self._settings = admission, settings
         self.level = self._world.game.levels.pack(self._world.level)
@@ -176,6 +179,9 @@ class Roster:
             self.totals.leaves += 1
             extra = _log_fields(session, "left") | {"reason": reason}
             log.info("%s left", session.name, extra=extra)
+        if session.character in self._world.players:
+            for call in self.before_leave:
+                call(session)
         if session.character in self._world.players:
             self._executor.apply(Leave(session.character))
             for fault in self._executor.faults.values():

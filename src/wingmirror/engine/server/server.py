@@ -79,6 +79,8 @@ class Server:
             contain_faults=contain_faults,
         )
         self._shedder = LoadShedder(settings)
+        # Each is called in every tick, once the world has been stepped. It may call `act`.
+        self.after_step: list[Callable[[], None]] = []
         # Each is called in every tick, once the world is captured as the snapshots will show it.
         self.after_capture: list[Callable[[], None]] = []
 
@@ -115,6 +117,9 @@ class Server:
         # 2. Step the world, with each player's input for this tick.
         self._step_world()
         self._replace_lost_characters()
+        for call in self.after_step:
+            call()
+            self._replace_lost_characters()
         self._queue_events()
         # 3. Capture what has changed.
         self.entity_table.capture(self.world, self.executor.take_changed())
@@ -126,6 +131,14 @@ class Server:
         )
         self._send_levels()
         self.world.lap("snapshots")
+
+    def act(self, action: object) -> Any:
+        """Carry out one of the game's actions, and return what its handler returns.
+
+        Unlike a change made straight to the world, an action is in the recording, which so still
+        verifies.
+        """
+        return self.executor.act(action)
 
     def note_tick_time(self, seconds: float) -> None:
         """Take in how long the last tick took, so that an overloaded server can do less."""

@@ -110,6 +110,9 @@ class Game:
     # and what the server may tell them. All are dataclasses.
     requests: Mapping[type, Callable[[AnyWorld, Any, Any], None]] = field(default_factory=dict)
     events: Sequence[type] = ()
+    # What the program that runs the server may do to the world with `Server.act`, each with its
+    # handler. They are dataclasses too, and clients know nothing of them.
+    actions: Mapping[type, Callable[[AnyWorld, Any], Any]] = field(default_factory=dict)
     # On a client: take note of an event, before reconciling with the snapshot that brought it.
     told: Callable[[AnyWorld, Any], None] = _nothing
 
@@ -138,6 +141,10 @@ class Game:
             )
         if not isinstance(self.requests, Mapping):
             raise WingmirrorError("a game's requests must be a dict from each class to its handler")
+        if not isinstance(self.actions, Mapping):
+            raise WingmirrorError("a game's actions must be a dict from each class to its handler")
+        # A recording names an action by its class, so each needs a name of its own.
+        RpcRegistry("action", self.actions)
         # Working it out checks the input, the requests and the events.
         _ = self.declaration
 
