@@ -10,8 +10,8 @@ from fuzz import trees
 from fuzz.levels import sample
 from fuzz.strictness import check_message
 from wingmirror import Input
+from wingmirror.chat import Say
 from wingmirror.city.game import CITY
-from wingmirror.city.rules.players.social import Say
 from wingmirror.engine.recording import chunks
 from wingmirror.engine.recording.playback import Playback
 from wingmirror.engine.recording.reader import Recording, level_of

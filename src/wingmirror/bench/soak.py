@@ -23,9 +23,9 @@ from wingmirror.bench.processes import (
     server_under_test,
 )
 from wingmirror.bench.report import BLUE, Report, new_figure, png_of
+from wingmirror.chat import Say
 from wingmirror.city.bots.bot import Bot
 from wingmirror.city.game import CITY
-from wingmirror.city.rules.players.social import Say
 from wingmirror.engine.client.client import Client
 from wingmirror.engine.client.handshake import Handshake
 from wingmirror.engine.protocol import chunked_transfer, messages

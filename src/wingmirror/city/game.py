@@ -4,6 +4,7 @@ Start here to find a rule. A predicted system runs on the server and on clients;
 the server only.
 """
 
+from wingmirror import chat
 from wingmirror.city.ambient import scheduler
 from wingmirror.city.rules import messages, pieces, sinking
 from wingmirror.city.rules.buildings import fittings, security
@@ -37,23 +38,23 @@ def _populate(world: World) -> None:
 
 def _joined(world: World, character: Entity, name: str) -> None:
     panels.send_private_state(world, character)
-    social.joined(world, character, name)
+    chat.joined(world, character, name)
 
 
 def _resumed(world: World, character: Entity) -> None:
     panels.send_private_state(world, character)
-    social.resumed(world, character)
+    chat.resumed(world, character)
 
 
 def _leave(world: World, character: Entity) -> None:
     locks.give_up_car(world, character)
     jobs.leave(world, character)
-    social.leave(world, character)
+    chat.leave(world, character)
 
 
 def _told(world: World, event: object) -> None:
     messages.store_private_state(world, event)
-    social.told(world, event)
+    chat.told(world, event)
 
 
 LEVELS = Levels(
@@ -114,7 +115,7 @@ CITY = Game(
     resumed=_resumed,
     leave=_leave,
     requests=control.REQUESTS | social.REQUESTS,
-    events=(*messages.EVENTS, *social.EVENTS),
+    events=(*messages.EVENTS, *chat.EVENTS),
     told=_told,
 )
 

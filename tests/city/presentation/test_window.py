@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from wingmirror import Level
 from wingmirror.bench import startup
+from wingmirror.chat import Say
 from wingmirror.city.game import CITY
 from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.people.person import Stance
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
-from wingmirror.city.rules.players.social import Say
 from wingmirror.cli.signals import INTERRUPTED
 from wingmirror.engine import open_server
 from wingmirror.level.format import Bay, Container, Lot, Spawn

@@ -7,7 +7,7 @@ from stories import drawn, driven, new_match, steps, until
 
 from wingmirror import Input
 from wingmirror.bench.scenes import driver, poor_link
-from wingmirror.city.rules.players.social import Say
+from wingmirror.chat import Say
 from wingmirror.engine.protocol import messages
 from wingmirror.engine.protocol.channel import OVERHEAD_BYTES
 from wingmirror.engine.server import interest_management

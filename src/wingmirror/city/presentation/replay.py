@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from panda3d.core import GraphicsWindow, WindowProperties
 
+from wingmirror.chat import printable
 from wingmirror.city.presentation.audio.soundscape import open_audio
 from wingmirror.city.presentation.camera import target_for
 from wingmirror.city.presentation.scene import Scene
@@ -14,7 +15,6 @@ from wingmirror.city.presentation.ui.hud_drawing import draw_credit, draw_loadin
 from wingmirror.city.rules.collision import TARGETS
 from wingmirror.city.rules.combat.weapon_effects import WeaponEffect
 from wingmirror.city.rules.combat.weapons import WEAPONS, direction_of, muzzle, point_along
-from wingmirror.city.rules.players.social import printable
 from wingmirror.engine import Effect, Frame, World
 from wingmirror.engine.physics import rays
 from wingmirror.engine.recording.playback import Playback

@@ -120,6 +120,8 @@ class Game:
     # are given a client's world and its character.
     bot: Callable[[AnyWorld, Any], Any] | None = None
     caption: Callable[[AnyWorld, Any], str] | None = None
+    # A `wingmirror.presentation.Presentation`, for our window. The engine never looks inside it.
+    presentation: Any = None
 
     def __post_init__(self) -> None:
         if not self.kinds or not all(isinstance(kind, Kind) for kind in self.kinds):

@@ -6,7 +6,7 @@ import pytest
 
 from wingmirror.city.rules.items.bags import Item, Stack
 from wingmirror.city.rules.messages import Notice
-from wingmirror.city.rules.players.social import Say, SocialState
+from wingmirror.city.rules.players.social import ChatState, Say
 from wingmirror.level.format import Container, Mission, Spawn
 
 INVITE = "wingmirror://192.0.2.1:26570/fingerprint/secret"
@@ -21,7 +21,7 @@ def test_a_typed_line_is_sent_without_the_key_that_opened_the_chat(sit):
     assert seat.ui.press("w"), "typing must not also walk"
     seat.press("backspace", "enter")
     seat.run()
-    assert bob.client.world.part(SocialState).lines[-1] == ("ann", "to Zoë")
+    assert bob.client.world.part(ChatState).lines[-1] == ("ann", "to Zoë")
     assert seat.says("ann to Zoë")
     assert not seat.ui.busy
     seat.run(13)
@@ -34,7 +34,7 @@ def test_the_chat_box_takes_no_more_than_the_server_does(sit):
     seat.ui.type("я" * 500)
     seat.press("enter")
     seat.run()
-    assert seat.client.world.part(SocialState).lines[-1] == ("ann", "я" * 120)
+    assert seat.client.world.part(ChatState).lines[-1] == ("ann", "я" * 120)
 
 
 def test_panda3ds_escapes_never_reach_it_from_a_server(sit):

@@ -3,14 +3,15 @@ from math import dist
 import pytest
 from stories import new_match, until
 
+from wingmirror.chat import ChatState, Say
 from wingmirror.city.rules.people.person import Stance
-from wingmirror.city.rules.players.social import GoTo, Say, SocialState
+from wingmirror.city.rules.players.social import GoTo
 from wingmirror.lab import Link
 from wingmirror.level.format import Building, Wall
 
 
 def company(player):
-    return player.client.world.part(SocialState)
+    return player.client.world.part(ChatState)
 
 
 def heard(player, speaker):

@@ -3,7 +3,7 @@
 from collections import deque
 
 from wingmirror.city.presentation.ui.minimap import minimap_circle
-from wingmirror.city.rules.players.social import ChatLine, SocialState, fits_in_chat, printable
+from wingmirror.city.rules.players.social import ChatLine, ChatState, fits_in_chat, printable
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import Canvas
 
@@ -32,7 +32,7 @@ class Chat:
             ):
                 self.draft = typed
 
-    def lines(self, company: SocialState, now: float) -> list[ChatLine]:
+    def lines(self, company: ChatState, now: float) -> list[ChatLine]:
         """Return the messages to show now."""
         if new := company.count - self._count:
             self._count = company.count

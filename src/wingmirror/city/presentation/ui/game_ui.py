@@ -17,7 +17,7 @@ from wingmirror.city.presentation.ui.panels import (
     inventory_page,
     request_quick_action,
 )
-from wingmirror.city.rules.players.social import Say, SocialState, printable
+from wingmirror.city.rules.players.social import ChatState, Say, printable
 from wingmirror.engine import Client
 from wingmirror.viewer import clipboard, netcode_overlay
 from wingmirror.viewer.buttons import MENU_BUTTONS, is_pad
@@ -160,7 +160,7 @@ class GameUi:
         crowded = self.netcode and netcode_overlay.is_small_window(ui_root.width, ui_root.height)
         if rendered is not None:
             self.hud.show(rendered, dt, window.units, self.menu is not None, crowded)
-        lines = self.chat.lines(client.world.part(SocialState), self._seconds)
+        lines = self.chat.lines(client.world.part(ChatState), self._seconds)
         self._chat.show(draw_chat, lines, self.chat.draft, crowded)
         self._show_top_right(client)
         self._show_page()
@@ -193,7 +193,7 @@ class GameUi:
 
 
 def _players(client: Client) -> Page:
-    world, names = client.world, client.world.part(SocialState).names
+    world, names = client.world, client.world.part(ChatState).names
     own = world.get(client.character)
     distances = {
         id: round(math.dist(own.position, world[id].position) / 10) * 10

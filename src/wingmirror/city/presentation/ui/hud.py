@@ -14,7 +14,7 @@ from wingmirror.city.rules.messages import Objective, Outcome, private_state
 from wingmirror.city.rules.people.citizen import Citizen, Task
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
-from wingmirror.city.rules.players.social import SocialState
+from wingmirror.city.rules.players.social import ChatState
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.engine import TICK_RATE, Client, Entity
 from wingmirror.viewer.controls import KeyNames
@@ -116,7 +116,7 @@ class Hud:
 
     def _read_markers(self, rendered: RenderedFrame, covered: bool) -> None:
         client, world, goal = rendered.client, rendered.client.world, goal_of(rendered.client)
-        names = world.part(SocialState).names
+        names = world.part(ChatState).names
         friends = {
             n: (names[n], world[n].position) for n in names if n != client.character and n in world
         }

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from wingmirror.chat import ChatState
 from wingmirror.city.presentation.bindings import ACTIONS, MOVE_ACTIONS
 from wingmirror.city.presentation.scene import is_city
 from wingmirror.city.presentation.ui.icons import icon_of
-from wingmirror.city.rules.players.social import GoTo, SocialState
+from wingmirror.city.rules.players.social import GoTo
 from wingmirror.engine import Client
 from wingmirror.viewer import clipboard
 from wingmirror.viewer.controls import KeyNames
@@ -85,7 +86,7 @@ class Menus:
             client.request(GoTo(character))
             self._open.clear()
 
-        names = client.world.part(SocialState).names
+        names = client.world.part(ChatState).names
         self.open(lambda: friends_page(names, client.character, go_to, self.back))
 
     def _copy_invite(self) -> None:

@@ -1,52 +1,27 @@
-"""The player list, chat, and fast travel to a friend.
+"""Fast travel to a friend, and the city's chat."""
 
-The server holds the names and enforces the rate limits. A client stores what it receives in
-`SocialState`.
-"""
-
-import unicodedata
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import atan2, cos, inf, sin, tau
-from typing import Any, NamedTuple
+from typing import Any
 
+from wingmirror import chat
+from wingmirror.chat import Declined
 from wingmirror.city.rules.people.person import Person, Stance
 from wingmirror.city.rules.placement import Place, PlaceFinder
 from wingmirror.engine import DT, Entity, World
-from wingmirror.token_bucket import TokenBucket
 from wingmirror.vectors import heading_of
 
 
 @dataclass(frozen=True, slots=True)
 class SocialSettings:
-    # A message fills at most two lines on the screen, and its UTF-8 bytes fit into one event.
-    most_characters: int = 120
-    most_bytes: int = 340
-    # A player may send `burst` messages at once, and then one every `pause` seconds.
-    burst: int = 4
-    pause: float = 2.0
-    # The whole server allows `city_burst` bytes of chat at once, and then `city_rate` a second.
-    # Events flow at about 400 bytes per round trip, so on a poor link more chat would delay the
-    # game's own events.
-    city_burst: int = 3000
-    city_rate: int = 600
     # Seconds between trips to a friend, so that they are no way to dodge in a fight.
     travel_pause: float = 10.0
     # The distances (m) from a friend's side at which to arrive. Each ring has room for seven.
     arrival_gaps: tuple[float, ...] = (1.2, 2.5, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0)
-    # A client keeps this many lines of chat.
-    lines_kept: int = 50
 
 
 SOCIAL = SocialSettings()
-
-
-@dataclass(frozen=True, slots=True)
-class Say:
-    """A request to send a chat message to everyone."""
-
-    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,124 +31,14 @@ class GoTo:
     character: int
 
 
-@dataclass(frozen=True, slots=True)
-class RollCall:
-    """An event that clears a client's player list. A `Present` for each player follows."""
-
-
-@dataclass(frozen=True, slots=True)
-class Present:
-    """An event that adds a player to the list. `new` says that they have only just joined."""
-
-    character: int
-    name: str
-    new: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Absent:
-    """An event that removes a player from the list.
-
-    If `left` is false, the player is still connected and is being given a new character.
-    """
-
-    character: int
-    left: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Said:
-    """An event with a player's chat message."""
-
-    character: int
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class Declined:
-    """An event that tells a player why their `Say` or `GoTo` was refused."""
-
-    why: str
-
-
-def printable(text: str) -> str:
-    """Return text as one line, without characters that a terminal or a renderer would act on."""
-    kept, marks = [], 0
-    for character in text:
-        category = unicodedata.category(character)
-        # No script stacks more than four marks on a letter. More would tower over other lines.
-        marks = marks + 1 if category in ("Mn", "Me") else 0
-        if category in ("Cc", "Zl", "Zp"):
-            kept.append(" ")
-        # Joiners are invisible, but Persian and Indic words need them.
-        elif marks <= 4 and (category not in ("Cf", "Cs") or character in "\u200c\u200d"):
-            kept.append(character)
-    return "".join(kept)
-
-
-def fits_in_chat(text: str) -> bool:
-    """Return whether a text is short enough for one chat message."""
-    return len(text) <= SOCIAL.most_characters and len(text.encode()) <= SOCIAL.most_bytes
-
-
-@dataclass(slots=True)
-class _Member:
-    name: str
-    messages: TokenBucket
-    travelled_at: float = -inf
-
-
-class _Roster:
-    """The server's `World.part` with each player's name and rate limits."""
-
-    def __init__(self, world: World) -> None:
-        self.members: dict[Entity, _Member] = {}
-        self.chat = TokenBucket(SOCIAL.city_rate, SOCIAL.city_burst)
-
-
-def joined(world: World, character: Entity, name: str) -> None:
-    """Announce a new player to the others, and send them the player list."""
-    members = world.part(_Roster).members
-    for lost in [each for each in members if world.players.get(each.id) is not each]:
-        del members[lost]
-        world.send(Absent(lost.id, left=False))
-    for other in members:
-        world.send(Present(character.id, name, new=True), to=other)
-    members[character] = _Member(name, TokenBucket(1 / SOCIAL.pause, SOCIAL.burst))
-    resumed(world, character)
-
-
-def resumed(world: World, character: Entity) -> None:
-    """Send the whole player list to one player."""
-    world.send(RollCall(), to=character)
-    for other, member in world.part(_Roster).members.items():
-        world.send(Present(other.id, member.name, new=False), to=character)
-
-
-def leave(world: World, character: Entity) -> None:
-    world.part(_Roster).members.pop(character, None)
-    world.send(Absent(character.id, left=True))
-
-
-def _say(world: World, character: Entity, request: Say) -> None:
-    roster, text = world.part(_Roster), " ".join(printable(request.text).split())
-    if not text:
-        return
-    if not fits_in_chat(text):
-        why = f"That is too long: say it in {SOCIAL.most_characters} characters."
-    elif not roster.members[character].messages.take(world.tick * DT):
-        why = "You are chatting too fast: wait a moment."
-    elif not roster.chat.take(world.tick * DT, len(text.encode()) + 20):
-        why = "The chat is too busy: try again in a moment."
-    else:
-        world.send(Said(character.id, text))
-        return
-    world.send(Declined(why), to=character)
+def _trips(world: World) -> dict[Entity, int]:
+    """Make the server's `World.part` with the tick of each character's last trip."""
+    return {}
 
 
 def _go_to(world: World, character: Entity, request: GoTo) -> None:
-    member, friend = world.part(_Roster).members[character], world.players.get(request.character)
-    wait = SOCIAL.travel_pause - (world.tick - member.travelled_at) * DT
+    trips, friend = world.part(_trips), world.players.get(request.character)
+    wait = SOCIAL.travel_pause - (world.tick - trips.get(character, -inf)) * DT
     if friend is None or friend is character:
         why = "That player is not here."
     elif character.carrier is not None:
@@ -185,7 +50,9 @@ def _go_to(world: World, character: Entity, request: GoTo) -> None:
     elif (spot := _spot_beside(world, character, friend.carrier or friend)) is None:
         why = "There is nowhere to stand beside that player: try again."
     else:
-        member.travelled_at = world.tick
+        for gone in [each for each in trips if world.players.get(each.id) is not each]:
+            del trips[gone]
+        trips[character] = world.tick
         world.teleport(character, *spot)
         return
     world.send(Declined(why), to=character)
@@ -205,51 +72,4 @@ def _spot_beside(world: World, traveller: Entity, friend: Entity) -> Place | Non
     return place and Place(place.at, atan2(y - place.at[1], x - place.at[0]))
 
 
-class ChatLine(NamedTuple):
-    """One line of chat. `speaker` is empty when the game itself speaks."""
-
-    speaker: str
-    text: str
-
-
-class SocialState:
-    """A client's `World.part` with the players' names, by character id, and the chat log."""
-
-    def __init__(self, world: World) -> None:
-        self.names: dict[int, str] = {}
-        self.lines: deque[ChatLine] = deque(maxlen=SOCIAL.lines_kept)
-        # The total number of lines ever added, including those no longer kept.
-        self.count = 0
-        # These names outlast a change of character, so that it is not announced as a new arrival.
-        self._seen_names: set[str] = set()
-
-    def add(self, speaker: str, text: str) -> None:
-        self.lines.append(ChatLine(speaker, printable(text)))
-        self.count += 1
-
-    def handle_event(self, event: object) -> None:
-        match event:
-            case RollCall():
-                self.names.clear()
-            case Present(character, name, new):
-                name = self.names[character] = printable(name)
-                if new and name not in self._seen_names:
-                    self.add("", f"{name} joined")
-                self._seen_names.add(name)
-            case Absent(character, left):
-                if (name := self.names.pop(character, "")) and left:
-                    self._seen_names.discard(name)
-                    self.add("", f"{name} left")
-            case Said(character, text):
-                self.add(self.names.get(character, "?"), text)
-            case Declined(why):
-                self.add("", why)
-
-
-def told(world: World, event: object) -> None:
-    """Update a client's player list and chat log from an event."""
-    world.part(SocialState).handle_event(event)
-
-
-REQUESTS: dict[type, Callable[[World, Any, Any], None]] = {Say: _say, GoTo: _go_to}
-EVENTS = (RollCall, Present, Absent, Said, Declined)
+REQUESTS: dict[type, Callable[[World, Any, Any], None]] = {**chat.REQUESTS, GoTo: _go_to}
