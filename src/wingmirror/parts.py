@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from wingmirror.city.game import CITY, LEVELS
 from wingmirror.city.rules.people import person
-from wingmirror.city.rules.people.person import DOG, PERSON, Person
+from wingmirror.city.rules.people.person import DOG, PERSON, Person, person_kind
 from wingmirror.city.rules.vehicles import driving
+from wingmirror.city.rules.vehicles.specs import VEHICLES
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, vehicle_kind
-from wingmirror.engine import Kind, Levels, System
+from wingmirror.city.rules.vehicles.vehicle_spec import BodyBlock, VehicleSpec
+from wingmirror.engine import Levels, System
 from wingmirror.level import Level
 
 __all__ = [
@@ -16,9 +18,12 @@ __all__ = [
     "DOG",
     "DRIVING",
     "PERSON",
+    "VEHICLES",
     "WALKING",
+    "BodyBlock",
     "Person",
     "Vehicle",
+    "VehicleSpec",
     "levels",
     "person_kind",
     "vehicle_kind",
@@ -27,11 +32,6 @@ __all__ = [
 # Both systems belong in `before_physics`. They act on the input last passed to `control`.
 DRIVING = System(driving.drive, predicted=True)
 WALKING = System(person.walk, predicted=True)
-
-
-def person_kind(name: str, cls: type[Person]) -> Kind:
-    """Return a kind like `PERSON` whose class is `cls`, a subclass that may add fields."""
-    return replace(PERSON, name=name, cls=cls)
 
 
 def levels(default: Callable[[], Level]) -> Levels:

@@ -111,7 +111,7 @@ def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
         return {re.sub(r"[^\w -]", "", line).lower().replace(" ", "-") for line in headings}
 
     broken = []
-    for file in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+    for file in [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]:
         text = file.read_text(encoding="utf-8")
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
             target = file.parent / path if path else file

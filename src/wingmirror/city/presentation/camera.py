@@ -6,12 +6,12 @@ from collections.abc import Container, Iterable, Sequence
 import numpy as np
 
 from wingmirror.city.rules.combat.weapon_effects import WeaponEffect
-from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
-from wingmirror.city.rules.vehicles.vehicle import Vehicle
+from wingmirror.city.rules.vehicles.vehicle import Vehicle, model_spec_of
 from wingmirror.engine import Drawn, Effect, Frame, Kind, World
 from wingmirror.viewer.camera import CameraTarget, ChaseCamera
 
 _WALKING_HEIGHT, _WALKING_DISTANCE = 0.85, 5.0
+_DRIVER_HEIGHT = 1.05
 # How hard each of the player's own effects shakes the camera, at full strength.
 _SHAKES = {"crash": 1.0, "knock": 0.8, "launch": 0.3, "pop": 0.25, "shot": 0.08}
 # A blast shakes the camera from up to this many metres away.
@@ -35,8 +35,9 @@ def target_for(kind: Kind, number: int, drawn: Drawn, velocity: Sequence[float])
     """Return a target that frames the entity with id `number` to suit its size."""
     height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
     if is_vehicle := issubclass(kind.cls, Vehicle):
-        model_spec = MODEL_SPECS[kind.name]
-        roof = max(block.top for block in model_spec.blocks)
+        model_spec = model_spec_of(kind)
+        # The driver of an open vehicle sits above its bodywork.
+        roof = max(*(block.top for block in model_spec.blocks), _DRIVER_HEIGHT)
         height, distance = roof + 0.45 - model_spec.ride_height, 2.4 + model_spec.length + roof
     elif not kind.on_foot:
         radius = kind.solid.radius

@@ -8,10 +8,9 @@ from wingmirror.city.presentation.models import fittings, items
 from wingmirror.city.presentation.models.figures import dog_model, person_model
 from wingmirror.city.presentation.models.pieces import piece_model
 from wingmirror.city.presentation.models.vehicles import vehicle_model
-from wingmirror.city.rules.people.person import Person
+from wingmirror.city.rules.people.person import PERSON, Person
 from wingmirror.city.rules.pieces import PIECE_KINDS
-from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
-from wingmirror.city.rules.vehicles.vehicle import Vehicle
+from wingmirror.city.rules.vehicles.vehicle import Vehicle, model_spec_of
 from wingmirror.engine import Kind
 from wingmirror.viewer.render.models import Model, collider_model
 
@@ -47,9 +46,9 @@ def model_for(kind: Kind) -> tuple[ModelCategory, Model]:
 
     The name alone is not enough, because another game's own "car" or "door" is not the city's.
     """
-    if issubclass(kind.cls, Vehicle) and kind.name in MODEL_SPECS:
-        return ModelCategory.VEHICLE, vehicle_model(MODEL_SPECS[kind.name])
-    if issubclass(kind.cls, Person) and kind.name in ("person", "dog"):
+    if issubclass(kind.cls, Vehicle):
+        return ModelCategory.VEHICLE, vehicle_model(model_spec_of(kind))
+    if issubclass(kind.cls, Person) and (kind.solid is PERSON.solid or kind.name == "dog"):
         return ModelCategory.FIGURE, dog_model() if kind.name == "dog" else person_model()
     if kind is PIECE_KINDS.get(kind.name):
         return ModelCategory.PIECE, piece_model(kind.name)

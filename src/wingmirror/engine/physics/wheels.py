@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot
+from math import hypot, pi
 
 import rapier3d as rapier
 
@@ -10,30 +10,76 @@ from wingmirror.engine.physics.body import Body, groups
 from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.physics.shapes import EVERYTHING
 from wingmirror.engine.physics.space import GRAVITY, Space, WheelLoad, layers_filter
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 
 
 @dataclass(frozen=True, slots=True)
 class Wheel:
+    """One wheel. Its place, forward and to the left of the body's origin, is in metres."""
+
     x: float
     y: float
     radius: float
-    # The share of the body's weight that it bears at rest.
+    # The share of the body's weight that it bears at rest: 0.25 for each of four, on a level body.
     load: float
     # The friction coefficient at which it starts to slide.
     grip: float
     steers: bool = False
+
+    def __post_init__(self) -> None:
+        check_number("a wheel's x", self.x, -100, 100, "metres")
+        check_number("a wheel's y", self.y, -100, 100, "metres")
+        check_number("a wheel's radius", self.radius, 0.005, 10, "metres")
+        check_number("a wheel's load", self.load, 0, 1, "its share of the body's weight")
+        check_number("a wheel's grip", self.grip, 0, 100, "a friction coefficient")
 
 
 @dataclass(frozen=True, slots=True)
 class Suspension:
     """The springs and dampers of a whole body, per kilogram. Its wheels share them by load."""
 
+    # In N/m for each kilogram. The body bounces at sqrt(stiffness) / 2π Hz.
     stiffness: float
+    # In N s/m for each kilogram. 2 * sqrt(stiffness) is critical damping.
     damping: float
+    # How far (m) a wheel can rise from where it hangs in the air.
     travel: float
     # How far the body's origin rests above level ground.
     ride_height: float
+
+    def __post_init__(self) -> None:
+        # Past these limits, one step of a spring or a damper overshoots.
+        check_number("a suspension's stiffness", self.stiffness, 1, 3600, "N/m for each kilogram")
+        check_number("a suspension's damping", self.damping, 0, 60, "N s/m for each kilogram")
+        check_number("a suspension's travel", self.travel, 0.001, 10, "metres")
+        check_number("a suspension's ride_height", self.ride_height, -10, 20, "metres")
+
+
+def _check_balance(body: Body, wheels: Sequence[Wheel], springs: Suspension, dt: float) -> None:
+    """Raise `WingmirrorError` unless the wheels can hold the body up, and hold it steady."""
+    load = sum(wheel.load for wheel in wheels)
+    if not 0.5 <= load <= 1.5:
+        raise WingmirrorError(
+            f"the loads of these wheels add up to {load:g}: give each its share of the body's "
+            "weight, so that they add up to 1"
+        )
+    sag = GRAVITY * (1 / load - springs.damping * dt) / springs.stiffness
+    if sag >= springs.travel:
+        raise WingmirrorError(
+            f"these springs sag by {sag:.2f} m, which is more than their travel of "
+            f"{springs.travel:g}: give more travel or more stiffness"
+        )
+    # Wheels that are far out turn the body more readily than they lift it.
+    solid, leverage = body.solid, load
+    if not solid.upright:
+        roll = sum(wheel.load * wheel.y**2 for wheel in wheels) / solid.inertia[0]
+        pitch = sum(wheel.load * wheel.x**2 for wheel in wheels) / solid.inertia[1]
+        leverage = max(load, solid.mass * roll, solid.mass * pitch)
+    if leverage * (springs.stiffness * dt + 2 * springs.damping) * dt >= 4:
+        raise WingmirrorError(
+            "this suspension would shake its body ever harder: give less stiffness or damping, "
+            "or put the wheels nearer to the body"
+        )
 
 
 class Wheels:
@@ -57,6 +103,7 @@ class Wheels:
     def __init__(
         self, space: Space, body: Body, wheels: Sequence[Wheel], springs: Suspension, layers: int
     ) -> None:
+        _check_balance(body, wheels, springs, space.dt)
         controller = rapier.DynamicRayCastVehicleController(body.handle)
         controller.index_up_axis = 2
         controller.index_forward_axis = 0
@@ -99,10 +146,11 @@ class Wheels:
 
     def push(self, angle: float, force: float, braking: float) -> None:
         """Act on the body for one step. Forces are in newtons, in all; a driven wheel is free."""
-        if not hypot(angle, force, braking) < self._limit:
+        if not (hypot(force, braking) < self._limit and -pi <= angle <= pi and braking >= 0):
             raise WingmirrorError(
                 f"wheels cannot take an angle of {angle}, a force of {force} and braking of "
-                f"{braking}: give finite numbers, under {self._limit:,.0f}"
+                f"{braking}: give finite numbers: radians from -π to π, and newtons under "
+                f"{self._limit:,.0f}, with braking of 0 or more"
             )
         controller = self._controller
         if angle != self._angle:

@@ -19,7 +19,7 @@ from wingmirror.city.ambient.plane import Mask
 from wingmirror.city.ambient.traffic.lanes import DRIVING, LaneTracks
 from wingmirror.city.rules.input import CONTROL_STEP, Input
 from wingmirror.city.rules.vehicles.driving import steering_lock
-from wingmirror.city.rules.vehicles.specs import HANDLING
+from wingmirror.city.rules.vehicles.handling import HANDLING
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.columns import Floats, Ints
 from wingmirror.engine import GRAVITY, Entity, World

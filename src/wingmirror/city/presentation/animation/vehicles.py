@@ -6,6 +6,7 @@ import numpy as np
 
 from wingmirror.city.presentation import palette
 from wingmirror.city.presentation.models.vehicles import (
+    DOORS,
     FLAT_SAG,
     LID_OPTIONS,
     LIDS,
@@ -19,6 +20,7 @@ from wingmirror.city.presentation.models.vehicles import (
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
+from wingmirror.city.rules.vehicles.vehicle import Vehicle, model_spec_of
 from wingmirror.engine import Kind
 from wingmirror.viewer.camera import Raycast
 from wingmirror.viewer.render.instancing import (
@@ -54,10 +56,15 @@ _TAIL_LAMPS = np.array([palette.TAIL_LAMP, palette.BRAKE_LAMP])
 
 class VehiclePoser:
     def __init__(self, kinds: Sequence[Kind], raycast: Raycast) -> None:
-        model_specs = [MODEL_SPECS.get(kind.name, MODEL_SPECS["car"]) for kind in kinds]
+        model_specs = [
+            model_spec_of(kind) if issubclass(kind.cls, Vehicle) else MODEL_SPECS["car"]
+            for kind in kinds
+        ]
         self.has_health = np.array([issubclass(kind.cls, CityVehicle) for kind in kinds])
         self._raycast = raycast
-        self._seats = [np.reshape(model_spec.seats, (-1, 3))[:, :2] for model_spec in model_specs]
+        self._seats = [
+            np.reshape(model_spec.seats, (-1, 3))[:DOORS, :2] for model_spec in model_specs
+        ]
         self._radii = np.array([model_spec.wheel_radius for model_spec in model_specs])
         # Where each wheel meets the road, and the body's half length and half width, by kind.
         self.treads = np.array(

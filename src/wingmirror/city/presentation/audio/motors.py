@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
+from wingmirror.city.rules.vehicles.vehicle_spec import ModelSpec
 from wingmirror.columns import Floats
 from wingmirror.viewer.audio.synthesis import SAMPLE_RATE, as_loop, band_pass, resonate
 
@@ -70,6 +72,13 @@ MOTORS = {
     "van": Motor(4, 850, 4400, 5, (90, 200, 700), 0.25, 0.85),
     "truck": Motor(6, 650, 2700, 6, (62, 150, 430), 0.3, 1.0),
 }
+
+
+def motor_for(model_spec: ModelSpec) -> str:
+    """Return the name of a vehicle's motor: its own, or that of the one most like it in mass."""
+    if model_spec.name in MOTORS:
+        return model_spec.name
+    return min(MOTORS, key=lambda name: abs(math.log(MODEL_SPECS[name].mass / model_spec.mass)))
 
 
 def engine_clips(motor: Motor, random: np.random.Generator) -> tuple[Floats, Floats]:

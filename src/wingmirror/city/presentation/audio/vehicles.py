@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wingmirror.city.presentation.audio.clips import FLAP_RATE
-from wingmirror.city.presentation.audio.motors import MOTORS
+from wingmirror.city.presentation.audio.motors import MOTORS, motor_for
 from wingmirror.city.rules.vehicles.city_vehicle import Condition
-from wingmirror.city.rules.vehicles.specs import HANDLING, MODEL_SPECS, ModelSpec
-from wingmirror.city.rules.vehicles.vehicle import Vehicle
+from wingmirror.city.rules.vehicles.handling import HANDLING
+from wingmirror.city.rules.vehicles.vehicle import Vehicle, model_spec_of
+from wingmirror.city.rules.vehicles.vehicle_spec import ModelSpec
 from wingmirror.columns import Floats
 from wingmirror.engine import Frame, Kind
 from wingmirror.vectors import ZERO, heading_of
@@ -75,7 +76,7 @@ def _follow(value: float, goal: float, rate: float, dt: float) -> float:
 class VehicleSounds:
     def __init__(self, kinds: Sequence[Kind]) -> None:
         self._model_specs = [
-            MODEL_SPECS.get(kind.name) if issubclass(kind.cls, Vehicle) else None for kind in kinds
+            model_spec_of(kind) if issubclass(kind.cls, Vehicle) else None for kind in kinds
         ]
         self._is_vehicle = np.array([model_spec is not None for model_spec in self._model_specs])
         self._heard: dict[int, _HeardVehicle] = {}
@@ -121,9 +122,7 @@ class VehicleSounds:
                 heard = _HeardVehicle(generation, model_spec, pose[:3], speed)
             heard.throttle, heard.brake, heard.handbrake = controls
             heard.flats = int(flats).bit_count()
-            heard.runs = (
-                number in driven and condition == Condition.SOUND and model_spec.name in MOTORS
-            )
+            heard.runs = number in driven and condition == Condition.SOUND and model_spec.pull > 0
             self._heard[number] = heard
 
     def add_sounds(self, mix: Mix, frame: Frame, dt: float) -> None:
@@ -176,7 +175,7 @@ def _tyres(mix: Mix, number: int, heard: _HeardVehicle) -> None:
 
 
 def _rev(heard: _HeardVehicle, ahead: float, pedal: float, dt: float) -> None:
-    model_spec, motor = heard.model_spec, MOTORS[heard.model_spec.name]
+    model_spec, motor = heard.model_spec, MOTORS[motor_for(heard.model_spec)]
     share = ahead / model_spec.top_speed if ahead >= 0 else -ahead * SOUNDS.reverse_share * pedal
     gear = motor.next_gear(heard.gear, share, pedal) if ahead >= 0 else 0
     heard.shifting = SOUNDS.shift_seconds if gear > heard.gear else heard.shifting - dt
@@ -187,7 +186,7 @@ def _rev(heard: _HeardVehicle, ahead: float, pedal: float, dt: float) -> None:
 
 
 def _engine(mix: Mix, number: int, heard: _HeardVehicle) -> None:
-    motor = MOTORS[name := heard.model_spec.name]
+    motor = MOTORS[name := motor_for(heard.model_spec)]
     revs, pitch = heard.rpm / motor.red_line_rpm, heard.rpm / motor.clip_rpm
     note = motor.loudness * (0.4 + 0.3 * revs + 0.3 * heard.load)
     rasp = motor.loudness * (0.15 + 0.85 * heard.load) * (0.3 + 0.7 * revs)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.city.presentation import palette
-from wingmirror.city.rules.vehicles.specs import HITCH_HEIGHT, BodyBlock, ModelSpec
+from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
+from wingmirror.city.rules.vehicles.vehicle_spec import HITCH_HEIGHT, BodyBlock, ModelSpec
 from wingmirror.viewer.render.models import (
     Finish,
     JointMotion,
@@ -29,6 +30,7 @@ WHEEL_SPIN, STEERING, SPRINGS, LIDS = 1, 2, (3, 4, 5, 6), (7, 8, 9, 10, 11)
 # The "lids" are the four doors and then the trunk, each with an option bit that shows it. The four
 # lowest bits are flat tyres.
 LID_OPTIONS = (16, 32, 64, 128, 256)
+DOORS = 4
 PAINT_TINT, TAIL_LAMP_TINT = 1, 2
 
 PAINT = MeshPart(finish=Finish.GLOSS, tint=PAINT_TINT)
@@ -71,6 +73,22 @@ STYLES = {
 }
 
 
+def _style_of(model_spec: ModelSpec) -> BodyStyle:
+    """Return a vehicle's own style, or else one that suits the shape of its blocks."""
+    body, cabin = model_spec.blocks[:2]
+    if model_spec.name in STYLES and MODEL_SPECS[model_spec.name].blocks == model_spec.blocks:
+        return STYLES[model_spec.name]
+    length, height = cabin.front - cabin.back, cabin.top - cabin.bottom
+    if len(model_spec.blocks) > 2:
+        return STYLES["truck"]._replace(waist=0.38 * height, panelled=0.2 * length)
+    if length > 0.7 * (body.front - body.back):
+        return BodyStyle(0.05, 0, 0.3, 0.1, waist=0.25 * height)
+    usual = BodyStyle()
+    return usual._replace(
+        screen_rake=min(usual.screen_rake, length / 3), rear_rake=min(usual.rear_rake, length / 3)
+    )
+
+
 def glasshouse(cabin: BodyBlock, style: BodyStyle) -> tuple[np.ndarray, np.ndarray]:
     """Return the outlines of the cabin at the bottom and at the top of its windows."""
     back, half = cabin.back + style.panelled, cabin.width / 2
@@ -88,9 +106,9 @@ def vehicle_model(model_spec: ModelSpec) -> Model:
     near, far, glass = MeshBuilder(), MeshBuilder(), MeshBuilder()
     if len(model_spec.blocks) == 1:
         for mesh in (near, far):
-            _open_trailer(mesh, model_spec)
+            (_open_car if model_spec.seats else _open_trailer)(mesh, model_spec)
     else:
-        style = STYLES.get(model_spec.name, BodyStyle())
+        style = _style_of(model_spec)
         _body(near, model_spec, style, arches=True)
         _body(far, model_spec, style, arches=False)
         _fittings(near, model_spec, style)
@@ -100,7 +118,7 @@ def vehicle_model(model_spec: ModelSpec) -> Model:
             _cabin(mesh, panes, model_spec.blocks[1], style)
             for load in model_spec.blocks[2:]:
                 _load(mesh, load)
-        _extras(near, model_spec)
+        _extras(near, model_spec, style)
         add_doors(near, model_spec, style)
         add_trunk(near, model_spec, style)
     add_wheels(near, far, model_spec)
@@ -212,11 +230,12 @@ def _interior(mesh: MeshBuilder, model_spec: ModelSpec, style: BodyStyle) -> Non
         mesh.box(seat, back, (y - 0.11, y + 0.11), (z + 0.52, z + 0.7))
 
 
-def _extras(mesh: MeshBuilder, model_spec: ModelSpec) -> None:
+def _extras(mesh: MeshBuilder, model_spec: ModelSpec, style: BodyStyle) -> None:
     """Add the details that tell one type of vehicle from another at a glance."""
     body, cabin = model_spec.blocks[:2]
     half = body.width / 2
-    if model_spec.name == "coupe":
+    name = model_spec.name if style is STYLES.get(model_spec.name) else ""
+    if name == "coupe":
         mesh.box(TRIM, (body.back, body.back + 0.26), either_side(half - 0.1), (0.96, 0.99))
     for side in (1, -1):
         sill = (
@@ -225,19 +244,19 @@ def _extras(mesh: MeshBuilder, model_spec: ModelSpec) -> None:
         )
         skin = (side * (half - 0.1), side * (half + 0.008))
         mesh.box(TRIM, sill, skin, (body.bottom - 0.01, body.bottom + 0.09))
-        if model_spec.name == "coupe":
+        if name == "coupe":
             stay = (side * 0.5, side * 0.54)
             mesh.box(TRIM, (body.back + 0.1, body.back + 0.2), stay, (body.top - 0.1, 0.96))
             mesh.box(PANEL, (-0.78, 0.05), (side * 0.05, side * 0.2), (1.2, cabin.top + 0.004))
-        elif model_spec.name == "hatchback":
+        elif name == "hatchback":
             rail = (side * 0.5, side * 0.55)
             mesh.box(
                 TRIM, (cabin.back + 0.3, cabin.front - 0.55), rail, (cabin.top, cabin.top + 0.05)
             )
-        elif model_spec.name == "van":
+        elif name == "van":
             flank = (side * (cabin.width / 2 - 0.02), side * (cabin.width / 2 + 0.006))
             mesh.box(PANEL, (cabin.back + 0.3, 0.1), flank, (1.4, 1.85))
-        elif model_spec.name == "truck":
+        elif name == "truck":
             lamp = (side * 0.5, side * 0.75)
             beacon = MeshPart(palette.MARKER, Finish.LAMP)
             mesh.box(beacon, (3.0, 3.1), lamp, (cabin.top, cabin.top + 0.08))
@@ -250,6 +269,31 @@ def _load(mesh: MeshBuilder, load: BodyBlock) -> None:
     mesh.box(PAINT, stripe, either_side(half + 0.01), (load.bottom + 0.5, load.bottom + 1.0))
     seam = (load.back - 0.01, load.back)
     mesh.box(TRIM, seam, either_side(0.02), (load.bottom + 0.05, load.top - 0.05))
+
+
+def _open_car(mesh: MeshBuilder, model_spec: ModelSpec) -> None:
+    """Add a body with no cabin, such as a kart's: a wedge between the wheels, and its seats."""
+    body, radius = model_spec.blocks[0], model_spec.wheel_radius
+    length, height, half = body.front - body.back, body.top - body.bottom, body.width / 2
+    inner = max(outer_face(model_spec) - _tyre_width(radius) - 0.02, half / 2)
+    deck = min(max(model_spec.seats[0][2], body.bottom + height / 3), body.top)
+    dash = min(max(seat[0] for seat in model_spec.seats) + 0.45, body.front - 0.15 * length)
+    floor = (body.bottom, body.bottom + height / 4)
+    mesh.box(PAINT, (body.back, dash), either_side(inner), (body.bottom, deck))
+    foot = rectangle((dash, body.front), either_side(inner), floor[1])
+    cowl = rectangle((dash, dash + 0.08 * length), either_side(inner / 2), body.top)
+    mesh.solid(PAINT, [foot, cowl])
+    mesh.box(TRIM, (dash, body.front), either_side(inner), floor)
+    for end, out in ((body.front, 1), (body.back, -1)):
+        mesh.box(TRIM, (end - out * 0.05 * length, end + out * 0.01), either_side(half), floor)
+    pod = (model_spec.axles[1] + 1.3 * radius, model_spec.axles[0] - 1.3 * radius)
+    for side in (1, -1):
+        mesh.box(PAINT, pod, (side * inner, side * half), (body.bottom, deck))
+        lamp = (side * inner / 2, side * inner)
+        mesh.box(TAIL_LAMP, (body.back - 0.02, body.back), lamp, (floor[1], floor[1] + height / 6))
+    for x, y, z in model_spec.seats:
+        back = (x - 0.26, x - 0.16), (y - 0.2, y + 0.2), (min(z, deck), z + 0.42)
+        mesh.box(MeshPart(palette.UPHOLSTERY), *back)
 
 
 def _open_trailer(mesh: MeshBuilder, model_spec: ModelSpec) -> None:
@@ -277,8 +321,8 @@ def add_doors(mesh: MeshBuilder, model_spec: ModelSpec, style: BodyStyle) -> Non
     body, cabin = model_spec.blocks[:2]
     foot, head = glasshouse(cabin, style)
     waist, top, half = foot[0, 2], head[0, 2], body.width / 2
-    for number, (x, y, z) in enumerate(model_spec.seats):
-        side, option = float(np.sign(y)), LID_OPTIONS[number]
+    for number, (x, y, z) in enumerate(model_spec.seats[:DOORS]):
+        side, option = -1.0 if y < 0 else 1.0, LID_OPTIONS[number]
         back, front = x - 0.25, x + (0.8 if number < 2 else 0.56)
         sill = max(body.bottom + 0.1, z - 0.3)
         hinge = Pivot(front, side * half, 0, LIDS[number], JointMotion.SWIVEL)
@@ -323,13 +367,17 @@ def add_trunk(mesh: MeshBuilder, model_spec: ModelSpec, style: BodyStyle) -> Non
         mesh.solid(lid, [opening + 0.004 * outward, opening + 0.04 * outward])
 
 
+def _tyre_width(radius: float) -> float:
+    return min(TYRE_WIDTH, 1.3 * radius)
+
+
 def outer_face(model_spec: ModelSpec) -> float:
-    return max(model_spec.track + TYRE_WIDTH, model_spec.width + 0.02) / 2
+    return max(model_spec.track + _tyre_width(model_spec.wheel_radius), model_spec.width + 0.02) / 2
 
 
 def wheel_places(model_spec: ModelSpec) -> np.ndarray:
     """Return the x and y of four wheels. A trailer's two count as the rear pair, and come twice."""
-    y = outer_face(model_spec) - TYRE_WIDTH / 2
+    y = outer_face(model_spec) - _tyre_width(model_spec.wheel_radius) / 2
     return np.array(
         [(x, side * y) for x in (model_spec.axles[0], model_spec.axles[-1]) for side in (1, -1)]
     )
@@ -348,7 +396,7 @@ def add_wheels(near: MeshBuilder, far: MeshBuilder, model_spec: ModelSpec) -> No
 
 
 def _wheel(mesh: MeshBuilder, radius: float, axle: float, y: float, number: int) -> None:
-    side, middle = np.sign(y), (axle, y, radius)
+    side, middle, width = np.sign(y), (axle, y, radius), _tyre_width(radius)
     joints = (
         Pivot(*middle, WHEEL_SPIN),
         Pivot(*middle, STEERING if number < 2 else 0, JointMotion.SWIVEL),
@@ -357,10 +405,10 @@ def _wheel(mesh: MeshBuilder, radius: float, axle: float, y: float, number: int)
     rubber = MeshPart(palette.RUBBER, joints=joints)
 
     def disc(size: float, out: float, sides: int = 14) -> np.ndarray:
-        x, down, z = circle(size * radius, out + TYRE_WIDTH / 2, sides).T
+        x, down, z = circle(size * radius, out + width / 2, sides).T
         return np.column_stack([axle + x, y + side * z, radius - side * down])
 
-    tyre = [disc(1, -TYRE_WIDTH), disc(1, -0.03), disc(0.88, 0)]
+    tyre = [disc(1, -width), disc(1, -0.03), disc(0.88, 0)]
     mesh.solid(replace(rubber, option=-(1 << number)), tyre)
     # A flat tyre is squashed at the bottom, and so does not turn with its rim.
     for ring in tyre:

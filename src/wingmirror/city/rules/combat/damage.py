@@ -8,7 +8,7 @@ from wingmirror.city.rules.people.injuries import hurt
 from wingmirror.city.rules.people.person import Person
 from wingmirror.city.rules.vehicles.boarding import bail_out
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle, Condition
-from wingmirror.city.rules.vehicles.specs import HANDLING
+from wingmirror.city.rules.vehicles.handling import HANDLING
 from wingmirror.engine import TICK_RATE, Entity, Mode, World
 
 

@@ -7,7 +7,7 @@ moves in the frame of whatever that ray finds, so a moving floor carries it, in 
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
-from math import atan2, copysign, hypot, remainder, tau
+from math import atan2, copysign, hypot, remainder, sqrt, tau
 
 from wingmirror.city.rules.collision import PEOPLE, SUPPORT, VEHICLES
 from wingmirror.city.rules.input import CONTROL_STEP, Input
@@ -19,12 +19,14 @@ from wingmirror.engine import (
     Entity,
     Kind,
     Solid,
+    WingmirrorError,
     World,
     choice,
     flag,
     real,
     whole,
 )
+from wingmirror.errors import check_number
 from wingmirror.vectors import ZERO, Vec, from_spin, rotate
 
 
@@ -66,6 +68,18 @@ class Gait:
 GAIT = Gait()
 OUTFITS = 16
 FULL_HEALTH = 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WalkingKind(Kind):
+    """The kind of a person who has a gait of their own."""
+
+    gait: Gait
+
+
+def gait_of(kind: Kind) -> Gait:
+    """Return the gait of a kind whose class is `Person`."""
+    return kind.gait if isinstance(kind, WalkingKind) else GAIT
 
 
 class Stance(IntEnum):
@@ -124,7 +138,8 @@ class Person(Entity):
         """Return the speed (m/s) at which the person is trying to move."""
         if self.stance != STANDING:
             return 0.0
-        pace = GAIT.sprint_speed if self.sprint else GAIT.walk_speed
+        gait = gait_of(self.spec)
+        pace = gait.sprint_speed if self.sprint else gait.walk_speed
         return min(hypot(self.move_x, self.move_y), 1.0) * pace
 
     def on_placed(self, world: World) -> None:
@@ -154,6 +169,59 @@ _DOG_SOLID = replace(_STANDING_SOLID, parts=(Capsule(0.22),), mass=20)
 DOG = Kind("dog", Person, _DOG_SOLID, clearance=0.23, wake_speed=0.3, on_foot=True)
 # Cars and people pass over someone who is lying down.
 _LYING_SOLID = replace(_STANDING_SOLID, parts=(Capsule(0.15),), hits=STATIC)
+
+
+def person_kind(
+    name: str,
+    cls: type[Person] = Person,
+    *,
+    walk_speed: float = GAIT.walk_speed,
+    sprint_speed: float | None = None,
+    jump_height: float | None = None,
+) -> Kind:
+    """Return a kind like `PERSON`, with its own speeds (m/s) and jump (m). `cls` may add fields."""
+    if not (isinstance(cls, type) and issubclass(cls, Person)):
+        raise WingmirrorError(f"the class of the person {name!r} must derive from Person")
+    whose, unit = f"of the person {name!r}", "metres a second"
+    walk_speed = check_number(f"the walk_speed {whose}", walk_speed, 0.5, 30, unit)
+    if sprint_speed is None:
+        sprint_speed = min(GAIT.sprint_speed * (walk_speed / GAIT.walk_speed), 30)
+    sprint_speed = check_number(f"the sprint_speed {whose}", sprint_speed, walk_speed, 30, unit)
+    # Someone faster gets up to speed, and stops, in the same time.
+    haste = max(walk_speed / GAIT.walk_speed, sprint_speed / GAIT.sprint_speed, 1.0)
+    gait = replace(
+        GAIT,
+        walk_speed=walk_speed,
+        sprint_speed=sprint_speed,
+        ground_acceleration=GAIT.ground_acceleration * haste,
+        air_acceleration=GAIT.air_acceleration * haste,
+        leg_speed=GAIT.leg_speed * haste,
+        carry_speed=GAIT.carry_speed * haste,
+    )
+    if jump_height == 0:
+        gait = replace(gait, jump_speed=0.0)
+    elif jump_height is not None:
+        height = check_number(f"the jump_height {whose}", jump_height, 0.3, 20, "0, or metres")
+        # The first tick of a jump has no gravity in it.
+        half_tick = GRAVITY * DT / 2
+        gait = replace(
+            gait,
+            jump_speed=sqrt(2 * GRAVITY * height + half_tick**2) - half_tick,
+            step_down=min(GAIT.step_down, 0.4 * height),
+            carry_height=max(GAIT.carry_height, height + 0.8),
+        )
+    if gait.jump_speed:
+        # Legs that were as fast as the jump would pull it back to the ground.
+        gait = replace(gait, leg_speed=min(gait.leg_speed, gait.jump_speed / 2))
+    return WalkingKind(
+        name,
+        cls,
+        PERSON.solid,
+        clearance=PERSON.clearance,
+        wake_speed=PERSON.wake_speed,
+        on_foot=True,
+        gait=gait,
+    )
 
 
 @cache
@@ -187,17 +255,19 @@ def _floor_motion(floor: Entity, point: Vec) -> tuple[Vec, float]:
 
 def walk(world: World) -> None:
     """Set the velocity of every awake person from their controls and the ground under them."""
-    ray, airborne_speed = world.space.ray, GAIT.leg_speed + 0.1
+    ray = world.space.ray
     for person in world.awake(Person):
+        gait = gait_of(person.spec)
+        airborne_speed = gait.leg_speed + 0.1
         body, (x, y, z, _, _, _, _, vx, vy, vz, _, _, _) = person.body, person.state
         if body.disturbed:
             vx, vy, vz = body.motion()[:3]
         height = person.height
-        reach = height + max(GAIT.carry_height, -vz * DT)
+        reach = height + max(gait.carry_height, -vz * DT)
         ground = ray((x, y, z), (0.0, 0.0, -1.0), reach, SUPPORT & body.solid.hits)
         floor, carried, yaw_rate = None, ZERO, 0.0
         if ground is not None:
-            if ground.normal[2] <= GAIT.footing:
+            if ground.normal[2] <= gait.footing:
                 ground = None
             elif ground.key is not None:
                 floor, foot = world[ground.key], (x, y, z - ground.distance)
@@ -208,32 +278,32 @@ def walk(world: World) -> None:
 
         pace = person.effort()
         # A person stands on the ground, or lands on it within this tick, or is in the air.
-        below = GAIT.step_down if vz > -airborne_speed else -vz * DT
+        below = gait.step_down if vz > -airborne_speed else -vz * DT
         if ground is not None and vz <= airborne_speed and ground.distance <= height + below:
-            most = (GAIT.sliding_drag if person.is_lying else GAIT.ground_acceleration) * DT
+            most = (gait.sliding_drag if person.is_lying else gait.ground_acceleration) * DT
             if floor is not None:
                 world.space.press(floor.body, body.solid.mass * GRAVITY, foot)
             if vz < -airborne_speed:
                 world.emit("land", person, -vz / 12)
             short = height - ground.distance
-            vz = short * GAIT.leg_stiffness / DT if abs(short) > GAIT.leg_slack else 0.0
+            vz = short * gait.leg_stiffness / DT if abs(short) > gait.leg_slack else 0.0
             nx, ny, nz = ground.normal
             vz -= (nx * vx + ny * vy) / nz
-            if abs(vz) > GAIT.leg_speed:
-                vz = copysign(GAIT.leg_speed, vz)
-            if person.jumping and not person.is_lying:
-                vz = GAIT.jump_speed
+            if abs(vz) > gait.leg_speed:
+                vz = copysign(gait.leg_speed, vz)
+            if person.jumping and gait.jump_speed and not person.is_lying:
+                vz = gait.jump_speed
                 world.emit("jump", person)
         else:
-            most = GAIT.air_acceleration * DT if pace else 0.0
+            most = gait.air_acceleration * DT if pace else 0.0
             vz -= GRAVITY * DT
-            if hypot(vx, vy) > GAIT.carry_speed:
+            if hypot(vx, vy) > gait.carry_speed:
                 # The floor is only passing underneath, so the person steers in the world's frame.
                 vx, vy, vz = vx + carried[0], vy + carried[1], vz + carried[2]
                 carried, yaw_rate = ZERO, 0.0
-            elif (floor_speed := hypot(carried[0], carried[1])) > GAIT.moving_floor:
+            elif (floor_speed := hypot(carried[0], carried[1])) > gait.moving_floor:
                 # Air control keeps up with a floor that speeds up, with enough more for its turn.
-                most = (GAIT.air_acceleration + abs(yaw_rate) * floor_speed) * DT
+                most = (gait.air_acceleration + abs(yaw_rate) * floor_speed) * DT
         person.jumping = False
 
         scale = pace / hypot(person.move_x, person.move_y) if pace else 0.0

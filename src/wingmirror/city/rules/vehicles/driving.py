@@ -8,13 +8,13 @@ from math import atan, copysign, dist, hypot
 
 from wingmirror.city.rules.collision import PEOPLE, SUPPORT, VEHICLES
 from wingmirror.city.rules.people.person import STANDING, Person
-from wingmirror.city.rules.vehicles.specs import HANDLING, MODEL_SPECS, ModelSpec
-from wingmirror.city.rules.vehicles.vehicle import ANGLE_STEP, Vehicle
+from wingmirror.city.rules.vehicles.handling import HANDLING
+from wingmirror.city.rules.vehicles.vehicle import ANGLE_STEP, Vehicle, model_spec_of
+from wingmirror.city.rules.vehicles.vehicle_spec import ModelSpec
 from wingmirror.engine import (
     DT,
     GRAVITY,
     STATIC,
-    Suspension,
     Wheel,
     Wheels,
     World,
@@ -29,11 +29,14 @@ def _wheel_layout(model_spec: ModelSpec, handbrake: bool, flat_tyres: int) -> tu
     """Return each wheel's position, share of the load and grip."""
     radius, tyres = model_spec.wheel_radius, model_spec.tyres
     rear = HANDLING.handbrake_grip if handbrake else HANDLING.rear_grip
-    kept = [HANDLING.flat_grip if flat_tyres >> tyre & 1 else 1.0 for tyre in range(4)]
+    kept = [
+        model_spec.grip_scale * (HANDLING.flat_grip if flat_tyres >> tyre & 1 else 1.0)
+        for tyre in range(4)
+    ]
     back = model_spec.axles[-1]
     if len(model_spec.axles) == 2:
-        grip = HANDLING.front_grip
-        front = [Wheel(*tyres[i], radius, 0.25, grip * kept[i], True) for i in (0, 1)]
+        grip, load = HANDLING.front_grip, back / (back - model_spec.axles[0]) / 2
+        front = [Wheel(*tyres[i], radius, load, grip * kept[i], True) for i in (0, 1)]
     else:
         # A trailer's nose rests on a castor, which has no grip.
         reach = model_spec.hitch - 0.5
@@ -64,11 +67,8 @@ def _wheels(world: World, vehicle: Vehicle) -> Wheels:
     tangled = tangled or vehicle.is_derelict
     key = (vehicle.flat_tyres, vehicle.handbrake, tangled)
     if (wheels := vehicle.wheels.get(key)) is None:
-        model_spec = vehicle.model_spec
-        springs = Suspension(
-            HANDLING.stiffness, HANDLING.damping, HANDLING.travel, model_spec.ride_height
-        )
-        layout = _wheel_layout(model_spec, vehicle.handbrake, vehicle.flat_tyres)
+        springs = vehicle.model_spec.suspension
+        layout = _wheel_layout(vehicle.model_spec, vehicle.handbrake, vehicle.flat_tyres)
         support = STATIC if tangled else SUPPORT
         wheels = vehicle.wheels[key] = Wheels(world.space, vehicle.body, layout, springs, support)
     return wheels
@@ -77,14 +77,15 @@ def _wheels(world: World, vehicle: Vehicle) -> Wheels:
 def steering_lock(model_spec: ModelSpec, speed: float) -> float:
     """Return the front wheels' angle (rad) at full steering, which narrows with speed."""
     wheelbase = model_spec.axles[0] - model_spec.axles[-1]
-    return min(HANDLING.full_lock, atan(HANDLING.cornering * wheelbase / max(speed * speed, 1.0)))
+    cornering = HANDLING.cornering * model_spec.grip_scale
+    return min(HANDLING.full_lock, atan(cornering * wheelbase / max(speed * speed, 1.0)))
 
 
 def _turn_wheels(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> None:
     """Move the front wheels one tick towards the angle that the steering asks for."""
     lock = steering_lock(model_spec, speed / 2 if vehicle.handbrake else speed)
     angle = vehicle.wheel_angle
-    most = max(lock, abs(angle)) * DT / HANDLING.steering_seconds
+    most = max(max(lock, abs(angle)) * DT / HANDLING.steering_seconds, ANGLE_STEP)
     turn = vehicle.steer * lock - angle
     angle += most if turn > most else -most if turn < -most else turn
     vehicle.wheel_angle = round(angle / ANGLE_STEP) * ANGLE_STEP
@@ -97,9 +98,9 @@ def _pedals(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> tuple[floa
         vehicle.parked = False
     elif pace < HANDLING.walking_pace:
         vehicle.parked = True
-    braking = vehicle.brake * HANDLING.brakes
+    braking = vehicle.brake * model_spec.brakes
     if throttle * speed < 0 and pace > HANDLING.walking_pace:
-        braking = max(braking, abs(throttle) * HANDLING.brakes)
+        braking = max(braking, abs(throttle) * model_spec.brakes)
     if vehicle.handbrake:
         braking = max(braking, HANDLING.handbrake)
     drag = HANDLING.rolling_drag + HANDLING.drag_per_speed * pace
@@ -110,15 +111,18 @@ def _pedals(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> tuple[floa
         throttle *= 1 - HANDLING.flat_drag * vehicle.flat_tyres.bit_count()
     if throttle > 0:
         pull = model_spec.pull * (throttle - pace / model_spec.top_speed)
-        return (pull if pull > -drag else -drag), 0.0
-    return min(model_spec.pull * (throttle + pace / HANDLING.reverse_speed), drag), 0.0
+        most = model_spec.traction
+        return (most if pull > most else pull if pull > -drag else -drag), 0.0
+    pull = model_spec.pull * (throttle + pace / min(HANDLING.reverse_speed, model_spec.top_speed))
+    # To set off backwards tips the body as braking does.
+    return min(max(pull, -model_spec.brakes), drag), 0.0
 
 
 def drive(world: World) -> None:
     """Apply gravity, suspension, engine, brakes and steering to every awake vehicle."""
     for vehicle in world.awake(Vehicle):
         _, _, _, x, y, z, w, vx, vy, vz, _, _, _ = vehicle.state
-        model_spec, body = MODEL_SPECS[vehicle.spec.name], vehicle.body
+        model_spec, body = model_spec_of(vehicle.spec), vehicle.body
         if body.disturbed:
             vx, vy, vz = body.motion()[:3]
         # The velocity along the vehicle's forward axis, which is negative in reverse.

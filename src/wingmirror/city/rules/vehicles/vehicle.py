@@ -4,11 +4,14 @@ The server hitches and unhitches by setting `partner`, and each client then make
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import dist
 
 from wingmirror.city.rules.collision import VEHICLES
 from wingmirror.city.rules.input import CONTROL_STEP, Input
-from wingmirror.city.rules.vehicles.specs import HANDLING, HITCH_HEIGHT, MODEL_SPECS, ModelSpec
+from wingmirror.city.rules.vehicles import specs
+from wingmirror.city.rules.vehicles.handling import HANDLING
+from wingmirror.city.rules.vehicles.vehicle_spec import HITCH_HEIGHT, ModelSpec, VehicleSpec
 from wingmirror.engine import (
     MAX_ENTITIES,
     Box,
@@ -26,6 +29,22 @@ from wingmirror.vectors import NO_TURN, ZERO, Vec, compose, heading_of
 
 ANGLE_STEP = 1 / 4096
 PAINTS = 16
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WheeledKind(Kind):
+    """The kind of a vehicle, which knows the numbers that it was made from."""
+
+    model_spec: ModelSpec
+
+
+def model_spec_of(kind: Kind) -> ModelSpec:
+    """Return the numbers of a kind whose class is `Vehicle`."""
+    if not isinstance(kind, WheeledKind):
+        raise WingmirrorError(
+            f"the kind {kind.name!r} is a Vehicle with no wheels: make it with vehicle_kind"
+        )
+    return kind.model_spec
 
 
 class Vehicle(Entity):
@@ -72,7 +91,7 @@ class Vehicle(Entity):
 
     @property
     def model_spec(self) -> ModelSpec:
-        return MODEL_SPECS[self.spec.name]
+        return model_spec_of(self.spec)
 
     def control(self, controls: Input) -> None:
         self.throttle, self.steer = controls.throttle, controls.steer
@@ -142,11 +161,17 @@ class Vehicle(Entity):
             self.joined = other.joined = None
 
 
-def vehicle_kind(model: str, cls: type[Vehicle] = Vehicle) -> Kind:
-    """Return the kind for a vehicle model. `cls` may be a subclass that adds fields."""
-    if model not in MODEL_SPECS:
-        raise WingmirrorError(f"there is no vehicle {model!r}: use one of {', '.join(MODEL_SPECS)}")
-    model_spec = MODEL_SPECS[model]
+def vehicle_kind(model: str | VehicleSpec, cls: type[Vehicle] = Vehicle) -> Kind:
+    """Return the kind for a spec, or for a name in the city. `cls` may add fields to `Vehicle`."""
+    spec = specs.VEHICLES.get(model) if isinstance(model, str) else model
+    if not isinstance(spec, VehicleSpec):
+        raise WingmirrorError(
+            f"there is no vehicle {model!r}: use one of {', '.join(specs.VEHICLES)}, "
+            "or give a VehicleSpec"
+        )
+    if not (isinstance(cls, type) and issubclass(cls, Vehicle)):
+        raise WingmirrorError(f"the class of the vehicle {spec.name!r} must derive from Vehicle")
+    model_spec = spec.model_spec
     boxes = tuple(
         Box(
             ((block.front - block.back) / 2, block.width / 2, (block.top - block.bottom) / 2),
@@ -161,7 +186,10 @@ def vehicle_kind(model: str, cls: type[Vehicle] = Vehicle) -> Kind:
     # Slippery bodywork glances off walls and other cars instead of climbing them.
     solid = Solid(boxes, model_spec.mass, friction=0.25, layer=VEHICLES, falls=False, spin_drag=0.3)
     seats = tuple((x, y, z - model_spec.ride_height, *NO_TURN) for x, y, z in model_spec.seats)
-    return Kind(model_spec.name, cls, solid, clearance=model_spec.blocks[0].bottom, seats=seats)
+    clearance = model_spec.blocks[0].bottom
+    return WheeledKind(
+        spec.name, cls, solid, clearance=clearance, seats=seats, model_spec=model_spec
+    )
 
 
 # A person can drag a trailer this far (m) onto a tow ball.
