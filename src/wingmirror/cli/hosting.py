@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wingmirror.engine import Host, ListenerSettings, ServerSettings
 
 DEFAULT_HOST = "127.0.0.1"
+EVERY_ADDRESS = "0.0.0.0"
 # This port is unassigned, and below those that systems hand out to outgoing sockets.
 DEFAULT_PORT = 26570
 DEFAULT_MAX_PLAYERS = 128
@@ -30,6 +31,8 @@ class HostOptions:
     throwaway: bool = False
     # Whether anyone may join, with no secret.
     public: bool = False
+    # Whether to have the router forward the port from the internet.
+    upnp: bool = False
 
 
 def open_host(
@@ -68,6 +71,7 @@ def open_host(
         settings=settings,
         limits=limits,
         quic_process=quic_process,
+        upnp=options.upnp,
     )
     freeze_heap()
     return host

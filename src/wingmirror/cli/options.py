@@ -54,4 +54,11 @@ AdvertiseOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The address or DNS name that others reach the server by."),
 ]
+UpnpOption = Annotated[
+    bool | None,
+    typer.Option(
+        help="Host for the internet: have your router open the port, and invite by its address.",
+        show_default="off",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]

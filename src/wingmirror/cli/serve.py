@@ -14,6 +14,7 @@ from wingmirror.cli.hosting import (
     DEFAULT_HOST,
     DEFAULT_MAX_PLAYERS,
     DEFAULT_PORT,
+    EVERY_ADDRESS,
     HostOptions,
     open_host,
 )
@@ -24,6 +25,7 @@ from wingmirror.cli.options import (
     ForceOption,
     GameOption,
     LevelOption,
+    UpnpOption,
 )
 from wingmirror.cli.outputs import Output
 from wingmirror.cli.signals import StopRequest
@@ -79,6 +81,7 @@ def serve(
         ),
     ] = None,
     advertise: AdvertiseOption = None,
+    upnp: UpnpOption = None,
     game: GameOption = None,
     level: LevelOption = None,
     invite_file: Annotated[
@@ -180,6 +183,7 @@ def serve(
         "host": host,
         "port": port,
         "advertise": advertise,
+        "upnp": upnp,
         "game": game,
         "level": level,
         "invite_file": invite_file,
@@ -277,14 +281,16 @@ def _serve(
 def _open(settings: "ServeSettings") -> "Host":
     from wingmirror.engine.transport.listener_process import has_a_core_to_spare
 
+    default_host = EVERY_ADDRESS if settings.upnp else DEFAULT_HOST
     options = HostOptions(
         settings.game,
         settings.level,
-        DEFAULT_HOST if settings.host is None else settings.host,
+        default_host if settings.host is None else settings.host,
         DEFAULT_PORT if settings.port is None else settings.port,
         settings.advertise,
         settings.max_players,
         public=settings.public,
+        upnp=settings.upnp,
     )
     limits = settings.limits
     separate = has_a_core_to_spare() if settings.quic_process is None else settings.quic_process

@@ -77,6 +77,7 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     host: str | None = None
     port: Port | None = None
     advertise: str | None = None
+    upnp: bool = False
     public: bool = False
     max_players: Annotated[int, Meta(ge=1, le=512)] = _SERVER.max_players
     game: str | None = None

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from wingmirror.engine.runtime.stopwatch import Stopwatch, process_clock
 from wingmirror.engine.server import moderation
@@ -34,6 +34,9 @@ from wingmirror.engine.transport.listener_process import ListenerProcess
 from wingmirror.engine.transport.own_address import LOOPBACK, own_address
 from wingmirror.engine.transport.settings import ListenerSettings
 from wingmirror.errors import WingmirrorError
+
+if TYPE_CHECKING:
+    from wingmirror.engine.transport.port_mapping import PortMapping
 
 # This is ten minutes of ticks.
 _KEPT_TICK_COSTS = 36_000
@@ -102,8 +105,10 @@ class Host:
         invite: Invite,
         local_invite: Invite,
         save_secret: Callable[[str], None] | None = None,
+        mapping: "PortMapping | None" = None,
+        advertised: str | None = None,
     ) -> None:
-        self.invite = str(invite)
+        self._invite, self._mapping, self._advertised = invite, mapping, advertised
         # This is for a client on this machine, which may not reach the advertised address.
         self.local_invite = str(local_invite)
         # Seconds of this process's CPU time for each recent tick, from receiving to sending.
@@ -124,6 +129,14 @@ class Host:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def invite(self) -> str:
+        """The invite for others. With `upnp` it has the router's address and port as they are."""
+        if (mapping := self._mapping) is None:
+            return str(self._invite)
+        host = self._advertised or mapping.public_address
+        return str(replace(self._invite, host=host, port=mapping.public_port))
 
     @property
     def world(self) -> World:
@@ -156,6 +169,8 @@ class Host:
                 self._deliver_goodbyes()
         finally:
             self._listener.close(time.perf_counter())
+            if self._mapping is not None:
+                self._mapping.close()
 
     def players(self) -> list[PlayerInfo]:
         """Return every player who holds a slot, whether loading, playing or away."""
@@ -188,7 +203,7 @@ class Host:
         if self._save_secret is not None:
             self._save_secret(secret)
         self.server.admission.secret = secret
-        self.invite = str(replace(Invite.parse(self.invite), secret=secret))
+        self._invite = replace(self._invite, secret=secret)
         self.local_invite = str(replace(Invite.parse(self.local_invite), secret=secret))
         return self.invite
 
@@ -249,12 +264,14 @@ def open_server(
     limits: ListenerSettings = ListenerSettings(),  # noqa: B008 - frozen
     bans_file: Path | str | None = None,
     quic_process: bool = False,
+    upnp: bool = False,
 ) -> Host:
     """Build the world and listen on a UDP port, or with port 0 on any free one.
 
     `advertise` is the address or DNS name for the invite. With `keep_identity`, the certificate is
     kept on disk, so that an invite outlives a restart, and the bans are kept beside it. With
-    `quic_process`, a second process does the work of QUIC and the socket.
+    `quic_process`, a second process does the work of QUIC and the socket. With `upnp`, the home
+    router is asked to forward the port until the host closes, and the invite has its address.
     """
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     host = checked_host(host, "host")
@@ -274,6 +291,10 @@ def open_server(
     listener = (ListenerProcess if quic_process else Listener)(host, port, own, limits)
     try:
         endpoint = identity.endpoint_of(*listener.address[:2])
+        if upnp:
+            from wingmirror.engine.transport.port_mapping import PortMapping, address_to_map
+
+            mapped_address = address_to_map(listener.address[0])
         server = Server(
             game,
             level,
@@ -291,6 +312,8 @@ def open_server(
                 if has_earlier_invites
                 else own.secret(endpoint)
             )
+        # This comes last, so that a start that fails or is cut short leaves no port open.
+        mapping = PortMapping(mapped_address, listener.address[1]) if upnp else None
     except BaseException:
         listener.close(time.perf_counter())
         raise
@@ -300,4 +323,5 @@ def open_server(
         host, address = own_address(), "::1" if ":" in address else LOOPBACK
     local = Invite(address, port, own.fingerprint, admission.secret or "")
     save_secret = partial(identity.store_secret, path, endpoint) if keep_identity else None
-    return Host(server, listener, replace(local, host=advertised or host), local, save_secret)
+    invite = replace(local, host=advertised or host)
+    return Host(server, listener, invite, local, save_secret, mapping, advertised)
