@@ -103,8 +103,10 @@ class TruePair(NamedTuple):
 
     def collides(self) -> bool:
         """Return whether physics keeps them apart."""
-        a, b = self.first.body.solid, self.second.body.solid
-        return bool(a.layer & b.hits and b.layer & a.hits and (self.truth.carriers < 0).all())
+        a, b = self.first.body, self.second.body
+        if (a.is_immovable and b.is_immovable) or not a.solid.collides_with(b.solid):
+            return False
+        return bool((self.truth.carriers < 0).all())
 
     def touches(self) -> bool:
         """Return whether, in every tick, one rides in the other, stands on it or is against it."""

@@ -1,11 +1,13 @@
 """How far apart two solids are, or how deep they overlap, by separating axes."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
 
 from wingmirror.columns import Floats
-from wingmirror.engine.physics.shapes import Box, Capsule, Solid
+from wingmirror.engine.physics.body import faces_of
+from wingmirror.engine.physics.shapes import Box, Capsule, Part, Solid
 
 # Rounds of the search for two parts' nearest points. Upright parts need only two.
 _SEARCH_ROUNDS = 4
@@ -25,14 +27,33 @@ def _axes_of(poses: Floats) -> Floats:
     return axes
 
 
-class _PlacedPart:
-    """One part in many poses, as a box with a skin around it. A capsule's box is only a line."""
+@cache
+def _other_normals(part: Part) -> Floats:
+    """Return the normals, in the solid's axes, of a part's faces if those are not a box's."""
+    if isinstance(part, Box | Capsule):
+        return np.zeros((0, 3))
+    a, b, c = faces_of(part).transpose(1, 0, 2)
+    normals = np.cross(b - a, c - a)
+    return np.unique((normals / np.linalg.norm(normals, axis=1)[:, None]).round(6), axis=0)
 
-    def __init__(self, part: Box | Capsule, poses: Floats) -> None:
-        self.axes = _axes_of(poses)
-        self.centres = poses[:, :3] + np.array(part.centre) @ self.axes
+
+class _PlacedPart:
+    """One part in many poses: its corners with a skin around them, and the box around those.
+
+    A capsule's corners are only the ends of a line.
+    """
+
+    def __init__(self, part: Part, poses: Floats) -> None:
+        solid_axes, own_axes = _axes_of(poses), _axes_of(np.array([(*part.centre, *part.turn)]))[0]
+        self.axes, self.normals = own_axes @ solid_axes, _other_normals(part) @ solid_axes
+        self.centres = poses[:, :3] + np.array(part.centre) @ solid_axes
         self.skin = part.radius if isinstance(part, Capsule) else 0.0
         self.half = np.array(part.half) - self.skin
+        if isinstance(part, Capsule):
+            corners = part.centre + np.outer((-1, 1), own_axes[2]) * part.half_height
+        else:
+            corners = np.array(part.corners)
+        self.corners = poses[:, None, :3] + corners @ solid_axes
 
     def nearest_to(self, points: Floats) -> Floats:
         local = np.einsum("nij,nj->ni", self.axes, points - self.centres).clip(
@@ -41,9 +62,10 @@ class _PlacedPart:
         nearest: Floats = self.centres + np.einsum("ni,nij->nj", local, self.axes)
         return nearest
 
-    def extent_along(self, directions: Floats) -> Floats:
-        extents: Floats = abs(directions @ self.axes.transpose(0, 2, 1)) @ self.half + self.skin
-        return extents
+    def span_along(self, directions: Floats) -> tuple[Floats, Floats]:
+        """Return where it begins and ends along each of some directions."""
+        along = directions @ self.corners.transpose(0, 2, 1)
+        return along.min(axis=2) - self.skin, along.max(axis=2) + self.skin
 
 
 def _part_separation(a: _PlacedPart, b: _PlacedPart) -> Floats:
@@ -51,11 +73,12 @@ def _part_separation(a: _PlacedPart, b: _PlacedPart) -> Floats:
     for _ in range(_SEARCH_ROUNDS):
         on_b = b.nearest_to(on_a := a.nearest_to(on_b))
     crossed = np.cross(a.axes[:, :, None], b.axes[:, None]).reshape(-1, 9, 3)
-    directions = np.concatenate((a.axes, b.axes, crossed, (on_b - on_a)[:, None]), axis=1)
+    faces = a.axes, b.axes, a.normals, b.normals
+    directions = np.concatenate((*faces, crossed, (on_b - on_a)[:, None]), axis=1)
     lengths = np.linalg.norm(directions, axis=2)
     directions /= np.maximum(lengths, _SHORTEST_AXIS)[:, :, None]
-    apart = abs(np.einsum("nij,nj->ni", directions, b.centres - a.centres))
-    apart -= a.extent_along(directions) + b.extent_along(directions)
+    (low_a, high_a), (low_b, high_b) = a.span_along(directions), b.span_along(directions)
+    apart = np.maximum(low_b - high_a, low_a - high_b)
     widest: Floats = np.where(lengths > _SHORTEST_AXIS, apart, -np.inf).max(axis=1)
     return widest
 

@@ -48,6 +48,7 @@ class ContactGroups:
         self._boxes = [_standing_box(kind) for kind in layout.kinds]
         self._radii = np.array([hypot(*box.half) + hypot(*box.centre) for box in self._boxes])
         self._can_move = layout.has_body & ~layout.fixed
+        self._can_move &= [not kind.solid.sensor for kind in layout.kinds]
 
     def grow(self, groups: Iterable[set[int]]) -> None:
         """Add to each group all that is in touch with it, directly or through others.

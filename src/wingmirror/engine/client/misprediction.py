@@ -65,7 +65,10 @@ class MispredictionCheck:
     def _agrees(self, prediction: _Prediction) -> bool:
         twin, state, values = prediction
         replica = self._replica
-        if twin.id not in replica or tuple(replica.states[twin.id].tolist()) != state:
+        if twin.id not in replica:
+            return False
+        # A mover's state follows from its fields.
+        if twin.spec.path is None and tuple(replica.states[twin.id].tolist()) != state:
             return False
         row = replica.rows[twin.id].tolist()
         owner = 0 if twin.owner is None else twin.owner.id + 1

@@ -8,12 +8,14 @@ from the interpolation buffer. A passenger can touch nothing, so for them all is
 What is not simply in the past has a track, which blends its pose between the two times and carries
 the offset that smooths corrections. Whatever happens to an entity with a track shows at once.
 
+A mover's pose is known at any tick, so it is in the present however far off it is.
+
 A predicted spawn has no past, and its provisional id may stand for another entity at the next
 tick, so it never has a track: it is drawn in the present for as long as it exists.
 """
 
 from dataclasses import dataclass, field
-from math import dist, hypot
+from math import dist, floor, hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +27,10 @@ from wingmirror.engine.client.interpolation import POSE, SPEED
 from wingmirror.engine.client.prediction import Predictor
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings, Remotes
-from wingmirror.engine.protocol.rows import CARRIER
+from wingmirror.engine.protocol.rows import CARRIER, KIND
 from wingmirror.engine.sim.entity import Entity, Kind
 from wingmirror.engine.sim.entity_states import Mode
+from wingmirror.engine.sim.movers import motion_between, pose_on_path
 from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import Pose, advance, between, compose
@@ -39,7 +42,7 @@ class Focus(NamedTuple):
     # The player's character, what it controls, and what is joined to that. A passenger has none.
     own: set[int]
     # The remotes that the player could touch by the time that a blend is over.
-    movers: set[int]
+    in_reach: set[int]
     # The dormant and the fixed among those, which need no track.
     obstacles: set[int]
     remotes: Remotes
@@ -75,6 +78,7 @@ class Timelines:
         self._buffer = replica.interpolation
         self._groups = ContactGroups(world, replica)
         self._settings = settings
+        self._has_path = np.array([kind.path is not None for kind in replica.layout.kinds])
         self.tracks: dict[int, Track] = {}
         self._wanted: set[int] = set()
         self._obstacles: set[int] = set()
@@ -104,11 +108,11 @@ class Timelines:
         self.own, self._shows_remotes = focus.own, bool(focus.own) and focus.remotes == "predicted"
         # A snapshot that has overtaken the prediction takes the present along.
         self.present = max(self.present, self._replica.tick - 1)
+        self._wanted = focus.own | self._known_movers() if focus.own else set()
         if focus.remotes == "interpolated":
-            self.tracks = {n: track for n, track in self.tracks.items() if n in focus.own}
-        self._wanted = set(focus.own)
+            self.tracks = {n: track for n, track in self.tracks.items() if n in self._wanted}
         if self._shows_remotes:
-            self._wanted |= focus.movers | self._replacements() | self._settling(focus.obstacles)
+            self._wanted |= focus.in_reach | self._replacements() | self._settling(focus.obstacles)
         self._wanted = {number for number in self._wanted if number in self._replica}
         leaving = self._group_tracks() if focus.remotes == "predicted" else []
 
@@ -122,6 +126,12 @@ class Timelines:
             for track in map(self.tracks.__getitem__, group):
                 track.leader = None if track is leader else leader
         self._show(drawn, gap_ticks)
+
+    def _known_movers(self) -> set[int]:
+        if not self._has_path.any():
+            return set()
+        ids = self._replica.ids
+        return set(ids[self._has_path[self._replica.rows[ids, KIND]]].tolist())
 
     def _replacements(self) -> set[int]:
         """Return the new entities that may be the server's versions of predicted spawns."""
@@ -242,7 +252,8 @@ class Timelines:
             if (pose := self._blended_pose(twin, track.weight if track else 1.0, past)) is None:
                 continue
             if track is not None:
-                motion = twin.state[7:] if twin.carrier is None else smoothing.NOTHING
+                is_free = twin.carrier is None and twin.spec.path is None
+                motion = twin.state[7:] if is_free else smoothing.NOTHING
                 if (old := drawn.get(twin.id)) is not None:
                     self._hide_jump(track, smoothing.difference(old, pose), motion, gap_ticks)
                 track.motion, pose = motion, track.offset.applied_to(pose)
@@ -294,6 +305,10 @@ class Timelines:
 
     def _present_pose(self, twin: Entity) -> Pose:
         """Return a twin's pose between its last two ticks, or extrapolated if it is a proxy."""
+        if twin.spec.path is not None:
+            tick = floor(self.present)
+            start, end = pose_on_path(twin, tick), pose_on_path(twin, tick + 1)
+            return between(start, end, self.present - tick) if motion_between(start, end) else start
         if twin.mode is Mode.PROXY and twin.id in self._replica:
             ahead = self.present - int(self._replica.confirmed[twin.id])
             return advance(twin.state, min(ahead, self._settings.history_ticks) * DT)

@@ -1,14 +1,21 @@
-"""One rigid body, which is either simulated (dynamic) or held (kinematic and motionless)."""
+"""One rigid body, which is either dynamic or held (kinematic).
+
+A held body is motionless, unless it is a mover's and is told where to go in each step.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from math import pi
 from typing import Any, NamedTuple
 
+import numpy as np
 import rapier3d as rapier
 
+from wingmirror.columns import Floats
 from wingmirror.engine.physics.numbers import LIMIT, check_vector
-from wingmirror.engine.physics.shapes import Box, Capsule, Solid
-from wingmirror.vectors import ZERO, Pose, State, Vec
+from wingmirror.engine.physics.shapes import EVERYTHING, Box, Cylinder, Hull, Part, Solid
+from wingmirror.errors import WingmirrorError
+from wingmirror.vectors import NO_TURN, ZERO, Pose, State, Vec, from_axis, multiply
 
 # Rapier's own sleep is state that no snapshot carries, so a simulated body never uses it. A held
 # one does, to leave the active set again whenever Rapier has woken it.
@@ -21,6 +28,7 @@ _SLEEPS_AT_ONCE.time_until_sleep = 0.0
 YIELDING_WEIGHT = 1e-3
 # `shape_of` has this many tilts, this far apart. The largest moves a car's corner by under 2 mm.
 TILTS, TILT_RADIANS = 127, 1e-5
+_Y_TO_Z = from_axis((1.0, 0.0, 0.0), pi / 2)
 
 
 def isometry(pose: Any) -> rapier.Isometry3:
@@ -32,12 +40,36 @@ def groups(layer: int, hits: int) -> rapier.InteractionGroups:
     return rapier.InteractionGroups(rapier.Group(layer), rapier.Group(hits))
 
 
-def _part_shape(part: Box | Capsule) -> rapier.SharedShape:
+def _groups_of(solid: Solid) -> rapier.InteractionGroups:
+    return groups(EVERYTHING, 0) if solid.sensor else groups(solid.layer, solid.hits)
+
+
+def _part_shape(part: Part) -> rapier.SharedShape:
     if isinstance(part, Box):
         return rapier.SharedShape.cuboid(*part.half)
+    if isinstance(part, Hull):
+        return rapier.SharedShape.convex_hull(np.subtract(part.corners, part.centre, dtype="f4"))
+    if isinstance(part, Cylinder):
+        return rapier.SharedShape.cylinder(part.half_height, part.radius)
     if part.half_height == 0:
         return rapier.SharedShape.ball(part.radius)
     return rapier.SharedShape.capsule_z(part.half_height, part.radius)
+
+
+def faces_of(part: Box | Cylinder | Hull) -> Floats:
+    """Return a part's triangles (n, 3, 3) in the solid's axes, anticlockwise from outside."""
+    hull = rapier.SharedShape.convex_hull(np.array(part.corners, "f4")).as_convex_polyhedron()
+    assert hull is not None
+    points, triangles = hull.to_trimesh()
+    return np.array(points[triangles], float)
+
+
+def _part_pose(part: Part, tilt: rapier.Rotation3) -> rapier.Isometry3:
+    # Rapier's cylinders lie along y.
+    turn = multiply(part.turn, _Y_TO_Z) if isinstance(part, Cylinder) else part.turn
+    return rapier.Isometry3(
+        part.centre, tilt if turn == NO_TURN else multiply(tilt.to_tuple(), turn)
+    )
 
 
 @cache
@@ -50,7 +82,7 @@ def shape_of(solid: Solid, tilt: int = TILTS // 2) -> rapier.SharedShape:
     angle = (tilt - TILTS // 2) * TILT_RADIANS
     turn = rapier.Rotation3.from_scaled_axis((angle, 0.62 * angle, 0.37 * angle))
     return rapier.SharedShape.compound(
-        [(rapier.Isometry3(part.centre, turn), _part_shape(part)) for part in solid.parts]
+        [(_part_pose(part, turn), _part_shape(part)) for part in solid.parts]
     )
 
 
@@ -61,8 +93,17 @@ def _collider(solid: Solid, tilt: int) -> rapier.ColliderBuilder:
         .density(0.0)
         .friction(solid.friction)
         .friction_combine_rule(rapier.CoefficientCombineRule.MIN)
-        .collision_groups(groups(solid.layer, solid.hits))
+        .collision_groups(_groups_of(solid))
+        .sensor(solid.sensor)
     )
+
+
+def _refuse_motion(motion: Vec) -> None:
+    if any(motion):
+        raise WingmirrorError(
+            "a body of a fixed kind, or one with a path, cannot be given a velocity or a spin: "
+            "for one that carries and pushes use Kind(path=), and change what the path returns"
+        )
 
 
 class BodyHooks(NamedTuple):
@@ -87,8 +128,10 @@ class Body:
         "disturbed",
         "handle",
         "held",
+        "is_immovable",
         "key",
         "mass",
+        "moves",
         "present",
         "solid",
         "state",
@@ -127,6 +170,8 @@ class Body:
         self.solid = solid
         self.mass = weight * solid.mass
         self.held = self.present = True
+        # Whether it is of a fixed kind or a mover's, and whether it is a mover that is under way.
+        self.is_immovable = self.moves = False
         self.handle = world.add_body(builder, [_collider(solid, key % TILTS)])
         # Its setters take tuples, which their stubs do not allow.
         self._raw: Any = world.rigid_bodies[self.handle]
@@ -139,6 +184,8 @@ class Body:
 
     def read(self) -> State:
         """Return its position, rotation, velocity and spin from Rapier."""
+        if self.moves:
+            return self.state
         raw, self.disturbed = self._raw, False
         state: State = (
             raw.translation.to_tuple()
@@ -164,13 +211,25 @@ class Body:
     def hold(self, pose: Sequence[float]) -> None:
         """Make it a motionless obstacle at this pose, which the step does not visit."""
         raw = self._raw
-        if not self.held:
-            self.held = True
+        if not self.held or self.moves:
+            self.held, self.moves = True, False
             # FIXED would not do: a body that was dynamic would stay in Rapier's active set.
             raw.body_type = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
             raw.activation = _SLEEPS_AT_ONCE
         raw.position = isometry(pose)
         raw.sleep()
+
+    def start_moving(self, state: State) -> None:
+        """Make a held body one that `move_to` moves, and put it in this state."""
+        raw, self.moves, self.state = self._raw, True, state
+        raw.activation = _NEVER_SLEEPS
+        raw.wake_up()
+        raw.position = isometry(state)
+
+    def move_to(self, state: State) -> None:
+        """Have the next step bring it to a state, carrying and pushing whatever it touches."""
+        self.state = state
+        self._raw.set_next_kinematic_position(isometry(state))
 
     def set_present(self, present: bool) -> None:
         """Enable or disable the body. One that is absent touches nothing, and no query finds it."""
@@ -184,7 +243,8 @@ class Body:
             self.solid = solid
             self._changed.add(self.key)
             self._collider.shape = shape_of(solid, self.key % TILTS)
-            self._collider.collision_groups = groups(solid.layer, solid.hits)
+            self._collider.collision_groups = _groups_of(solid)
+            self._collider.is_sensor = solid.sensor
 
     def poses(self) -> list[Pose]:
         """Return where it is, and where the last step or refresh left its collider."""
@@ -197,17 +257,24 @@ class Body:
 
     def motion(self) -> tuple[float, ...]:
         """Return its velocity and spin, including whatever has pushed it since the last step."""
+        if self.moves:
+            return self.state[7:]
         motion: tuple[float, ...] = self._raw.linvel.to_tuple() + self._raw.angvel.to_tuple()
         return motion
 
     def set_motion(self, velocity: Vec, spin: Vec) -> None:
         check_vector(spin, "spin")
         self.set_velocity(velocity)
-        self._raw.angvel = spin
+        if self.is_immovable:
+            _refuse_motion(spin)
+        else:
+            self._raw.angvel = spin
 
     def set_velocity(self, velocity: Vec) -> None:
         check_vector(velocity, "velocity")
         if self.held:
+            if self.is_immovable:
+                return _refuse_motion(velocity)
             self._hooks.wake(self.key)
         self.disturbed = True
         self._raw.linvel = self._given_velocity = velocity
@@ -215,7 +282,7 @@ class Body:
     def velocity_into_step(self) -> Sequence[float]:
         """Return the velocity with which it began the step. Call it before `read`."""
         if self.held:
-            return ZERO
+            return self.state[7:10] if self.moves else ZERO
         return self._given_velocity if self.disturbed else self.state[7:10]
 
     def push(self, impulse: Vec) -> None:
@@ -229,9 +296,17 @@ class Body:
         self.kick_at(self._accept_push(impulse), point)
         self._given_velocity = self._raw.linvel.to_tuple()
 
+    def twist(self, impulse: Vec) -> None:
+        """Apply an angular impulse, in newton metre seconds, about the world's axes."""
+        check_vector(impulse, "twist", LIMIT * min(self.solid.inertia))
+        self._raw.apply_torque_impulse(self._accept_push(impulse))
+        self._given_velocity = self._raw.linvel.to_tuple()
+
     def _accept_push(self, impulse: Vec) -> Vec:
         """Wake for a push, and return it scaled to the mass that the body has in contacts."""
         check_vector(impulse, "push", LIMIT * self.solid.mass)
+        if self.is_immovable:
+            return ZERO
         if self.held:
             self._hooks.wake(self.key)
         self.disturbed = True

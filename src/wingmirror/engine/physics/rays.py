@@ -4,14 +4,18 @@ Lag compensation and a client's crosshair need these, since Rapier knows only pr
 """
 
 from collections.abc import Sequence
+from functools import cache
 from math import copysign, inf, sqrt
 
 import numpy as np
+import rapier3d as rapier
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats
+from wingmirror.engine.physics.body import shape_of
+from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.physics.shapes import Box, Capsule, Solid
-from wingmirror.vectors import Vec, inverse, rotate
+from wingmirror.vectors import NO_TURN, Vec, inverse, rotate
 
 # The distance along a ray at which it enters a shape, and the surface's normal there.
 Crossing = tuple[float, Vec]
@@ -53,16 +57,38 @@ def _capsule(part: Capsule, start: Vec, way: Vec) -> Crossing | None:
     return min(filter(None, ends), default=None)
 
 
+@cache
+def _space_of(solid: Solid) -> rapier.PhysicsWorld:
+    """Return a Rapier world that holds one solid at its origin, and nothing else."""
+    world = rapier.PhysicsWorld()
+    world.add_collider(rapier.Collider.new(shape_of(solid)))
+    world.update_query_pipeline()
+    return world
+
+
+def _any_solid(solid: Solid, start: Vec, way: Vec) -> Crossing | None:
+    queries = _space_of(solid).query_pipeline
+    found = queries.cast_ray_and_get_normal(rapier.Ray(start, way), LIMIT, True)
+    return None if found is None else (found[1].toi, found[1].normal.to_tuple())
+
+
 def cross(
     solid: Solid, pose: Sequence[float], origin: Vec, direction: Vec, limit: float = inf
 ) -> Crossing | None:
     """Return where a ray enters a solid, in lengths of `direction`, if that is within `limit`."""
+    if solid.sensor:
+        return None
     back = inverse(pose[3:7])
     x, y, z = rotate(back, (origin[0] - pose[0], origin[1] - pose[1], origin[2] - pose[2]))
     way, crossings = rotate(back, direction), []
     for part in solid.parts:
         start = (x - part.centre[0], y - part.centre[1], z - part.centre[2])
-        found = _box(part.half, start, way) if isinstance(part, Box) else _capsule(part, start, way)
+        if part.turn != NO_TURN or not isinstance(part, Box | Capsule):
+            found = _any_solid(solid, (x, y, z), way)
+        elif isinstance(part, Box):
+            found = _box(part.half, start, way)
+        else:
+            found = _capsule(part, start, way)
         if found is not None and found[0] <= limit:
             crossings.append(found)
     if not crossings:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import rapier3d as rapier
 
-from wingmirror.engine.physics.body import Body, BodyHooks, groups, isometry, shape_of
+from wingmirror.engine.physics.body import TILTS, Body, BodyHooks, groups, isometry, shape_of
 from wingmirror.engine.physics.geometry import Geometry
 from wingmirror.engine.physics.loads import Load
 from wingmirror.engine.physics.numbers import LIMIT, check_vector
@@ -16,7 +16,7 @@ from wingmirror.engine.physics.query_colliders import QueryColliders
 from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
 from wingmirror.engine.physics.statics import hull_of, static_colliders
 from wingmirror.errors import WingmirrorError
-from wingmirror.vectors import State, Vec, compose
+from wingmirror.vectors import NO_TURN, State, Vec, compose
 
 GRAVITY = 9.81
 STATIC_FRICTION = 0.7
@@ -53,7 +53,12 @@ def _any_key(_: int) -> bool:
 
 @cache
 def layers_filter(layers: int) -> rapier.QueryFilter:
-    return rapier.QueryFilter(groups=groups(EVERYTHING, layers))
+    return rapier.QueryFilter(groups=groups(EVERYTHING, layers)).exclude_sensors()
+
+
+# What a sensor can notice, and what can notice another body.
+_SOLID_BODIES = rapier.QueryFilter.exclude_fixed().exclude_sensors()
+_SENSORS = rapier.QueryFilter().exclude_solids()
 
 
 def _speed_along(body: Body, normal: Vec, sign: int) -> float:
@@ -276,7 +281,8 @@ class Space:
     ) -> list[int | None]:
         """Return the keys of all within a distance of a solid's bounds, with None for statics."""
         part = solid.parts[0]
-        if isinstance(part, Capsule) and len(solid.parts) == 1 and distance > -part.radius:
+        is_alone = len(solid.parts) == 1 and part.turn == NO_TURN
+        if isinstance(part, Capsule) and is_alone and distance > -part.radius:
             shape = rapier.SharedShape.capsule_z(part.half_height, part.radius + distance)
         elif not distance >= 0:
             # Rapier would panic, which no `except Exception` catches.
@@ -295,6 +301,25 @@ class Space:
             bodies += map(query_only.bodies.get, found)
         # Queries go on finding a body until the step after it has become absent.
         return [None if body is None else body.key for body in bodies if not body or body.present]
+
+    def sensed(self, body: Body, pose: Sequence[float]) -> list[int]:
+        """Return the keys of the sensors that a body is in, or of the bodies in a sensor."""
+        found: list[rapier.ColliderHandle] = []
+        shape = shape_of(body.solid, body.key % TILTS)
+        which = _SOLID_BODIES if body.solid.sensor else _SENSORS
+        self.queries.intersect_shape(isometry(pose), shape, found.append, which)
+        return [other.key for other in map(self._bodies.get, found) if other and other.present]
+
+    def sensed_along(self, body: Body, pose: Sequence[float], travel: Vec) -> list[int]:
+        """Do as `sensed` does, for all the way that a body travels from a pose."""
+        met: list[rapier.ColliderHandle] = []
+        which = _SOLID_BODIES if body.solid.sensor else _SENSORS
+        which = which.predicate(lambda handle, _: handle not in met)
+        options = rapier.ShapeCastOptions(1.0, 0.0, True, False)
+        at, shape = isometry(pose), shape_of(body.solid)
+        while found := self.queries.cast_shape(at, travel, shape, options, which):
+            met.append(found[0])
+        return [other.key for other in map(self._bodies.get, met) if other and other.present]
 
     def is_clear(self, body: Body, state: State, distance: float, layers: int) -> bool:
         """Return True only if nothing is within a distance of a body. It is quick, and cautious."""
@@ -340,7 +365,7 @@ class Space:
             if knock > soft:
                 share = body.solid.bounce * (knock - soft) / size
                 body.kick((x * share, y * share, z * share))
-                if other is not None:
+                if other is not None and not other.held:
                     other.kick((-x * share, -y * share, -z * share))
 
     def _stopping_impulse(self, body: Body, other: Body | None, normal: Vec) -> float:
@@ -350,8 +375,9 @@ class Space:
         """
         closing, mass = GRAVITY * self.dt + _speed_along(body, normal, -1), body.mass
         if other is not None and not other.held:
-            closing += _speed_along(other, normal, 1)
             mass = mass * other.mass / (mass + other.mass)
+        if other is not None and (other.moves or not other.held):
+            closing += _speed_along(other, normal, 1)
         return closing * mass
 
     def sweep(

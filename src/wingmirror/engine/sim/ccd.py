@@ -45,7 +45,7 @@ def prepare_fast_pairs(
     movers = [
         (entity, entity.state[7:10])
         for entity in broad_phase.near_bodies(2 * DT, CCD.slack, CCD.closing_speed / 2)
-        if hypot(*entity.state[7:10]) * 2 > CCD.closing_speed
+        if hypot(*entity.state[7:10]) * 2 > CCD.closing_speed and not entity.body.solid.sensor
     ]
     for mover, velocity in movers:
         solid, speed = mover.body.solid, hypot(*velocity)
@@ -66,7 +66,7 @@ def prepare_fast_pairs(
                 members[mover.id], members[key] = mover, other
     for number, shift in shifts.items():
         members[number].body.shift(shift)
-    fast = [entity for entity in members.values() if not entity.body.held]
+    fast = [each for each in members.values() if each.body.moves or not each.body.held]
     for entity in fast:
         entity.body.look_ahead(CCD.look_ahead)
     return fast
@@ -74,7 +74,7 @@ def prepare_fast_pairs(
 
 def _closing_travel(velocity: tuple[float, ...], other: Entity) -> Vec:
     """Return how far a body at this velocity moves in one tick, relative to the other."""
-    theirs = ZERO if other.body.held else other.state[7:10]
+    theirs = ZERO if other.body.held and not other.body.moves else other.state[7:10]
     return (
         (velocity[0] - theirs[0]) * DT,
         (velocity[1] - theirs[1]) * DT,
@@ -101,7 +101,8 @@ def _close_gap(
     in the same place whether they meet early in it or late.
     """
     a, b = mover.body.solid, other.body.solid
-    if other.id in shifts or other.body.held or a.upright or b.upright or a.yields or b.yields:
+    is_held = mover.body.held or other.body.held
+    if other.id in shifts or is_held or a.upright or b.upright or a.yields or b.yields:
         return
     # The sweep stops short, because bodies that touch have no reliable normal.
     hit = space.sweep(a, mover.state, travel, other.body, CCD.overlap)

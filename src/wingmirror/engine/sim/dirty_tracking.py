@@ -5,7 +5,7 @@ and any other entity is marked when it is placed, removed, given away or has a f
 `World.step` returns the marked ids, for the server to capture or the client to roll back.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Set
 from typing import Any, NamedTuple
 
 from wingmirror.engine.sim.entity import Entity
@@ -32,6 +32,11 @@ class DirtyTracker:
 
     def mark(self, number: int) -> None:
         self._dirty.add(number)
+
+    @property
+    def marked(self) -> Set[int]:
+        """The ids that `take` would return."""
+        return self._dirty
 
     def take(self) -> frozenset[int]:
         """Return the ids that were marked since the last call."""

@@ -24,10 +24,11 @@ from wingmirror.engine.sim.entity_states import (
 )
 from wingmirror.engine.sim.guided import Guided
 from wingmirror.engine.sim.ids import MAX_ENTITIES, IdAllocator
+from wingmirror.engine.sim.movers import motion_between, pose_on_path, round_fields
 from wingmirror.engine.sim.quantisation import snap
 from wingmirror.engine.sim.spatial_hash import CellIndex
 from wingmirror.errors import WingmirrorError
-from wingmirror.vectors import Pose, State
+from wingmirror.vectors import AT_REST, Pose, State
 
 E = TypeVar("E", bound=Entity)
 
@@ -101,6 +102,7 @@ class EntityStore:
         entity.__dict__ = dict(chain(vars(entity).items(), defaults))
         entity._on_field_change = self._on_field_change
         entity.body = self.space.add(number, spec.solid, state)
+        entity.body.is_immovable = spec.fixed or spec.path is not None
         entity._state, entity.sim_state = state, SimState.PROXY
         self.by_id[number] = self._moved[number] = entity
         if number >= MAX_ENTITIES:
@@ -178,7 +180,7 @@ class EntityStore:
         entity.body.set_present(body_type is not BodyType.ABSENT)
         if body_type is BodyType.DYNAMIC:
             self._awake_states = None
-            entity.body.simulate(state)
+            (entity.body.start_moving if entity.spec.path else entity.body.simulate)(state)
         elif body_type is BodyType.HELD:
             entity.body.hold(state)
         if body_type is not BodyType.ABSENT and state is not entity._state:
@@ -221,6 +223,20 @@ class EntityStore:
             else:
                 self.space.refresh()
             self._moved.clear()
+
+    def aim_movers(self, tick: int) -> None:
+        """Set each awake mover going toward its pose at a tick. Call it as that tick begins."""
+        for mover in self.awake(Entity):
+            if mover.spec.path is None:
+                continue
+            round_fields(mover)
+            start, end = mover.state[:7], pose_on_path(mover, tick)
+            if (motion := motion_between(start, end)) is None:
+                self.transition(mover, Change.SIMULATE, end + AT_REST)
+                mover.teleports, mover._placed_at = mover.teleports + 1, tick
+            else:
+                mover._state, self._awake_states = start + motion, None
+                mover.body.move_to(end + motion)
 
     def read_bodies(self) -> None:
         """Copy each awake entity's state from its body, after a physics step."""

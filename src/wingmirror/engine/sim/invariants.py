@@ -50,7 +50,7 @@ def _rules(world: World, entity: Entity, is_awake: bool) -> dict[str, bool]:
         "its body is present exactly if its state says so": body.present
         == (body_type is not BodyType.ABSENT),
         "a body that is present is held unless it is simulated": not body.present
-        or body.held == (body_type is BodyType.HELD),
+        or (body.held and not body.moves) == (body_type is BodyType.HELD),
         "its carrier is in the world, and rides nothing": carrier is None
         or (world.get(carrier.id) is carrier and carrier.carrier is None),
         "its carrier has it in its seat": carrier is None

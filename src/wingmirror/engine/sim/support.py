@@ -10,9 +10,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from math import dist
 
+import numpy as np
+
 from wingmirror.engine.physics.body import Body
 from wingmirror.engine.physics.loads import apply_loads
-from wingmirror.engine.physics.shapes import BODIES, Box, Capsule, Solid
+from wingmirror.engine.physics.shapes import BODIES, Box, Cylinder, Hull, Part, Solid
 from wingmirror.engine.physics.space import Space
 from wingmirror.engine.sim.broad_phase import BroadPhase
 from wingmirror.engine.sim.entity import Entity, Kind
@@ -52,24 +54,23 @@ def _inset(solid: Solid) -> Solid:
     def less(size: float) -> float:
         return max(size - SUPPORT.inset, size / 2)
 
-    parts = [
-        replace(part, radius=less(part.radius))
-        if isinstance(part, Capsule)
-        else Box((less(part.half[0]), less(part.half[1]), less(part.half[2])), part.centre)
-        for part in solid.parts
-    ]
-    return replace(solid, parts=parts)
+    def smaller(part: Part) -> Part:
+        x, y, z = map(less, part.half)
+        if isinstance(part, Hull):
+            scale = np.divide((x, y, z), part.half)
+            return Hull((np.subtract(part.corners, part.centre) * scale + part.centre).tolist())
+        if isinstance(part, Cylinder):
+            return replace(part, radius=x, half_height=z)
+        return replace(part, half=(x, y, z)) if isinstance(part, Box) else replace(part, radius=x)
 
-
-def _collide(a: Solid, b: Solid) -> bool:
-    return bool(a.hits & b.layer and b.hits & a.layer)
+    return replace(solid, parts=list(map(smaller, solid.parts)))
 
 
 def stands_on(space: Space, upper: Entity, lower: Entity) -> bool:
     """Return whether one body is directly on top of another, or on wheels or legs above it."""
     solid, fall = upper.body.solid, (0.0, 0.0, -reach_down(upper.spec))
     # Wheels and legs have layers of their own, which the engine is not told.
-    if not (upper.spec.clearance or _collide(solid, lower.body.solid)):
+    if not (upper.spec.clearance or solid.collides_with(lower.body.solid)):
         return False
     return space.sweep(_inset(solid), upper.state, fall, lower.body, 0.0) is not None
 
@@ -81,7 +82,7 @@ def rests_on(space: Space, upper: Entity, lower: Entity) -> bool:
     solid, fall = upper.body.solid, (0.0, 0.0, -SUPPORT.touch)
     return (
         max(map(abs, rotate(inverse(upper.rotation), (0.0, 0.0, 1.0)))) < SUPPORT.level
-        and _collide(solid, lower.body.solid)
+        and solid.collides_with(lower.body.solid)
         and space.sweep(solid, upper.state, fall, lower.body, SUPPORT.touch) is not None
     )
 
