@@ -1,7 +1,7 @@
 """Vectors and quaternions as plain tuples, which beat NumPy for one value at a time."""
 
 from collections.abc import Sequence
-from math import atan2, cos, sin, sqrt
+from math import atan2, cos, hypot, sin, sqrt
 
 __all__ = [
     "NO_TURN",
@@ -12,6 +12,7 @@ __all__ = [
     "Vec",
     "between",
     "compose",
+    "from_axis",
     "from_heading",
     "heading_of",
     "multiply",
@@ -62,6 +63,11 @@ def from_heading(heading: float) -> Quat:
     return 0.0, 0.0, sin(heading / 2), cos(heading / 2)
 
 
+def from_axis(axis: Sequence[float], angle: float) -> Quat:
+    """Return the rotation by `angle` radians about an axis, anticlockwise as seen from its tip."""
+    return from_spin(axis, angle / (hypot(*axis) or 1.0))
+
+
 def heading_of(q: Sequence[float]) -> float:
     """Return the yaw of a rotation, in radians anticlockwise from +X."""
     x, y, z, w = q
@@ -76,6 +82,15 @@ def from_spin(spin: Sequence[float], seconds: float) -> Quat:
         return NO_TURN
     scale = sin(rate * seconds / 2) / rate
     return x * scale, y * scale, z * scale, cos(rate * seconds / 2)
+
+
+def spin_between(start: Sequence[float], end: Sequence[float], seconds: float) -> Vec:
+    """Return the angular velocity that turns one rotation into another, the short way round."""
+    x, y, z, w = multiply(end, inverse(start))
+    size = hypot(x, y, z)
+    rate = 2 * atan2(size, abs(w)) / (size * seconds) if size else 0.0
+    rate = rate if w >= 0 else -rate
+    return x * rate, y * rate, z * rate
 
 
 def compose(outer: Sequence[float], inner: Sequence[float]) -> Pose:

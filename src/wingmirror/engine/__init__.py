@@ -14,18 +14,29 @@ if TYPE_CHECKING:
     from wingmirror.engine.client.settings import ClientSettings
     from wingmirror.engine.physics.body import Body
     from wingmirror.engine.physics.geometry import Geometry, Heightfield, Mesh, block
-    from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC, Box, Capsule, Solid
+    from wingmirror.engine.physics.shapes import (
+        BODIES,
+        EVERYTHING,
+        STATIC,
+        Box,
+        Capsule,
+        Cylinder,
+        Hull,
+        Solid,
+    )
     from wingmirror.engine.physics.space import GRAVITY, Hit
     from wingmirror.engine.physics.wheels import Suspension, Wheel, Wheels
     from wingmirror.engine.runtime.guest import Guest, connect
     from wingmirror.engine.runtime.host import Host, open_server
     from wingmirror.engine.server.settings import ServerSettings
+    from wingmirror.engine.sim.contacts import Contact
     from wingmirror.engine.sim.entity import Entity, Kind
     from wingmirror.engine.sim.entity_states import Mode
     from wingmirror.engine.sim.fields import choice, flag, press, real, whole
     from wingmirror.engine.sim.game import Game, Levels, System, shares_input
     from wingmirror.engine.sim.ids import MAX_ENTITIES
     from wingmirror.engine.sim.prediction_set import reach
+    from wingmirror.engine.sim.sensors import Crossing
     from wingmirror.engine.sim.spatial_hash import CellIndex, close_pairs
     from wingmirror.engine.sim.time import DT, TICK_RATE
     from wingmirror.engine.sim.world import Effect, World
@@ -46,6 +57,9 @@ __all__ = [
     "CellIndex",
     "Client",
     "ClientSettings",
+    "Contact",
+    "Crossing",
+    "Cylinder",
     "Drawn",
     "Effect",
     "Entity",
@@ -56,6 +70,7 @@ __all__ = [
     "Heightfield",
     "Hit",
     "Host",
+    "Hull",
     "Kind",
     "Levels",
     "ListenerSettings",
@@ -95,6 +110,8 @@ _NAMES_BY_MODULE = {
         "STATIC",
         "Box",
         "Capsule",
+        "Cylinder",
+        "Hull",
         "Solid",
     ),
     "wingmirror.engine.physics.space": ("GRAVITY", "Hit"),
@@ -102,12 +119,14 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.runtime.guest": ("Guest", "connect"),
     "wingmirror.engine.runtime.host": ("Host", "open_server"),
     "wingmirror.engine.server.settings": ("ServerSettings",),
+    "wingmirror.engine.sim.contacts": ("Contact",),
     "wingmirror.engine.sim.entity": ("Entity", "Kind"),
     "wingmirror.engine.sim.entity_states": ("Mode",),
     "wingmirror.engine.sim.fields": ("choice", "flag", "press", "real", "whole"),
     "wingmirror.engine.sim.game": ("Game", "Levels", "System", "shares_input"),
     "wingmirror.engine.sim.ids": ("MAX_ENTITIES",),
     "wingmirror.engine.sim.prediction_set": ("reach",),
+    "wingmirror.engine.sim.sensors": ("Crossing",),
     "wingmirror.engine.sim.spatial_hash": ("CellIndex", "close_pairs"),
     "wingmirror.engine.sim.time": ("DT", "TICK_RATE"),
     "wingmirror.engine.sim.world": ("Effect", "World"),

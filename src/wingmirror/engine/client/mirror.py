@@ -20,6 +20,7 @@ from wingmirror.engine.protocol.rows import (
 )
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.entity_states import Change
+from wingmirror.engine.sim.movers import state_on_path
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import State
 
@@ -51,12 +52,13 @@ class Mirror:
         replica.interpolation.skip_ahead([n for n in gone if n not in world.entities.departed])
 
         ids = [number for number in stale if number in replica]
-        twins, new_characters = [], []
+        twins, new_twins, new_characters = [], [], []
         for number, row in zip(ids, replica.rows[ids].tolist(), strict=True):
             twin = world.get(number)
             if twin is None:
                 kind, state = world.game.kinds[row[KIND]], tuple(replica.states[number].tolist())
                 twin = world.entities.add(kind, number, row[GENERATION], state)
+                new_twins.append(twin)
                 if row[OWNER] == number + 1:
                     new_characters.append(twin)
             twin.teleports = row[TELEPORTS]
@@ -70,6 +72,8 @@ class Mirror:
                 replica.rows[replica.ids, OWNER] == character.id + 1
             ].tolist():
                 world[number].owner = character
+        for twin in new_twins:
+            twin.on_added(world)
         for twin in twins:
             twin.on_fields(world)
         replica.fields_changed.clear()
@@ -118,6 +122,8 @@ class Mirror:
                 riders.append((twin, carrier - 1, seat, state))
                 continue
             change = Change.SIMULATE if number in simulated else Change.HOLD
+            if twin.spec.path is not None:
+                state = state_on_path(twin, replica.tick)
             entities.place(twin, state, Change.DOZE if dormant else change)
             if not dormant and number not in near and any(state[7:10]):
                 entities.transition(twin, Change.GUIDE)

@@ -95,8 +95,6 @@ class Predictor:
         world, until_tick = self._world, self._world.tick
         self._check.forget()
         world.tick, self.previous, self.has_news_of_rivals = snapshot_tick, {}, False
-        if world.sensors is not None:
-            world.sensors.start_over()
         while world.tick < until_tick:
             self._step(self._history[world.tick + 1].value)
 

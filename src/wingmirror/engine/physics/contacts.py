@@ -1,6 +1,7 @@
 """The contacts of the latest step: who pushed whom, where, and how hard."""
 
 from collections.abc import Iterator
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -23,15 +24,14 @@ class Push(NamedTuple):
 def pushes_on(space: Space, body: Body) -> Iterator[Push]:
     """Yield a push for each collider that gave a body an impulse in the latest step."""
     for pair in space.raw.narrow_phase.contact_pairs_with(body.collider_handle):
-        total = pair.total_impulse()
-        if (size := pair.total_impulse_magnitude()) > 0 and (point := _centre(space, pair)):
-            is_second = pair.collider2 == body.collider_handle
-            x, y, z = np.array(total.to_tuple()) * (1 if is_second else -1)
-            length = float(np.linalg.norm((x, y, z))) or 1.0
-            normal = float(x / length), float(y / length), float(z / length)
-            yield Push(
-                space.body_of(pair.collider1 if is_second else pair.collider2), point, normal, size
-            )
+        is_second = pair.collider2 == body.collider_handle
+        other = pair.collider1 if is_second else pair.collider2
+        # The other may have been removed since.
+        if other in space.raw.colliders and (point := _centre(space, pair)):
+            x, y, z = pair.total_impulse().to_tuple()
+            size = (hypot(x, y, z) or 1.0) * (1 if is_second else -1)
+            normal = x / size, y / size, z / size
+            yield Push(space.body_of(other), point, normal, pair.total_impulse_magnitude())
 
 
 def _centre(space: Space, pair: rapier.ContactPair) -> Vec | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from math import hypot
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, NoReturn, Self, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,14 @@ from wingmirror.vectors import Pose, State, compose
 # A `World`, in the declarations that worlds are built from. To name the class here would be an
 # import cycle. A game annotates its own hooks and systems with `World`.
 AnyWorld: TypeAlias = Any
+
+
+def _refuse_to_assign(name: str) -> NoReturn:
+    raise WingmirrorError(
+        f"an entity's {name} cannot be assigned: call world.teleport(entity, at), "
+        "world.place(entity, state) or entity.body.set_motion(velocity, spin), or give its kind "
+        "a path"
+    )
 
 
 class Entity:
@@ -59,6 +67,8 @@ class Entity:
     _state: State = ()
     # The tick at which it was spawned or last teleported. Lag compensation rewinds no further.
     _placed_at: int = 0
+    # For a fixed kind, when and where `World.place` last put it.
+    _last_put: tuple[int, Pose] | None = None
     # Its world's dirty tracking, which is called before a field changes.
     _on_field_change: Callable[[Entity, str, Field, Any], None] | None = None
 
@@ -104,10 +114,7 @@ class Entity:
 
     @state.setter
     def state(self, _: State) -> None:
-        raise WingmirrorError(
-            "an entity's state cannot be assigned: call world.place(entity, state), "
-            "world.teleport(entity, at) or entity.body.set_velocity(velocity)"
-        )
+        _refuse_to_assign("state")
 
     def _derived_state(self) -> State:
         if self.carrier is None:
@@ -137,21 +144,41 @@ class Entity:
     def position(self) -> tuple[float, ...]:
         return self.state[:3]
 
+    @position.setter
+    def position(self, _: object) -> None:
+        _refuse_to_assign("position")
+
     @property
     def rotation(self) -> tuple[float, ...]:
         return self.state[3:7]
+
+    @rotation.setter
+    def rotation(self, _: object) -> None:
+        _refuse_to_assign("rotation")
 
     @property
     def velocity(self) -> tuple[float, ...]:
         return self.state[7:10]
 
+    @velocity.setter
+    def velocity(self, _: object) -> None:
+        _refuse_to_assign("velocity")
+
     @property
     def spin(self) -> tuple[float, ...]:
         return self.state[10:]
 
+    @spin.setter
+    def spin(self, _: object) -> None:
+        _refuse_to_assign("spin")
+
     @property
     def speed(self) -> float:
         return hypot(*self.state[7:10])
+
+    @speed.setter
+    def speed(self, _: object) -> None:
+        _refuse_to_assign("speed")
 
     def effort(self) -> float:
         """Return the speed at which it is trying to move, even if something is in its way."""
@@ -165,8 +192,11 @@ class Entity:
         """Return the bodies that are joined to it, and so are simulated and drawn with it."""
         return ()
 
+    def on_added(self, world: AnyWorld) -> None:
+        """This runs once on every machine that comes to have the entity, with its fields set."""
+
     def on_spawn(self, world: AnyWorld) -> None:
-        """This runs in `World.spawn`, once the entity stands in the world."""
+        """This runs in `World.spawn`, after `on_added`. It does not run when a twin arrives."""
 
     def on_placed(self, world: AnyWorld) -> None:
         """This runs after `World.teleport` or `World.seat` has moved the entity."""
@@ -231,6 +261,8 @@ class Kind:
     on_foot: bool = False
     # Nothing moves it: it is a proxy on the server too, and costs a tick nothing.
     fixed: bool = False
+    # It is a mover: nothing can stop it, and its pose at each tick is `path(entity, tick)`.
+    path: Callable[[Any, int], Pose] | None = None
     # Red, green and blue from 0 to 1, for a window that has no model of it.
     colour: tuple[float, float, float] = (0.8, 0.8, 0.8)
 
@@ -246,6 +278,11 @@ class Kind:
             raise WingmirrorError(
                 f"the solid of the kind {self.name!r} is a {type(self.solid).__name__}: "
                 "give Solid((part, ...), mass)"
+            )
+        if self.path is not None and (self.fixed or not (callable(self.path) and self.has_body)):
+            raise WingmirrorError(
+                f"the kind {self.name!r} cannot have that path: give it a solid, leave out "
+                "fixed=, and give a function from an entity and a tick to a pose"
             )
 
     @property

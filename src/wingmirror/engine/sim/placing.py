@@ -1,11 +1,12 @@
-"""Standing a body on the static ground."""
+"""Placing bodies: standing one on the static ground, and refusing to move what cannot be."""
 
 from collections.abc import Sequence
-from math import atan2, cos, hypot, isfinite, sin
+from math import atan2, cos, dist, hypot, isfinite, sin
 
 from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.physics.space import Space
-from wingmirror.engine.sim.entity import Kind
+from wingmirror.engine.sim.entity import Entity, Kind
+from wingmirror.engine.sim.movers import LONGEST_MOVE
 from wingmirror.errors import WingmirrorError
 from wingmirror.vectors import ZERO, State, from_heading, from_spin, multiply, rotate
 
@@ -13,6 +14,31 @@ from wingmirror.vectors import ZERO, State, from_heading, from_spin, multiply, r
 def ground_z(space: Space, x: float, y: float) -> float:
     """Return the height of the static geometry, ignoring what is overhead, or zero if none."""
     return space.top_at(x, y) or 0.0
+
+
+def check_is_free(entity: Entity, action: str) -> None:
+    """Raise `WingmirrorError` if an entity is a mover, which only its path may put anywhere."""
+    if entity.spec.path is not None:
+        raise WingmirrorError(
+            f"cannot {action} {entity.kind} {entity.id}, which has a path: change the fields that "
+            "its path reads"
+        )
+
+
+def check_stays_put(entity: Entity, state: State, tick: int) -> None:
+    """Raise `WingmirrorError` for a state that would set an entity of a fixed kind in motion.
+
+    It may be put somewhere else. But moved tick by tick it would carry nothing, and clients would
+    collide with it where it was a round trip ago.
+    """
+    then, pose = entity._last_put or (tick, state[:7])
+    glides = then == tick - 1 and 0 < dist(state[:7], pose) < LONGEST_MOVE
+    if any(state[7:]) or glides:
+        raise WingmirrorError(
+            f"{entity.kind} {entity.id} is of a fixed kind, so it cannot be given a velocity or "
+            "moved in every tick: give the kind a path in place of fixed=True"
+        )
+    entity._last_put = tick, state[:7]
 
 
 def standing(

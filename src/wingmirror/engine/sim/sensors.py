@@ -32,6 +32,7 @@ class Sensors:
         self.left: list[Crossing] = []
         # Each pair that overlaps is listed under the ids of both.
         self._overlaps: dict[int, set[Crossing]] = {}
+        self._tick = -1
         # The ids that were changed after the last look.
         self._unseen: frozenset[int] = frozenset()
 
@@ -45,12 +46,14 @@ class Sensors:
         """Have the next look take in the entities that a tick has changed."""
         self._unseen = ids
 
-    def start_over(self) -> None:
-        """Find what the awake bodies are in, and report none of it. A rollback calls this."""
-        self._overlaps.clear()
-        self._unseen = frozenset()
-        self._entities.refresh_queries()
-        self._store(self._overlapping(self._entities.awake(Entity)))
+    def resume_from(self, tick: int) -> None:
+        """Prepare to step on from a tick. After a rollback, that finds who was inside at it."""
+        if tick != self._tick and not self._entities.authoritative:
+            self._overlaps.clear()
+            self._unseen = frozenset()
+            self._entities.refresh_queries()
+            self._store(self._overlapping(self._entities.awake(Entity)))
+        self._tick = tick + 1
 
     def look(self, starts: dict[Entity, State]) -> None:
         """Find the crossings of a physics step, given where each awake body began it."""

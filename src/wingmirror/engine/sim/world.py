@@ -14,10 +14,12 @@ from typing import Any, NamedTuple, TypeVar
 import xxhash
 
 from wingmirror.engine.physics.body import BodyHooks
+from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC
 from wingmirror.engine.physics.space import Hit, Space
 from wingmirror.engine.sim.broad_phase import BroadPhase
 from wingmirror.engine.sim.ccd import prepare_fast_pairs
+from wingmirror.engine.sim.contacts import Contact, contacts_of
 from wingmirror.engine.sim.dormancy import Dormancy
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.entity_states import Change, Mode
@@ -25,8 +27,10 @@ from wingmirror.engine.sim.entity_store import EntityStore, check_class
 from wingmirror.engine.sim.far_rays import FarRays
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.lag_compensation import LagCompensation, Ray, ViewTimes
-from wingmirror.engine.sim.placing import ground_z, standing
+from wingmirror.engine.sim.movers import round_fields, state_on_path
+from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground_z, standing
 from wingmirror.engine.sim.secret_random import SecretRandom
+from wingmirror.engine.sim.sensors import Crossing, Sensors
 from wingmirror.engine.sim.spatial_hash import CellIndex
 from wingmirror.engine.sim.support import prepare_supports, reach_down
 from wingmirror.engine.sim.time import DT
@@ -67,6 +71,11 @@ class World:
         self.entities = EntityStore(self, self.space, authoritative=authoritative)
         self._broad_phase = BroadPhase(self.entities)
         self._dormancy = Dormancy(self.entities, self._broad_phase)
+        self._has_movers = any(kind.path is not None for kind in game.kinds)
+        has_sensors = any(kind.solid.sensor for kind in game.kinds)
+        self._sensors = Sensors(self.entities) if has_sensors else None
+        # Between the start of a tick and its physics, the last tick's contacts are not to be read.
+        self._is_before_physics = False
         self._reach_down = max(map(reach_down, game.kinds))
         largest_radius = max(kind.solid.radius for kind in game.kinds)
         self._lag_compensation = LagCompensation(self.entities, tick, largest_radius)
@@ -113,9 +122,11 @@ class World:
         a field that the input has left out of its range, which gets its last legal value back.
         On a client, `shared` has the inputs of rivals that the server has passed on.
         """
+        if self._sensors is not None:
+            self._sensors.resume_from(self.tick)
         self.tick += 1
         self.effects.clear()
-        self._dormancy.is_stepping = True
+        self._dormancy.is_stepping = self._is_before_physics = True
         self.entities.refresh_queries()
         self.space.refresh_for_wheels()
         self._lag_compensation.start_tick(views or {})
@@ -123,6 +134,8 @@ class World:
             if rival := self._by_id.get(number):
                 self.game.sharing.apply(self, rival, value)
         self._apply_inputs(inputs or {}, blame)
+        if self._has_movers:
+            self.entities.aim_movers(self.tick)
         self._run(self._before_physics)
         self._dormancy.wake_for_movers()
         self.lap("dormancy")
@@ -141,7 +154,10 @@ class World:
                 self._lag_compensation.record(self.tick)
                 self.lap("lag_compensation")
         self._dormancy.is_stepping = False
-        return self.entities.dirty.take()
+        changed = self.entities.dirty.take()
+        if self._sensors is not None:
+            self._sensors.note_changes(changed)
+        return changed
 
     def _apply_inputs(
         self, inputs: Mapping[int, Any], blame: Callable[[int, Exception], None] | None
@@ -174,6 +190,7 @@ class World:
         self.lap("ccd")
         stacked = prepare_supports(self.entities, self._broad_phase, self._reach_down)
         self.lap("support")
+        starts = {each: each.state for each in self.awake(Entity)} if self._sensors else {}
         self.space.step()
         self.lap("rapier")
         for entity in fast:
@@ -181,9 +198,12 @@ class World:
         for body in stacked:
             body.solve_finely(0, 0)
         for entity in self.entities.awake(Entity):
-            if entity.body.solid.bounce:
+            if entity.body.solid.bounce and not entity.body.held:
                 self.space.bounce(entity.body)
         self.entities.read_bodies()
+        self._is_before_physics = False
+        if self._sensors is not None:
+            self._sensors.look(starts)
 
     def state_hash(self) -> int:
         """Return a number that is equal in two worlds, on one platform, only if their state is."""
@@ -276,6 +296,11 @@ class World:
                 raise WingmirrorError(f"a {kind} has no field {name!r}: use one of {known}")
             if not field.holds(value):
                 raise WingmirrorError(f"a {kind}'s {name} cannot be {value!r}: give {field.values}")
+        if (spec.fixed and speed) or (spec.path is not None and (speed or dozes)):
+            raise WingmirrorError(
+                f"a {kind} cannot be spawned with {'a speed' if speed else 'dozes'}, since its "
+                f"kind {'is fixed' if spec.fixed else 'has a path'}: leave that out"
+            )
         owner = self._find_player(owner)
         state = standing(self.space, spec, at, heading, speed)
         entity = self.entities.add(spec, *self.entities.ids.take(), state)
@@ -283,7 +308,11 @@ class World:
         vars(entity).update(fields)
         self.entities.place(entity, state)
         self._dormancy.wake_floor(entity)
+        entity.on_added(self)
         entity.on_spawn(self)
+        if spec.path is not None and entity.id in self:
+            round_fields(entity)
+            self.entities.place(entity, state_on_path(entity, self.tick))
         return entity.id
 
     def despawn(self, entity: Entity | int) -> None:
@@ -323,16 +352,22 @@ class World:
 
     def place(self, entity: Entity | int, state: State) -> None:
         """Give an entity any state, simulated and on its own feet. Clients draw it as a move."""
-        entity = self._unsettle(entity)
-        self.entities.place(entity, state)
+        entity = self._find(entity)
+        check_is_free(entity, "move")
+        if entity.spec.fixed:
+            check_state(state, 13)
+            check_stays_put(entity, state, self.tick)
+        self.entities.place(self._unsettle(entity), state)
         self._dormancy.wake_floor(entity)
 
     def attach(self, rider: Entity | int, carrier: Entity | int, seat: int, offset: Pose) -> None:
         """Have a carrier take a rider along, at an offset in its own axes. `place` undoes it."""
+        check_is_free(self._find(rider), "attach")
         self.entities.attach(self._unsettle(rider), self._find(carrier), seat, offset)
 
     def guide(self, entity: Entity | int) -> None:
         """Take away an entity's body, so that `guided` can move it in bulk. `place` undoes it."""
+        check_is_free(self._find(entity), "guide")
         self.entities.transition(self._unsettle(entity), Change.GUIDE)
 
     def wake(self, entity: Entity | int) -> None:
@@ -341,8 +376,11 @@ class World:
 
     def doze(self, *entities: Entity | int) -> None:
         """Make bodies dormant at once, as they stand. Only the server should."""
-        if entities:
-            self._dormancy.doze([self._find(entity) for entity in entities])
+        found = [self._find(entity) for entity in entities]
+        for entity in found:
+            check_is_free(entity, "doze")
+        if found:
+            self._dormancy.doze(found)
 
     def give(self, entity: Entity | int, owner: Entity | int | None) -> None:
         """Make an entity a player's, given that player's character, or nobody's."""
@@ -359,6 +397,40 @@ class World:
                     self.entities.remove(self[number])
         self._parts.clear()
         self.game.populate(self)
+
+    # What touched what in the latest physics step
+
+    def contacts(self, entity: Entity | int | None = None) -> list[Contact]:
+        """Return what pushed an entity, or else each awake one."""
+        self._check_after_physics("contacts()")
+        some = self.awake(Entity) if entity is None else [self._find(entity)]
+        return contacts_of(self.entities, some)
+
+    @property
+    def entered(self) -> list[Crossing]:
+        """Each sensor and body that have begun to overlap."""
+        self._check_after_physics("entered")
+        return self._sensors.entered if self._sensors else []
+
+    @property
+    def left(self) -> list[Crossing]:
+        """Each sensor and body that have ceased to overlap, or of which one has gone."""
+        self._check_after_physics("left")
+        return self._sensors.left if self._sensors else []
+
+    def inside(self, sensor: Entity | int) -> list[Entity]:
+        """Return the bodies that are in a sensor, by id."""
+        sensor = self._find(sensor)
+        if self._sensors is None or not sensor.body.solid.sensor:
+            raise WingmirrorError(f"{sensor} is not a sensor: give its kind's solid sensor=True")
+        return self._sensors.inside(sensor)
+
+    def _check_after_physics(self, name: str) -> None:
+        if self._is_before_physics:
+            raise WingmirrorError(
+                f"world.{name} is not known until this tick's physics has run: read it in a "
+                "system that is listed in after_physics"
+            )
 
     # Spatial queries
 
