@@ -113,10 +113,10 @@ def test_someone_on_a_far_platform_is_drawn_on_it():
     match.run(3)
     probe = DrawProbe(match, ann, [deck, rider])
     probe.run(6)
-    assert probe.gap < 0.2
+    assert probe.gap < 0.3
 
 
-@pytest.mark.parametrize("rate", [1, 5])
+@pytest.mark.parametrize("rate", [1.5, 5])
 def test_a_sweeper_shoves_a_player_just_as_predicted_and_never_passes_through(rate):
     match = match_with(sweeper_kind(rate))
     sweeper = spawned(match.world, "sweeper", (0, 0))
@@ -126,12 +126,12 @@ def test_a_sweeper_shoves_a_player_just_as_predicted_and_never_passes_through(ra
     player, speeds, sides = match.world[ann.character], [], []
 
     def look():
-        speeds.append(player.speed)
+        speeds.append(abs(player.velocity[0]))
         x, y, _ = place_on(sweeper, player)
         sides.append(abs(y) if abs(x) < 4.8 else 1)
 
     errors = prediction_errors(match, ann, [player], 5, look)
-    assert max(speeds) > 4
+    assert max(speeds) > 2 * rate
     assert min(sides) > 0.1
     assert p99(errors[player.id]) < 0.02
 

@@ -229,6 +229,9 @@ class Body:
     def move_to(self, state: State) -> None:
         """Have the next step bring it to a state, carrying and pushing whatever it touches."""
         self.state = state
+        # Rapier's wheels would read its velocity in the last step, which no rollback restores.
+        self._raw.sleep()
+        self._raw.wake_up()
         self._raw.set_next_kinematic_position(isometry(state))
 
     def set_present(self, present: bool) -> None:
@@ -316,6 +319,12 @@ class Body:
     def kick(self, impulse: Vec) -> None:
         """Apply an impulse against the mass that it has in contacts, which is less if it yields."""
         self._raw.apply_impulse(impulse)
+
+    def add_motion(self, motion: Sequence[float], times: float) -> None:
+        """Add a multiple of a velocity and a spin, which are six numbers, to its own."""
+        if any(motion):
+            total = [own + times * more for own, more in zip(self.motion(), motion, strict=True)]
+            self._raw.linvel, self._raw.angvel = tuple(total[:3]), tuple(total[3:])
 
     def kick_at(self, impulse: Vec, point: Vec) -> None:
         self._raw.apply_impulse_at_point(impulse, point)

@@ -16,7 +16,7 @@ from wingmirror.engine.physics.query_colliders import QueryColliders
 from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC, Capsule, Solid
 from wingmirror.engine.physics.statics import hull_of, static_colliders
 from wingmirror.errors import WingmirrorError
-from wingmirror.vectors import NO_TURN, State, Vec, compose
+from wingmirror.vectors import AT_REST, NO_TURN, State, Vec, compose, from_spin, rotate
 
 GRAVITY = 9.81
 STATIC_FRICTION = 0.7
@@ -111,6 +111,8 @@ class Space:
         self._changed: set[int] = set()
         # A client's rays also ask this, for the far proxies whose bodies are absent.
         self.cast_on_absent: AbsentCast | None = None
+        # Whether any of the game's kinds has a path.
+        self.has_movers = False
         # The layers that any wheels rest on.
         self.under_wheels = 0
         # For the coming step only: what stands on each body; and for the key of each body whose
@@ -177,6 +179,24 @@ class Space:
             raise WingmirrorError(f"cannot press with {force} N: give a finite weight, 0 or more")
         if force:
             self.loads.setdefault(floor, []).append(Load(force * self.dt, point))
+
+    def floor_motion(self, body: Body, depth: float, layers: int) -> tuple[float, ...]:
+        """Return the velocity and spin that keep a body in its place on a mover below it.
+
+        They are zero unless the first thing within `depth` under its origin is a mover.
+        """
+        if not self.has_movers:
+            return AT_REST
+        x, y, z = body.state[:3]
+        which = layers_filter(layers).exclude_rigid_body(body.handle)
+        found = self.queries.cast_ray(rapier.Ray((x, y, z), (0.0, 0.0, -1.0)), depth, True, which)
+        if found is None or (floor := self._bodies.get(found[0])) is None or not floor.moves:
+            return AT_REST
+        state = floor.state
+        arm = x - state[0], y - state[1], z - state[2]
+        # The place moves along a chord. To follow its tangent would be to spiral outwards.
+        turned = rotate(from_spin(state[10:], self.dt), arm)
+        return (*(state[7 + i] + (turned[i] - arm[i]) / self.dt for i in range(3)), *state[10:])
 
     def step(self) -> None:
         self.raw.step()

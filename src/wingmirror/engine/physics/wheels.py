@@ -92,8 +92,10 @@ class Wheels:
         "_body",
         "_braking",
         "_controller",
+        "_depth",
         "_floors",
         "_force",
+        "_layers",
         "_limit",
         "_reach",
         "_space",
@@ -131,6 +133,7 @@ class Wheels:
         self._floors = self._floors.groups(groups(EVERYTHING, layers))
         depth = abs(springs.ride_height) + abs(sag) + springs.travel
         self._reach = max((hypot(w.x, w.y, depth + w.radius) for w in wheels), default=0.0)
+        self._depth, self._layers = depth, layers
         self._limit = LIMIT * body.solid.mass
         self._all = range(len(wheels))
         # What the controller was last given, which it keeps.
@@ -165,8 +168,18 @@ class Wheels:
             self._braking, share = braking, braking * self._arguments[0] / len(self._all)
             for i in self._all:
                 controller.set_brake(i, share)
-        controller.update_vehicle(*self._arguments)
+        if self._space.has_movers:
+            self._update_on_floor()
+        else:
+            controller.update_vehicle(*self._arguments)
         self._space.rolling[self._body.key] = self._loads
+
+    def _update_on_floor(self) -> None:
+        """Act in the frame of any mover below, which Rapier would take to be standing still."""
+        floor = self._space.floor_motion(self._body, self._depth, self._layers)
+        self._body.add_motion(floor, -1)
+        self._controller.update_vehicle(*self._arguments)
+        self._body.add_motion(floor, 1)
 
     def update(self) -> None:
         """Run Rapier's own part of `push` and nothing else, for the load benchmark to time."""

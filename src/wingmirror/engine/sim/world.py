@@ -71,7 +71,7 @@ class World:
         self.entities = EntityStore(self, self.space, authoritative=authoritative)
         self._broad_phase = BroadPhase(self.entities)
         self._dormancy = Dormancy(self.entities, self._broad_phase)
-        self._has_movers = any(kind.path is not None for kind in game.kinds)
+        self.space.has_movers = any(kind.path is not None for kind in game.kinds)
         has_sensors = any(kind.solid.sensor for kind in game.kinds)
         self._sensors = Sensors(self.entities) if has_sensors else None
         # Between the start of a tick and its physics, the last tick's contacts are not to be read.
@@ -134,7 +134,7 @@ class World:
             if rival := self._by_id.get(number):
                 self.game.sharing.apply(self, rival, value)
         self._apply_inputs(inputs or {}, blame)
-        if self._has_movers:
+        if self.space.has_movers:
             self.entities.aim_movers(self.tick)
         self._run(self._before_physics)
         self._dormancy.wake_for_movers()

@@ -271,7 +271,7 @@ def walk(world: World) -> None:
                 ground = None
             elif ground.key is not None:
                 floor, foot = world[ground.key], (x, y, z - ground.distance)
-                if not floor.body.held:
+                if floor.body.moves or not floor.body.held:
                     carried, yaw_rate = _floor_motion(floor, foot)
                     # From here on, the velocity is relative to the floor.
                     vx, vy, vz = vx - carried[0], vy - carried[1], vz - carried[2]

@@ -19,8 +19,10 @@ from wingmirror.engine import (
     Wheels,
     World,
 )
-from wingmirror.vectors import NO_TURN, ZERO, Vec, compose, relative, rotate
+from wingmirror.vectors import NO_TURN, Vec, compose, relative, rotate
 
+# Metres below its wheels within which a vehicle takes a mover to be its floor.
+_FLOOR_DEPTH = 0.3
 _UP = (0.0, 0.0, 1.0)
 
 
@@ -120,13 +122,16 @@ def _pedals(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> tuple[floa
 
 def drive(world: World) -> None:
     """Apply gravity, suspension, engine, brakes and steering to every awake vehicle."""
+    floor_motion = world.space.floor_motion
     for vehicle in world.awake(Vehicle):
         _, _, _, x, y, z, w, vx, vy, vz, _, _, _ = vehicle.state
         model_spec, body = model_spec_of(vehicle.spec), vehicle.body
         if body.disturbed:
             vx, vy, vz = body.motion()[:3]
-        # The velocity along the vehicle's forward axis, which is negative in reverse.
-        speed = vx * (1 - 2 * (y * y + z * z)) + 2 * (vy * (x * y + w * z) + vz * (x * z - w * y))
+        floor = floor_motion(body, model_spec.ride_height + _FLOOR_DEPTH, SUPPORT)
+        i, j, k = vx - floor[0], vy - floor[1], vz - floor[2]
+        # The velocity over the floor along the vehicle's forward axis: negative in reverse.
+        speed = i * (1 - 2 * (y * y + z * z)) + 2 * (j * (x * y + w * z) + k * (x * z - w * y))
         if vehicle.steer or vehicle.wheel_angle:
             _turn_wheels(vehicle, model_spec, speed)
         if vehicle.joined is not None and vehicle.is_trailer:
@@ -148,8 +153,11 @@ def drive(world: World) -> None:
         )
         if vehicle.parked:
             motion = body.motion()
-            if hypot(*motion[:3]) < HANDLING.rest_speed and hypot(*motion[3:]) < HANDLING.rest_spin:
-                body.set_motion(ZERO, ZERO)
+            if (
+                dist(motion[:3], floor[:3]) < HANDLING.rest_speed
+                and dist(motion[3:], floor[3:]) < HANDLING.rest_spin
+            ):
+                body.set_motion((floor[0], floor[1], floor[2]), (floor[3], floor[4], floor[5]))
 
 
 def report_crashes(world: World) -> None:
