@@ -136,7 +136,7 @@ def test_a_forgiving_probe_leaves_out_the_easing_of_wrong_guesses():
 @pytest.mark.parametrize("is_broken", [False, True])
 def test_it_does_not_forgive_pushing_a_rival_who_is_drawn_in_the_past(monkeypatch, is_broken):
     def leave_remotes_in_the_past(timelines, focus, gap_ticks, reconciled=Timelines.reconciled):
-        reconciled(timelines, focus._replace(movers=set()), gap_ticks)
+        reconciled(timelines, focus._replace(in_reach=set()), gap_ticks)
 
     if is_broken:
         monkeypatch.setattr(Timelines, "reconciled", leave_remotes_in_the_past)

@@ -4,7 +4,7 @@ from math import cos, dist, sin
 
 import pytest
 from playground import match_with, p99, poor_link, prediction_errors, spawned, world_with
-from stories import run
+from stories import driven, run
 
 from wingmirror import Input, WingmirrorError
 from wingmirror.engine import DT, Box, Capsule, Entity, Kind, Solid, real
@@ -89,6 +89,14 @@ def test_a_platform_carries_what_stands_on_it(path, kind, height):
     start = place_on(deck, load)
     run(world, 8)
     assert dist(place_on(deck, load), start) < 0.2
+
+
+def test_a_car_brakes_on_a_fixed_body_however_light_that_is_said_to_be():
+    world = world_with(Kind("stage", solid=Solid([Box((40, 5, 0.2))], 1), fixed=True))
+    world.spawn("stage", (0, 0))
+    car = driven(world, (0, 0, 1.1), speed=10, brake=1)
+    run(world, 2)
+    assert car.speed < 0.1
 
 
 @pytest.mark.parametrize("remotes", ["predicted", "interpolated"])

@@ -28,6 +28,7 @@ _SLEEPS_AT_ONCE.time_until_sleep = 0.0
 YIELDING_WEIGHT = 1e-3
 # `shape_of` has this many tilts, this far apart. The largest moves a car's corner by under 2 mm.
 TILTS, TILT_RADIANS = 127, 1e-5
+_IMMOVABLE_MASS = 1e12
 _Y_TO_Z = from_axis((1.0, 0.0, 0.0), pi / 2)
 
 
@@ -180,6 +181,16 @@ class Body:
         # Wheels and pushes need its mass before its first step.
         self._raw.recompute_mass_properties_from_colliders(world.colliders)
         self._raw.activation = _SLEEPS_AT_ONCE
+        self._raw.sleep()
+
+    def make_immovable(self, colliders: rapier.ColliderSet) -> None:
+        """Have it refuse a velocity, and be as solid under wheels as the ground is.
+
+        Rapier's brakes are weaker on a light body, even one that is held.
+        """
+        self.is_immovable, heavy = True, _IMMOVABLE_MASS
+        self._raw.set_additional_mass_properties(rapier.MassProperties(None, heavy, [heavy] * 3))
+        self._raw.recompute_mass_properties_from_colliders(colliders)
         self._raw.sleep()
 
     def read(self) -> State:

@@ -138,6 +138,9 @@ class Space:
         self._bodies[body.collider_handle] = body
         return body
 
+    def make_immovable(self, body: Body) -> None:
+        body.make_immovable(self.raw.colliders)
+
     def remove(self, body: Body) -> None:
         del self._bodies[body.collider_handle]
         self._query_only.remove(body)

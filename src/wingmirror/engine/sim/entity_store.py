@@ -102,7 +102,8 @@ class EntityStore:
         entity.__dict__ = dict(chain(vars(entity).items(), defaults))
         entity._on_field_change = self._on_field_change
         entity.body = self.space.add(number, spec.solid, state)
-        entity.body.is_immovable = spec.fixed or spec.path is not None
+        if spec.fixed or spec.path is not None:
+            self.space.make_immovable(entity.body)
         entity._state, entity.sim_state = state, SimState.PROXY
         self.by_id[number] = self._moved[number] = entity
         if number >= MAX_ENTITIES:
