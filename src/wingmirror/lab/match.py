@@ -1,7 +1,8 @@
 """A match: the real server, clients and protocol in one process, on a virtual clock."""
 
+from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from wingmirror.city.game import CITY
 from wingmirror.engine.client.client import Client
@@ -9,6 +10,7 @@ from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.protocol.channel import Channel
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.protocol.names import checked_name
+from wingmirror.engine.server.save_file import opened_save
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.server.session import Session
 from wingmirror.engine.server.settings import ServerSettings
@@ -75,14 +77,32 @@ class Match:
         *,
         game: Game = CITY,
         settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
+        save: Path | str | None = None,
     ) -> None:
-        self.server = Server(game, level, seed=seed, start_tick=start_tick, settings=settings)
+        with opened_save(save, game.name) as file:
+            self.server = Server(
+                game, level, seed=seed, start_tick=start_tick, settings=settings, save=file
+            )
         self.world = self.server.world
         self.players: list[Player] = []
         # While this is true, the server's process is frozen. It does not catch up afterwards.
         self.paused = False
         self._rng = Random(f"links {seed}")
         self._steps = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Have every player leave, and close the save, if there is one."""
+        try:
+            for player in list(self.players):
+                self.leave(player)
+        finally:
+            self.server.close_save()
 
     def step(self) -> None:
         """Advance by 1/60 s: the server's tick, and then a frame of each client."""

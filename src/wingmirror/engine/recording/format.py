@@ -75,6 +75,8 @@ class RecordingHeader(Struct, frozen=True):
     rotation_step: Annotated[float, Meta(ge=1e-9, le=1)]
     kinds: Annotated[tuple[KindSchema, ...], Meta(min_length=1, max_length=MAX_KINDS)]
     events: Annotated[tuple[Text, ...], Meta(max_length=256)]
+    # The entries of a save that the game looked at as it built the world: table, key and JSON.
+    saved: tuple[tuple[Text, Text, bytes], ...] = ()
 
     @property
     def width(self) -> int:

@@ -171,6 +171,7 @@ def _header(server: Server) -> RecordingHeader:
         rotation_step=1 / ROTATION_STEPS,
         kinds=tuple(map(_kind_schema, game.kinds)),
         events=tuple(game.event_registry.shapes),
+        saved=tuple(server.world.store.take_reads()),
     )
 
 

@@ -14,6 +14,7 @@ from wingmirror.engine.server.capture import EntityTable
 from wingmirror.engine.server.command_executor import CommandExecutor
 from wingmirror.engine.server.commands import Command
 from wingmirror.engine.sim.game import Game
+from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.world import World
 
 # The limit for one tick is twice what a full server's players may request at once.
@@ -39,7 +40,9 @@ def verify(
         if not (header.seed.isascii() and header.seed.removeprefix("-").isdigit()):
             raise FormatError("its seed is not a whole number")
     level, seed = level_of(recording, game), int(header.seed)
-    world = World(game, level, seed=seed, secret=header.secret, tick=header.start_tick)
+    store = Store()
+    store.supply(header.saved)
+    world = World(game, level, seed=seed, secret=header.secret, tick=header.start_tick, store=store)
     executor, table = CommandExecutor(world), EntityTable(RowLayout(game))
     hasher = TickHasher(executor, table)
     executor.observers.append(hasher.observe)

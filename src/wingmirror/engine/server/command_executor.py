@@ -17,8 +17,10 @@ from wingmirror.engine.server.commands import (
     HandleRequest,
     Join,
     Leave,
+    Load,
     Reset,
     Resume,
+    Save,
     Shed,
     StepWorld,
 )
@@ -41,6 +43,8 @@ class CommandExecutor:
         self.newcomer = NOBODY
         # The ids that the commands have changed, as `World.step` counts them, until they are taken.
         self.changed: frozenset[int] = frozenset()
+        # Whether a command was cut short by an exception, and may have left its work half done.
+        self.is_torn = False
         self._contain_faults = contain_faults
         self._actions = {cls.__name__: cls for cls in world.game.actions}
         # What the handler of the last `Act` returned, and what it raised.
@@ -53,6 +57,7 @@ class CommandExecutor:
         if not self._is_possible(command):
             raise ProtocolError(f"a {command.__struct_config__.tag} does not fit the world")
         self.faults, self.newcomer = {}, NOBODY
+        was_torn, self.is_torn = self.is_torn, True
         match command:
             case StepWorld():
                 inputs = dict(
@@ -61,6 +66,13 @@ class CommandExecutor:
                 self.changed |= world.step(inputs, command.views, self._blame)
             case Reset():
                 world.reset()
+            case Load():
+                world.store.supply(command.reads)
+            case Save():
+                try:
+                    world.game.save(world)
+                except Exception as fault:
+                    self._blame(NOBODY, fault)
             case Shed():
                 world.ambient_share = command.share
             case Act():
@@ -70,8 +82,12 @@ class CommandExecutor:
                     self._blame(
                         self.newcomer if isinstance(command, Join) else command.character, fault
                     )
-        for observer in self.observers:
-            observer(command)
+        self.is_torn = was_torn
+        # What the command read from a save goes into the log ahead of it.
+        reads = world.store.take_reads()
+        for each in (Load(reads), command) if reads else (command,):
+            for observer in self.observers:
+                observer(each)
 
     def act(self, action: object) -> Any:
         """Apply one of the game's actions as a command, and return what its handler returns.

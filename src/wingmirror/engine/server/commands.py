@@ -7,6 +7,7 @@ them holds a credential.
 from msgspec import Struct
 
 from wingmirror.engine.sim.lag_compensation import ViewTimes
+from wingmirror.engine.sim.store import Read
 
 
 class _StoredCommand(Struct, array_like=True, frozen=True, tag=str.lower):
@@ -52,6 +53,16 @@ class Reset(_StoredCommand, frozen=True):
     """The level is put back as it started."""
 
 
+class Load(_StoredCommand, frozen=True):
+    """The store has these saved entries, which the next command looks at."""
+
+    reads: list[Read]
+
+
+class Save(_StoredCommand, frozen=True):
+    """The game copies what is to last into the store, for a checkpoint."""
+
+
 class Shed(_StoredCommand, frozen=True):
     """The game is to keep this share of its ambient life."""
 
@@ -67,4 +78,4 @@ class StepWorld(_StoredCommand, frozen=True, tag="step"):
     views: dict[int, ViewTimes]
 
 
-Command = Join | Leave | Resume | HandleRequest | Act | Reset | Shed | StepWorld
+Command = Join | Leave | Resume | HandleRequest | Act | Reset | Load | Save | Shed | StepWorld

@@ -15,17 +15,20 @@ from wingmirror.engine.protocol.inputs import InputCodec
 from wingmirror.engine.protocol.rows import RowLayout
 from wingmirror.engine.server.admission import Admission
 from wingmirror.engine.server.capture import EntityTable
+from wingmirror.engine.server.checkpoints import Checkpoints
 from wingmirror.engine.server.command_executor import NOBODY, CommandExecutor
 from wingmirror.engine.server.commands import HandleRequest, Join, Reset, Shed, StepWorld
 from wingmirror.engine.server.input_buffer import take_inputs
 from wingmirror.engine.server.pacing import LoadShedder
 from wingmirror.engine.server.packet_reader import PacketReader
 from wingmirror.engine.server.roster import Roster, Totals, log
+from wingmirror.engine.server.save_file import SaveFile
 from wingmirror.engine.server.session import Phase, Session
 from wingmirror.engine.server.settings import ServerSettings
 from wingmirror.engine.server.snapshots import SnapshotSender
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.game import Game, Levels
+from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.world import World
 from wingmirror.errors import WingmirrorError
@@ -46,6 +49,7 @@ class Server:
         settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
         admission: Admission | None = None,
         contain_faults: bool = False,
+        save: SaveFile | None = None,
     ) -> None:
         """With `contain_faults`, an exception over one client is logged, and drops that client."""
         if not 0 <= start_tick < messages.MAX_TICK // 2:
@@ -62,8 +66,10 @@ class Server:
         self.settings, self.admission = settings, admission or Admission()
         # With the game and the level, these are all that it takes to make this world again.
         self.seed, self.secret = seed, secret
-        self.world = World(game, level, seed=seed, secret=secret, tick=start_tick)
+        store = Store(save and save.entries)
+        self.world = World(game, level, seed=seed, secret=secret, tick=start_tick, store=store)
         self.executor = CommandExecutor(self.world, contain_faults=contain_faults)
+        self.checkpoints = save and Checkpoints(self.executor, save)
         self._codec = InputCodec(game.input, game.sharing.fields)
         self.roster = Roster(self.executor, self.admission, self._codec, settings)
         self.sessions, self.packed_level = self.roster.sessions, self.roster.level
@@ -120,6 +126,9 @@ class Server:
         for call in self.after_step:
             call()
             self._replace_lost_characters()
+        if self.checkpoints:
+            self.checkpoints.tick()
+            self.world.lap("save")
         self._queue_events()
         # 3. Capture what has changed.
         self.entity_table.capture(self.world, self.executor.take_changed())
@@ -143,6 +152,8 @@ class Server:
     def note_tick_time(self, seconds: float) -> None:
         """Take in how long the last tick took, so that an overloaded server can do less."""
         self._shedder.note(seconds)
+        if self.checkpoints:
+            self.checkpoints.note_tick_time(seconds)
         if (share := self._shedder.share) != self.world.ambient_share:
             self.executor.apply(Shed(share))
             extra = {"event": "shed", "share": share}
@@ -158,6 +169,11 @@ class Server:
         """End every session, and tell the clients why."""
         for session in list(self.sessions):
             self.dismiss(session, reason)
+
+    def close_save(self) -> None:
+        """Write the save for the last time, if there is one, and let another server open it."""
+        if self.checkpoints:
+            self.checkpoints.close()
 
     def dismiss(self, session: Session, reason: str) -> None:
         """End a session, unless it has ended, and tell its client why."""

@@ -105,6 +105,8 @@ class Game:
     leave: Callable[[AnyWorld, Any], None] = _nothing
     # A player has their character back on a new connection, and may have missed events.
     resumed: Callable[[AnyWorld, Any], None] = _nothing
+    # Copy what is to last from the entities into `world.store`, before a checkpoint or a reset.
+    save: Callable[[AnyWorld], None] = _nothing
 
     # What clients may ask, each with what the server does about it given the asker's character;
     # and what the server may tell them. All are dataclasses.
