@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,7 +30,7 @@ def console(
         list[str] | None,
         typer.Argument(
             metavar="[COMMAND]...",
-            help="list, kick WHO, ban WHO, unban WHO, reset, or help for all.",
+            help="list, kick WHO, ban WHO, unban WHO, backup, or help for all.",
             show_default="one from each line of input",
         ),
     ] = None,
@@ -44,7 +44,14 @@ def console(
     from wingmirror.ops.discovery import discovery_folder, find_server
     from wingmirror.ops.remote_console import send
 
-    ask = partial(send, find_server(discovery_folder(), server))
+    entry = find_server(discovery_folder(), server)
+
+    def ask(words: list[str]) -> "Answer":
+        if words[0].lower() == "backup" and words[1:]:
+            # The server would take a relative path from its own folder.
+            words = ["backup", str(Path(" ".join(words[1:])).absolute())]
+        return send(entry, words)
+
     if command:
         answer = ask(command)
         if answer.failed:

@@ -33,6 +33,9 @@ class HostOptions:
     public: bool = False
     # Whether to have the router forward the port from the internet.
     upnp: bool = False
+    # Whether to keep a save, and its file, if that is not the level's own in the data folder.
+    keeps_save: bool = False
+    save: Path | None = None
 
 
 def open_host(
@@ -48,6 +51,7 @@ def open_host(
     `preview` is given the packed level before the world is built from it.
     """
     from wingmirror.cli.games import load_game, load_level
+    from wingmirror.cli.saves import default_save
     from wingmirror.engine.runtime.heap import freeze_heap
     from wingmirror.engine.runtime.host import open_server
 
@@ -59,6 +63,7 @@ def open_host(
     if preview is not None:
         level = game.levels.default() if level is None else level
         preview(game.levels.pack(level))
+    save = (options.save or default_save(game.name, options.level)) if options.keeps_save else None
     host = open_server(
         game,
         level,
@@ -72,6 +77,7 @@ def open_host(
         limits=limits,
         quic_process=quic_process,
         upnp=options.upnp,
+        save=save,
     )
     freeze_heap()
     return host

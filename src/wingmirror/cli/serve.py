@@ -28,6 +28,7 @@ from wingmirror.cli.options import (
     UpnpOption,
 )
 from wingmirror.cli.outputs import Output
+from wingmirror.cli.saves import NoSaveOption, SaveOption, check_save_options
 from wingmirror.cli.signals import StopRequest
 from wingmirror.cli.terminal import describe_error, prints_to_stderr, show_log
 from wingmirror.engine.transport.invite import checked_host, without_secrets
@@ -84,6 +85,8 @@ def serve(
     upnp: UpnpOption = None,
     game: GameOption = None,
     level: LevelOption = None,
+    save: SaveOption = None,
+    no_save: NoSaveOption = False,
     invite_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the invite here, once ready.")
     ] = None,
@@ -179,6 +182,7 @@ def serve(
     stop_requested = StopRequest()
     from wingmirror.ops.settings import ServeSettings, load_settings, overridden
 
+    check_save_options(save, no_save)
     flags: dict[str, object] = {
         "host": host,
         "port": port,
@@ -186,6 +190,8 @@ def serve(
         "upnp": upnp,
         "game": game,
         "level": level,
+        "save": save,
+        "keep_save": False if no_save else save and True,
         "invite_file": invite_file,
         "print_invite": print_invite,
         "record": record,
@@ -247,7 +253,7 @@ def _serve(
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     sidecar = Sidecar.from_environment()
     checked_host(settings.metrics.host, "--metrics-host")
-    inputs = [settings_file, settings.level, game_file(settings.game)]
+    inputs = [settings_file, settings.level, settings.save, game_file(settings.game)]
     invite_file = recording = None
     if settings.invite_file is not None:
         in_use = [*inputs, settings.record]
@@ -265,6 +271,9 @@ def _serve(
         running.enter_context(service)
         if recording is not None:
             running.enter_context(_record(host, recording))
+        if (checkpoints := host.server.checkpoints) is not None:
+            path = str(checkpoints.path)
+            log.info("Saving to %s", path, extra={"event": "saving", "path": path})
         write_invite(host.invite)
         # Under Agones, standard output is the pod's log, and the invite goes to the GameServer.
         by_default = sidecar is None and may_print(host.invite)
@@ -291,6 +300,8 @@ def _open(settings: "ServeSettings") -> "Host":
         settings.max_players,
         public=settings.public,
         upnp=settings.upnp,
+        keeps_save=settings.keep_save,
+        save=settings.save,
     )
     limits = settings.limits
     separate = has_a_core_to_spare() if settings.quic_process is None else settings.quic_process

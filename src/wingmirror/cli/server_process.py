@@ -34,8 +34,8 @@ from wingmirror.errors import WingmirrorError
 if TYPE_CHECKING:
     from wingmirror.engine import Host, World
 
-# This is longer than the server waits for its goodbyes to be delivered.
-_EXIT_TIMEOUT = 5.0
+# This is longer than the server waits for its goodbyes to be delivered, and a disk for its save.
+_EXIT_TIMEOUT = 15.0
 
 _Message = TypeVar("_Message")
 Counted = Literal["cars", "bodies"]
@@ -230,5 +230,5 @@ def _write(pipe: int, message: msgspec.Struct) -> None:
 
 if __name__ == "__main__":
     _fields, _preview = json.loads(sys.argv[1])
-    _level = _fields.pop("level")
-    _run_child(HostOptions(level=_level and Path(_level), **_fields), _preview)
+    _fields |= {name: _fields[name] and Path(_fields[name]) for name in ("level", "save")}
+    _run_child(HostOptions(**_fields), _preview)

@@ -1,8 +1,11 @@
 """The operator's console commands, such as `kick` and `ban`. Each runs between ticks."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 from msgspec import structs
 
@@ -13,12 +16,23 @@ from wingmirror.ops.remote_console import Answer
 from wingmirror.settings_file import suggestion
 
 
+# A command's answer, or else a function that waits for it, which must not run on the main thread.
+Outcome = Answer | Callable[[], Answer]
+
+
 @dataclass(frozen=True, slots=True)
 class _ConsoleCommand:
     # Its usage, as `help` shows it. Optional arguments are in brackets.
     arguments: str
     meaning: str
-    run: Callable[..., Answer]
+    run: Callable[..., Outcome]
+
+
+def _wait_for_backup(backup: Future[Path]) -> Answer:
+    try:
+        return Answer(f"Backed up to {backup.result()}")
+    except WingmirrorError as error:
+        return Answer(str(error), failed=True)
 
 
 class Console:
@@ -44,6 +58,7 @@ class Console:
             "unban": _ConsoleCommand("WHO", "Lifts a ban.", self._unban),
             "bans": _ConsoleCommand("", "Lists the bans.", self._bans),
             "reset": _ConsoleCommand("", "Starts the level afresh, with its players.", self._reset),
+            "backup": _ConsoleCommand("[FILE]", "Copies the save to a new file.", self._back_up),
             "status": _ConsoleCommand(
                 "", "Gives its port, uptime and tick.", lambda: Answer("Running.", [status()])
             ),
@@ -57,7 +72,7 @@ class Console:
             "help": _ConsoleCommand("", "Lists the commands.", self._help),
         }
 
-    def run(self, words: list[str]) -> Answer:
+    def run(self, words: list[str]) -> Outcome:
         """Run the command that `words` spell. A mistake gives a failed answer."""
         name, *rest = words or ["help"]
         command = self._commands.get(name.lower())
@@ -66,7 +81,7 @@ class Console:
             return Answer(f"There is no command {name[:40]!r}: {fix}", failed=True)
         needed = int("WHO" in command.arguments)
         arguments = rest[:needed]
-        if "REASON" in command.arguments:
+        if "[REASON]" in command.arguments or "[FILE]" in command.arguments:
             arguments.append(" ".join(rest[needed:]))
         if len(rest) < needed or len(rest) > needed == len(arguments):
             usage = f"{name.lower()} {command.arguments}".strip()
@@ -114,6 +129,12 @@ class Console:
         # Without this, megabytes of garbage from each reset would wait for a rare full collection.
         freeze_heap()
         return Answer("The level has been reset.")
+
+    def _back_up(self, file: str) -> Outcome:
+        path = Path(file)
+        if not file and (checkpoints := self._host.server.checkpoints) is not None:
+            path = checkpoints.path.with_suffix(f".{datetime.now(UTC):%Y%m%d-%H%M%S}.sqlite")
+        return partial(_wait_for_backup, self._host.back_up(path))
 
     def _stop_server(self, reason: str) -> Answer:
         self._stop(f"The server has shut down: {reason}" if reason else "The server has shut down.")

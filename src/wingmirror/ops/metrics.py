@@ -104,6 +104,11 @@ class Metrics(Collector):
             "wingmirror_max_players", "Places.", host.server.settings.max_players
         )
         yield GaugeMetricFamily(
+            "wingmirror_save_failing",
+            "1 while the save cannot be written.",
+            int(host.save_problem is not None),
+        )
+        yield GaugeMetricFamily(
             "wingmirror_throttled_players",
             "Players whose snapshots are cut down to fit their link.",
             sum(player.throttled for player in players),

@@ -90,7 +90,8 @@ class Service:
     def command(self, words: list[str]) -> Answer:
         """Run a console command between ticks. Call this from any thread but the main one."""
         try:
-            return self._main_thread.call(partial(self._console.run, words))
+            outcome = self._main_thread.call(partial(self._console.run, words))
+            return outcome if isinstance(outcome, Answer) else outcome()
         except NotDoneError as error:
             return Answer(str(error), failed=True)
 
@@ -154,4 +155,5 @@ class Service:
             "tick": self._host.world.tick,
             "players": len(self._host.players()),
             "metrics": self.metrics_url,
+            "save_problem": self._host.save_problem,
         }

@@ -82,6 +82,8 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     max_players: Annotated[int, Meta(ge=1, le=512)] = _SERVER.max_players
     game: str | None = None
     level: Path | None = None
+    keep_save: bool = True
+    save: Path | None = None
     invite_file: Path | None = None
     print_invite: bool | None = None
     record: Path | None = None

@@ -10,6 +10,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from wingmirror.engine.server import moderation
 from wingmirror.engine.server.admission import Admission
 from wingmirror.engine.server.bans import Ban, Bans
 from wingmirror.engine.server.pacing import Pacer
+from wingmirror.engine.server.save_file import SaveFile
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.server.session import PlayerInfo, describe
 from wingmirror.engine.server.settings import ServerSettings
@@ -164,6 +166,7 @@ class Host:
         self._closed = True
         try:
             self.server.stop(reason)
+            self.server.save_now()
             # A QUIC process that has failed can deliver nothing.
             with contextlib.suppress(WingmirrorError):
                 self._deliver_goodbyes()
@@ -171,6 +174,7 @@ class Host:
             self._listener.close(time.perf_counter())
             if self._mapping is not None:
                 self._mapping.close()
+            self.server.close_save()
 
     def players(self) -> list[PlayerInfo]:
         """Return every player who holds a slot, whether loading, playing or away."""
@@ -210,6 +214,17 @@ class Host:
     def reset(self) -> None:
         """Start the level again, with new characters for the players."""
         self.server.reset()
+
+    def back_up(self, path: Path | str) -> Future[Path]:
+        """Start writing the game as it is now to a new save. The future gives that file's path."""
+        if self.server.checkpoints is None:
+            raise WingmirrorError("this server keeps no save to back up: start it with one")
+        return self.server.checkpoints.back_up(path)
+
+    @property
+    def save_problem(self) -> str | None:
+        """Why the save is falling behind the game, if it is."""
+        return self.server.checkpoints and self.server.checkpoints.problem
 
     def counters(self) -> Counters:
         """Return the server's totals since it was opened."""
@@ -265,6 +280,7 @@ def open_server(
     bans_file: Path | str | None = None,
     quic_process: bool = False,
     upnp: bool = False,
+    save: Path | str | None = None,
 ) -> Host:
     """Build the world and listen on a UDP port, or with port 0 on any free one.
 
@@ -272,6 +288,7 @@ def open_server(
     kept on disk, so that an invite outlives a restart, and the bans are kept beside it. With
     `quic_process`, a second process does the work of QUIC and the socket. With `upnp`, the home
     router is asked to forward the port until the host closes, and the invite has its address.
+    With `save`, the world's store is kept in that file.
     """
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     host = checked_host(host, "host")
@@ -289,12 +306,14 @@ def open_server(
     bans = Bans(None if bans_file is None else Path(bans_file))
     admission = Admission(own.fingerprint, None, bans)
     listener = (ListenerProcess if quic_process else Listener)(host, port, own, limits)
+    save_file = None
     try:
         endpoint = identity.endpoint_of(*listener.address[:2])
         if upnp:
             from wingmirror.engine.transport.port_mapping import PortMapping, address_to_map
 
             mapped_address = address_to_map(listener.address[0])
+        save_file = None if save is None else SaveFile(save, game.name)
         server = Server(
             game,
             level,
@@ -303,6 +322,7 @@ def open_server(
             settings=settings,
             admission=admission,
             contain_faults=True,
+            save=save_file,
         )
         if not public:
             # Only a server with a fixed port can have given out an invite in an earlier run.
@@ -316,6 +336,8 @@ def open_server(
         mapping = PortMapping(mapped_address, listener.address[1]) if upnp else None
     except BaseException:
         listener.close(time.perf_counter())
+        if save_file is not None:
+            save_file.close()
         raise
 
     address, port = listener.address[:2]

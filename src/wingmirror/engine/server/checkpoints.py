@@ -30,12 +30,14 @@ class Checkpoints:
     @property
     def problem(self) -> str | None:
         """Why the save is falling behind the game, if it is."""
+        if self._executor.is_torn:
+            return "an exception has cut a tick short"
         return self._fault or self._file.problem
 
     def tick(self) -> None:
         """Count a tick, and make a checkpoint if one is due."""
         self._ticks_since += 1
-        if self._ticks_since >= CHECKPOINT_TICKS and not self._is_closed:
+        if self._ticks_since >= CHECKPOINT_TICKS:
             self.make()
 
     def note_tick_time(self, seconds: float) -> None:
@@ -45,6 +47,9 @@ class Checkpoints:
     def make(self) -> None:
         """Have the game fill the store, and start writing what has changed."""
         self._ticks_since = 0.0
+        # After a crash in the middle of a tick, the previous checkpoint is the sound one.
+        if self._is_closed or self._executor.is_torn:
+            return
         self._executor.apply(Save())
         fault = self._executor.faults.get(NOBODY)
         if fault is None:
@@ -64,12 +69,10 @@ class Checkpoints:
         """Make the last checkpoint and close the file. This raises if that cannot be written."""
         if self._is_closed:
             return
-        self._is_closed = True
         try:
-            # After a crash in the middle of a tick, the previous checkpoint is the sound one.
-            if not self._executor.is_torn:
-                self.make()
+            self.make()
         finally:
+            self._is_closed = True
             self._file.close()
         if self._fault:
             raise WingmirrorError(f"the save {self.path} is out of date, as {self._fault}: fix it")

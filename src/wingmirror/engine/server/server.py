@@ -170,6 +170,11 @@ class Server:
         for session in list(self.sessions):
             self.dismiss(session, reason)
 
+    def save_now(self) -> None:
+        """Make a checkpoint, if there is a save."""
+        if self.checkpoints:
+            self.checkpoints.make()
+
     def close_save(self) -> None:
         """Write the save for the last time, if there is one, and let another server open it."""
         if self.checkpoints:
