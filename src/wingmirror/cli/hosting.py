@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,7 +52,7 @@ def open_host(
     `preview` is given the packed level before the world is built from it.
     """
     from wingmirror.cli.games import load_game, load_level
-    from wingmirror.cli.saves import default_save
+    from wingmirror.cli.saves import default_save, with_a_free_save
     from wingmirror.engine.runtime.heap import freeze_heap
     from wingmirror.engine.runtime.host import open_server
 
@@ -63,8 +64,8 @@ def open_host(
     if preview is not None:
         level = game.levels.default() if level is None else level
         preview(game.levels.pack(level))
-    save = (options.save or default_save(game.name, options.level)) if options.keeps_save else None
-    host = open_server(
+    opening = partial(
+        open_server,
         game,
         level,
         host=options.host,
@@ -77,7 +78,11 @@ def open_host(
         limits=limits,
         quic_process=quic_process,
         upnp=options.upnp,
-        save=save,
     )
+    if options.keeps_save and options.save is None:
+        default = default_save(game.name, options.level)
+        host = with_a_free_save(lambda save: opening(save=save), default, options.port)
+    else:
+        host = opening(save=options.save if options.keeps_save else None)
     freeze_heap()
     return host

@@ -1,14 +1,23 @@
 """Which save `serve` and `play` keep: one for each game and level, unless they are told another."""
 
 import hashlib
+import logging
 import os
 import re
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from wingmirror.errors import WingmirrorError
+
+# So many servers can run one level on ports that the system picks.
+_MOST_SERVERS = 32
+
+T = TypeVar("T")
+log = logging.getLogger("wingmirror.server")
 
 SaveOption = Annotated[
     Path | None,
@@ -42,6 +51,34 @@ def default_save(game: str, level: Path | None) -> Path:
         name = _file_name(file.stem, os.path.normcase(file))
     is_plain = re.fullmatch(r"[a-z0-9_]{1,40}", game)
     return home() / "saves" / f"{game if is_plain else _file_name(game, game)}.{name}.sqlite"
+
+
+def with_a_free_save(open_server: Callable[[Path], T], default: Path, port: int) -> T:
+    """Open a server on a level's save or, if another server has that, on one of its own.
+
+    A server with a fixed port then keeps to its own, whichever of the two starts first next time.
+    """
+    from wingmirror.engine.server.save_file import SaveInUseError
+
+    if port:
+        own = default.with_suffix(f".port-{port}.sqlite")
+        saves = [own] if os.path.lexists(own) else [default, own]
+    else:
+        saves = [
+            default,
+            *(default.with_suffix(f".{n + 1}.sqlite") for n in range(1, _MOST_SERVERS)),
+        ]
+    for save, following in pairwise(saves):
+        try:
+            return open_server(save)
+        except SaveInUseError:
+            log.warning(
+                "The save %s is open in another server, so this one keeps its players apart, in %s",
+                save,
+                following,
+                extra={"event": "save_in_use"},
+            )
+    return open_server(saves[-1])
 
 
 def _file_name(label: str, identity: str) -> str:

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from wingmirror.engine.sim.prediction_set import reach
     from wingmirror.engine.sim.sensors import Crossing
     from wingmirror.engine.sim.spatial_hash import CellIndex, close_pairs
+    from wingmirror.engine.sim.store import Store, Table
     from wingmirror.engine.sim.time import DT, TICK_RATE
     from wingmirror.engine.sim.world import Effect, World
     from wingmirror.engine.transport.settings import ListenerSettings
@@ -78,8 +79,10 @@ __all__ = [
     "Mode",
     "ServerSettings",
     "Solid",
+    "Store",
     "Suspension",
     "System",
+    "Table",
     "Wheel",
     "Wheels",
     "WingmirrorError",
@@ -128,6 +131,7 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.sim.prediction_set": ("reach",),
     "wingmirror.engine.sim.sensors": ("Crossing",),
     "wingmirror.engine.sim.spatial_hash": ("CellIndex", "close_pairs"),
+    "wingmirror.engine.sim.store": ("Store", "Table"),
     "wingmirror.engine.sim.time": ("DT", "TICK_RATE"),
     "wingmirror.engine.sim.world": ("Effect", "World"),
     "wingmirror.engine.transport.settings": ("ListenerSettings",),

@@ -15,7 +15,6 @@ from wingmirror.errors import WingmirrorError
 from wingmirror.ops.remote_console import Answer
 from wingmirror.settings_file import suggestion
 
-
 # A command's answer, or else a function that waits for it, which must not run on the main thread.
 Outcome = Answer | Callable[[], Answer]
 

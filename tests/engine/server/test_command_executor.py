@@ -71,7 +71,8 @@ def test_the_commands_of_a_match_give_a_fresh_world_the_same_hashes_and_hold_no_
     ann._session.channel.silence = 10
     until(match, lambda: match.server.totals().resumes)
     match.leave(ann)
-    assert {type(command) for command in seen} == set(commands.Command.__args__)
+    of_saves = {commands.Load, commands.Save}
+    assert {type(command) for command in seen} == set(commands.Command.__args__) - of_saves
 
     data = msgspec.msgpack.encode(seen)
     assert not any(each in data for each in (own.key, own.token, own.secret.encode()))

@@ -188,9 +188,7 @@ def test_a_file_that_will_not_do_is_refused_and_left_as_it_was(path, spoil, mess
 
 def test_a_save_that_another_server_has_open_is_refused(path, monkeypatch):
     monkeypatch.setattr(save_file, "_LOCK_WAIT_SECONDS", 0)
-    elsewhere = (
-        "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('SELECT * FROM save')"
-    )
+    elsewhere = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('SELECT * FROM save')"
     with Match(game=GAME, save=path):
         with pytest.raises(WingmirrorError, match="open in another server"):
             SaveFile(path, "arena")

@@ -41,6 +41,10 @@ T = TypeVar("T")
 log = logging.getLogger("wingmirror.server")
 
 
+class SaveInUseError(WingmirrorError):
+    """Another server has the save open."""
+
+
 class _DamagedError(Exception):
     """SQLite can read the file, but what it holds is wrong."""
 
@@ -57,7 +61,7 @@ class SaveFile:
             self._database, self.entries = _open(self.path, game)
             self._stat = self.path.stat()
         except (OSError, sqlite3.Error, _DamagedError, UnicodeError) as error:
-            raise WingmirrorError(f"the save {self.path} {_why_not_opened(error)}") from None
+            raise _not_opened(self.path, error) from None
         self._writer = ThreadPoolExecutor(1, "save")
         # What the writer has yet to take, and what it has taken but could not write.
         self._waiting: Changes = {}
@@ -124,7 +128,7 @@ class SaveFile:
         self._unwritten, self.problem = {}, None
 
     def _complain(self, problem: str) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         if self.problem is None or now - self._complained_at > _COMPLAINT_SECONDS:
             self._complained_at = now
             log.error(
@@ -277,20 +281,20 @@ def _reason(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _why_not_opened(error: Exception) -> str:
+def _not_opened(path: Path, error: Exception) -> WingmirrorError:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return (
-            "is open in another server or program: stop that one, choose another save with "
-            "--save FILE, or keep none with --no-save"
+        return SaveInUseError(
+            f"the save {path} is open in another server or program: stop that one, or choose "
+            "another save"
         )
     of_the_disk = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
     if isinstance(error, OSError) or name.startswith(of_the_disk):
-        return (
-            f"cannot be opened ({_reason(error)}): choose a file that can be written with "
-            "--save FILE, or keep none with --no-save"
+        return WingmirrorError(
+            f"the save {path} cannot be opened ({_reason(error)}): choose a file that can be "
+            "written with --save FILE, or keep none with --no-save"
         )
-    return (
-        f"is damaged, or is not a save ({error}). It has been left as it is: put a backup in its "
-        "place, or move it away to start afresh"
+    return WingmirrorError(
+        f"the save {path} is damaged, or is not a save ({error}). It has been left as it is: put a "
+        "backup in its place, or move it away to start afresh"
     )

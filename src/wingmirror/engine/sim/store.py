@@ -164,7 +164,9 @@ class Store:
     @overload
     def table(self, name: str, cls: type[T], *, recorded: bool = True) -> Table[T]: ...
 
-    def table(self, name: str, cls: type[Any] | None = None, *, recorded: bool = True) -> Table[Any]:
+    def table(
+        self, name: str, cls: type[Any] | None = None, *, recorded: bool = True
+    ) -> Table[Any]:
         """Return the table of this name, which starts empty.
 
         Its values are None, bools, numbers, text, and lists and dicts of those. Assigning stores a

@@ -32,6 +32,7 @@ from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground
 from wingmirror.engine.sim.secret_random import SecretRandom
 from wingmirror.engine.sim.sensors import Crossing, Sensors
 from wingmirror.engine.sim.spatial_hash import CellIndex
+from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.support import prepare_supports, reach_down
 from wingmirror.engine.sim.time import DT
 from wingmirror.errors import WingmirrorError
@@ -61,6 +62,7 @@ class World:
         secret: bytes = b"",
         tick: int = 0,
         authoritative: bool = True,
+        store: Store | None = None,
     ) -> None:
         self.game = game
         self.level = level
@@ -84,6 +86,7 @@ class World:
         self._by_id, self._find = self.entities.by_id, self.entities.find
         self.players, self.guided = self.entities.players, self.entities.guided
 
+        self._store = store or Store()
         self._random = Random(seed)
         self._secret_random = SecretRandom(secret or repr(seed).encode())
         # The effects that the latest step emitted.
@@ -390,6 +393,7 @@ class World:
         """Start the level again, on the server and between ticks. Players get new characters."""
         if not self.authoritative:
             raise WingmirrorError("a client cannot reset the level: ask the server in a request")
+        self.game.save(self)
         # An entity's `on_despawn` may spawn others, such as what it was carrying.
         while len(self):
             for number in list(self):
@@ -510,6 +514,15 @@ class World:
             self._fixtures[make] = make(self)
         fixture: T = self._fixtures[make]
         return fixture
+
+    @property
+    def store(self) -> Store:
+        """The tables that outlast a reset and, if the server keeps a save, the server."""
+        if not self.authoritative:
+            raise WingmirrorError(
+                "a client has no store: use world.store on the server, and send what players need"
+            )
+        return self._store
 
     @property
     def random(self) -> Random:
