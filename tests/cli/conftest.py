@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-import sys
 
 import pytest
+from processes import start_python
 
 from wingmirror import Level
 
@@ -21,11 +21,9 @@ class Shell:
 
     def start(self, *arguments, prelude=None, **streams):
         """`prelude` is Python to run in the process before the command."""
-        program = ["-m", "wingmirror"]
-        if prelude is not None:
-            program = ["-c", f"{prelude}\nfrom wingmirror.cli import main; main()"]
-        process = subprocess.Popen(
-            [sys.executable, *program, *map(str, arguments)],
+        process = start_python(
+            f"{prelude or ''}\nimport runpy; runpy.run_module('wingmirror', run_name='__main__')",
+            map(str, arguments),
             cwd=self.folder,
             env=self.env,
             text=True,

@@ -1,9 +1,9 @@
 import io
 import os
-import pty
 import select
 
 import pytest
+from processes import needs_posix
 
 from wingmirror import WingmirrorError
 from wingmirror.cli.app import run
@@ -27,8 +27,9 @@ def test_an_invite_can_be_piped_in(monkeypatch):
     assert str(take_invite(None, None)) == INVITE
 
 
+@needs_posix
 def test_an_invite_is_asked_for_at_a_terminal_and_not_shown(shell):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     join = shell.start("join", "--game", "nonsense", stdin=terminal, start_new_session=True)
     assert join.stderr.read(16) == "Paste the invite"
     os.write(keyboard, f"{INVITE}\n".encode())

@@ -1,16 +1,12 @@
 """A dedicated server as its operator sees it: real processes, sockets and signals."""
 
-import fcntl
 import http.client
 import json
 import os
-import pty
 import re
 import signal
-import stat
 import subprocess
 import sys
-import termios
 import time
 from base64 import b64encode
 from contextlib import ExitStack, closing
@@ -20,6 +16,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from agones_stand_in import StandIn
+from processes import is_private, needs_posix
 from prometheus_client.parser import text_string_to_metric_families
 
 from wingmirror.engine import connect
@@ -175,7 +172,7 @@ def test_servers_on_one_machine_keep_their_own_metrics_and_console(shell, flat):
         card = find_server(folder, str(Invite.parse(invite).port))
         _, text = get(send(card, ["status"]).rows[0]["metrics"])
         assert samples(text)["wingmirror_max_players",] == places
-    assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o600}
+    assert set(map(is_private, folder.iterdir())) == {True}
     servers[0][0].kill()
     servers[0][0].wait()
     assert shell.succeeds("console", "list") == "0 of 4 players.\n"
@@ -202,8 +199,9 @@ def test_flags_override_the_settings_file(shell, flat, visitors):
         assert recording.complete
 
 
+@needs_posix
 def test_commands_can_be_typed_at_the_server_and_the_end_of_input_does_not_stop_it(shell, flat):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     arguments = [sys.executable, "-m", "wingmirror", "serve", "--port", "0", "--level", flat]
     pipes = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     server = subprocess.Popen(arguments, env=shell.env, text=True, **pipes)
@@ -268,7 +266,7 @@ def test_a_private_invite_stays_out_of_a_log_and_a_new_one_ends_it(shell, flat, 
 
     answer = shell.succeeds("console", "new-invite")
     new = Invite.parse(path.read_text())
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert is_private(path)
     assert command(shell, "invite").message == str(new)
     assert "secret is wrong" in visitors.add(old, "eve").client.ended
     assert visitors.add(new, "ann").client.ready
@@ -281,8 +279,12 @@ def test_a_private_invite_stays_out_of_a_log_and_a_new_one_ends_it(shell, flat, 
 
 
 @pytest.mark.parametrize("quic", ["--quic-process", "--no-quic-process"])
+@needs_posix
 def test_closing_the_terminal_is_a_clean_stop_with_goodbyes(shell, flat, visitors, quic):
-    window, terminal = pty.openpty()
+    import fcntl
+    import termios
+
+    window, terminal = os.openpty()
     prints_as_it_stops = (
         "from wingmirror.engine.server.server import Server; stop = Server.stop\n"
         "Server.stop = lambda *a: print('bye', flush=True) or stop(*a)"
@@ -305,6 +307,7 @@ def test_closing_the_terminal_is_a_clean_stop_with_goodbyes(shell, flat, visitor
         assert recording.complete
 
 
+@needs_posix
 def test_under_nohup_a_server_outlives_its_terminal(shell, flat, visitors):
     nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"
     server, invite = shell.serve("--level", flat, prelude=nohup)

@@ -49,5 +49,8 @@ def _handle(handler: _Handler, on_hangup: _Handler | signal.Handlers) -> None:
     # Under nohup it is ignored from the start, and must stay so.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, on_hangup)
+    if sys.platform == "win32":
+        # Ctrl-Break, which is also what a service manager sends there.
+        signal.signal(signal.SIGBREAK, handler)
     signal.signal(signal.SIGINT, handler)
     signal.signal(signal.SIGTERM, handler)

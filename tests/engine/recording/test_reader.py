@@ -10,6 +10,7 @@ import pytest
 import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from processes import needs_posix
 from recordings import SAMPLE, opened
 
 from wingmirror import WingmirrorError
@@ -106,6 +107,7 @@ def test_a_chunk_cannot_expand_past_its_limit(declared):
         opened(SHORT[: ENDS[0]] + head + seal + bomb)
 
 
+@needs_posix
 def test_only_a_file_is_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name, said in (("pipe", "not a file"), ("", "not a file"), ("gone", "No such file")):

@@ -2,12 +2,12 @@
 
 import errno
 import os
-import stat
 import threading
 from dataclasses import replace
 
 import pytest
 from arena import ARENA, Keys, Puck, Say
+from processes import is_private
 from recordings import opened
 from stories import until
 
@@ -104,7 +104,7 @@ def test_the_very_tick_at_which_a_changed_game_first_differs_is_named(arena, sli
 def test_a_recording_is_private_and_never_replaces_a_file(path):
     with Recorder(Server(ARENA), path):
         pass
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert is_private(path)
     before = path.read_bytes()
     with pytest.raises(WingmirrorError, match="it exists"):
         Recorder(Server(ARENA), path)

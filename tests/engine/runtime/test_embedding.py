@@ -3,7 +3,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,6 +11,7 @@ from pathlib import Path
 import arena
 import pytest
 from arena import ARENA
+from processes import start_python
 
 from wingmirror.engine import WingmirrorError, connect, open_server
 from wingmirror.engine.transport.invite import Invite
@@ -30,8 +30,8 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def start(code, *arguments):
-            command = [sys.executable, "-c", prelude + code, *arguments]
-            process = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+            how = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+            process = start_python(prelude + code, arguments, **how)
             stack.enter_context(process)
             stack.callback(process.kill)
             return process

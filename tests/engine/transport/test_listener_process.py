@@ -5,10 +5,13 @@ import signal
 import socket
 
 import pytest
+from processes import needs_posix
 
 from wingmirror import WingmirrorError
 from wingmirror.engine.protocol.channel import IDLE_TIMEOUT
 from wingmirror.engine.transport.listener_process import ListenerProcess
+
+pytestmark = needs_posix
 
 
 @pytest.fixture
@@ -63,13 +66,13 @@ def test_the_process_refuses_a_port_in_use_and_frees_its_own_on_closing(net):
 
 
 @pytest.mark.parametrize(
-    ("number", "what"), [(signal.SIGKILL, "has ended"), (signal.SIGSTOP, "did not answer")]
+    ("name", "what"), [("SIGKILL", "has ended"), ("SIGSTOP", "did not answer")]
 )
 def test_a_process_that_dies_or_hangs_gives_an_error_and_is_not_left_behind(
-    net, monkeypatch, number, what
+    net, monkeypatch, name, what
 ):
     monkeypatch.setattr("wingmirror.engine.transport.listener_process.IDLE_TIMEOUT", 0.3)
-    os.kill(net.listener.pid, number)
+    os.kill(net.listener.pid, getattr(signal, name))
     with pytest.raises(WingmirrorError, match=f"QUIC process {what}.*--no-quic-process"):
         net.run(1)
     with pytest.raises(ProcessLookupError):
