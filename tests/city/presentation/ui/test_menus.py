@@ -4,9 +4,9 @@ from itertools import combinations
 import pyperclip
 import pytest
 
+from wingmirror.chat import ChatState, Say
 from wingmirror.city.rules.items.bags import Item, Stack
 from wingmirror.city.rules.messages import Notice
-from wingmirror.city.rules.players.social import ChatState, Say
 from wingmirror.level.format import Container, Mission, Spawn
 
 INVITE = "wingmirror://192.0.2.1:26570/fingerprint/secret"

@@ -2,8 +2,8 @@
 
 from collections import deque
 
+from wingmirror.chat import ChatLine, ChatState, fits_in_chat, printable
 from wingmirror.city.presentation.ui.minimap import minimap_circle
-from wingmirror.city.rules.players.social import ChatLine, ChatState, fits_in_chat, printable
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import Canvas
 

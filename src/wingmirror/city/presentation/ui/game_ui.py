@@ -5,6 +5,7 @@ from functools import partial
 
 from panda3d.core import GraphicsOutput
 
+from wingmirror.chat import ChatState, Say, printable
 from wingmirror.city.presentation.bindings import MOVE_ACTIONS
 from wingmirror.city.presentation.scene import RenderedFrame, is_city
 from wingmirror.city.presentation.ui import hud_drawing, menus
@@ -17,7 +18,6 @@ from wingmirror.city.presentation.ui.panels import (
     inventory_page,
     request_quick_action,
 )
-from wingmirror.city.rules.players.social import ChatState, Say, printable
 from wingmirror.engine import Client
 from wingmirror.viewer import clipboard, netcode_overlay
 from wingmirror.viewer.buttons import MENU_BUTTONS, is_pad

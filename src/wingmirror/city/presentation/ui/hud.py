@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wingmirror.chat import ChatState
 from wingmirror.city.presentation.scene import RenderedFrame, is_city
 from wingmirror.city.presentation.ui import hud_drawing as drawing
 from wingmirror.city.presentation.ui.hud_drawing import ObjectiveText
@@ -14,7 +15,6 @@ from wingmirror.city.rules.messages import Objective, Outcome, private_state
 from wingmirror.city.rules.people.citizen import Citizen, Task
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
-from wingmirror.city.rules.players.social import ChatState
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.engine import TICK_RATE, Client, Entity
 from wingmirror.viewer.controls import KeyNames
