@@ -20,7 +20,7 @@ SAMPLES = Path(__file__).parent.parent / "tests" / "level" / "samples"
 
 def sample() -> Level:
     """Return a small level that has one of every part."""
-    return Level.load(SAMPLES / "version_2.json")
+    return Level.load(SAMPLES / "version_3.json")
 
 
 def seeds() -> list[bytes]:

@@ -55,7 +55,7 @@ def test_a_version_alone_is_a_level_of_flat_ground(tmp_path):
 def test_whole_numbers_may_be_written_with_a_point(tmp_path):
     level = Level.load(written(tmp_path, version=2.0, traffic=3.0))
     assert (type(level.traffic), level.traffic) == (int, 3)
-    assert "upgrade" in faults(written(tmp_path, version=3.0))[0]
+    assert "upgrade" in faults(written(tmp_path, version=4.0))[0]
 
 
 def test_a_comment_is_named_as_the_fault(tmp_path):
@@ -153,5 +153,5 @@ def test_the_schema_accepts_level_files_and_catches_mistakes():
     validator.check_schema(validator.schema)
     for text in (SHORT, *(sample.read_text("utf-8") for sample in SAMPLES)):
         validator.validate(json.loads(text))
-    for mistake in ({"version": 3}, {"raods": []}, {"pieces": [{"kind": "bus", "at": [0, 0]}]}):
+    for mistake in ({"version": 4}, {"raods": []}, {"pieces": [{"kind": "bus", "at": [0, 0]}]}):
         assert not validator.is_valid({"version": 2, **mistake})

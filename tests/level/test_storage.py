@@ -15,10 +15,10 @@ from wingmirror import Level, WingmirrorError
 from wingmirror.files import write_atomically
 from wingmirror.level import decoding
 from wingmirror.level.checks import MAX_BYTES, MAX_PARTS
-from wingmirror.level.format import Bay, Door, Spawn
+from wingmirror.level.format import Bay, Door, Signal, Spawn
 from wingmirror.level.packing import pack, unpack
 
-SAMPLE = Path(__file__).parent / "samples" / "version_2.json"
+SAMPLE = Path(__file__).parent / "samples" / "version_3.json"
 TEXT = SAMPLE.read_text(encoding="utf-8")
 
 
@@ -43,17 +43,31 @@ def test_a_version_1_file_still_loads():
     level = Level.load(SAMPLE.with_name("version_1.json"))
     assert (level.name, level.traffic, level.crowd) == ("Café corner", 2, 3)
     assert level.lots[0].bays == (Bay((5, -15), 1.571, "van"),)
-    newer = Level.load(SAMPLE)
+    newer = Level.load(SAMPLE.with_name("version_2.json"))
     added = dict.fromkeys(("doors", "cameras", "terminals", "containers", "missions"), ())
     solid = tuple(replace(building, hollow=False) for building in newer.buildings)
     assert level == replace(newer, credit="", drive_on="right", buildings=solid, **added)
 
 
 def test_a_version_2_file_still_loads():
-    level = Level.load(SAMPLE)
+    old = SAMPLE.with_name("version_2.json")
+    level = Level.load(old)
+    # A recording holds its level packed.
+    assert unpack(zstandard.compress(msgspec.msgpack.encode(json.loads(old.read_bytes())))) == level
+    saved = msgspec.to_builtins(level)
+    for key, value in (json.loads(old.read_bytes()) | {"version": 3}).items():
+        assert json.loads(json.dumps(saved[key])) == value
     assert (level.credit, level.drive_on, level.buildings[0].hollow) == ("© A survey", "left", True)
     assert level.doors == (Door((-15, 10), -1.571, "keypad", "vault"),)
     assert level.missions[0].start == Spawn((-5, 35), 3.142)
+
+
+def test_a_version_3_file_loads():
+    level = Level.load(SAMPLE)
+    assert (level.roads[0].name, level.buildings[0].roof) == ("Große Straße", "gabled")
+    assert level.signals == (Signal((24, 7), 3.142, cycle=40, start=20, green=15),)
+    assert (level.signs[0].text, level.places[0].name) == ("Café Kulis", "Market Square")
+    assert (level.railways[0].kind, level.walls[0].kind) == ("tram", "hedge")
 
 
 def test_a_level_that_was_loaded_or_unpacked_is_not_checked_again(monkeypatch):
@@ -92,6 +106,7 @@ def test_a_file_saved_by_a_windows_editor_loads(tmp_path, encoding):
         (b" \n", "is empty"),
         (TEXT[:140].encode(), "line 8, column .*cut short"),
         (b"<osm/>", "not a level"),
+        (b'{"version": 0.6, "elements": []}', "level import"),
         (b"[1, 2]", "not a level"),
         (b'{"type": "FeatureCollection"}', "not a level"),
         (b'{"a":' + b"[" * 100_000, "not a level"),
@@ -111,7 +126,15 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, data, cause):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        ("version", 3, "upgrade"),
+        ("version", 4, "upgrade"),
+        ("buildings.0.colour", "red", 'give it in the form "#b4c9b3"'),
+        ("buildings.0.roof_colour", "#b4c9b3\n", "buildings[0].roof_colour"),
+        ("buildings.0.roof", "thatched", "write one of any, flat, gabled"),
+        ("roads.0.name", "a\x01b", "roads[0].name holds a control character"),
+        ("signs.0.text", "a" * 61, "signs[0].text: expected `str` of length <= 60"),
+        ("signals.0.green", 38, "signals[0].green and 3 s of amber do not fit"),
+        ("signals", [{"at": [0, 0]}] * 17, "17 signals are piled up"),
+        ("railways.0.points.1", [60, 0], "railways[0].points: (60, 0) is off the terrain"),
         ("version", None, "version is missing"),
         ("name", "a\x1b[2J", "control character"),
         ("version", 0, "version is missing or unknown"),

@@ -44,12 +44,15 @@ class Budgets:
     pieces_in_square: int = 256
     fittings_in_square: int = 256
     spawns_in_square: int = 1024
+    signals_in_square: int = 16
+    signs_in_square: int = 16
     # Pairs of parked vehicles that overlap. Waking one wakes all that it touches.
     bay_overlaps: int = 20_000
     # Total lengths in metres. Traffic and the crowd keep a table row for each metre of lane and
     # footway.
     lanes: float = 6_000_000.0
     footways: float = 5_000_000.0
+    railways: float = 2_000_000.0
     outlines: float = 20_000_000.0
     # The sum of each area's corner count squared, since triangulation takes quadratic time.
     squared_corners: float = 5e9
@@ -166,10 +169,11 @@ def _pile_faults(measures: LevelMeasures) -> Iterator[str]:
 
 
 def _length_faults(measures: LevelMeasures) -> Iterator[str]:
-    """Yield a fault if the lanes, the footways or the outlines are too long in total."""
+    """Yield a fault if the lanes, footways, railways or outlines are too long in total."""
     for what, limit, metres in (
         ("lanes", BUDGETS.lanes, {"roads": measures.lengths("roads") * measures.lane_counts}),
         ("footways", BUDGETS.footways, {"footways": measures.lengths("footways")}),
+        ("railways", BUDGETS.railways, {"railways": measures.lengths("railways")}),
         ("outlines", BUDGETS.outlines, {f: measures.lengths(f) for f in (*AREA_FIELDS, "walls")}),
     ):
         if (total := _total(metres)) > limit:
@@ -281,6 +285,7 @@ def _collider_faults(measures: LevelMeasures, terrain: Terrain) -> Iterator[str]
         "buildings": parts + np.bincount(shells.owners, shell_counts, len(parts)),
         "ramps": np.ones(len(level.ramps)),
         "pavements": np.ones(len(level.pavements)),
+        "signals": np.ones(len(level.signals)),
     }
     if (total := _total(counts)) > BUDGETS.colliders:
         yield (
@@ -318,6 +323,7 @@ def _collider_overlap_faults(
         ("bays", shapely.bounds(measures.vehicles)),
         ("fittings", boxes_around(measures.positions["fittings"], DOOR_WIDTH / 2)),
         ("pieces", boxes_around(measures.positions["pieces"], 0.0)),
+        ("signals", boxes_around(measures.positions["signals"], 0.0)),
     ]
     for footprint in polygons_of(list(compress(level.buildings, parts > _FEW_PARTS))):
         spans = (zip(*part, strict=True) for part in convex_parts(footprint))
@@ -344,7 +350,7 @@ def _part_overlap_faults(measures: LevelMeasures) -> Iterator[str]:
 
     Each part is compared with those in its box, both to draw it and to warn of overlaps.
     """
-    fields = [field for field in measures.edges if field != "parks"]
+    fields = [field for field in measures.edges if field not in ("parks", "railways")]
     boxes = {field: measures.boxes[field] for field in fields}
     boxes |= {what: boxes_around(measures.positions[what], 0.0) for what in ("bays", "spawns")}
     every = np.concatenate(list(boxes.values()))

@@ -26,6 +26,7 @@ from wingmirror.level.format import (
     Terrain,
 )
 from wingmirror.level.shapes import polygons_of
+from wingmirror.level.signals import AMBER_SECONDS
 
 MAX_BYTES = 32_000_000
 MAX_PARTS = 50_000
@@ -33,14 +34,18 @@ MAX_POINTS = 750_000
 # Each door, camera, terminal and container is an entity, and a world has a limited number of ids.
 MAX_FITTINGS = 2000
 MAX_MISSIONS = 100
+MAX_SIGNALS = 10_000
+MAX_SIGNS = 20_000
 MIN_AREA = 0.01
 
-_SPOTS = ("ramps", "pieces", "spawns", *FITTING_FIELDS)
+_SPOTS = ("ramps", "pieces", "spawns", "signals", "signs", *FITTING_FIELDS)
 # The most parts that each of a level's lists may hold.
 MOST_PARTS = {
     **dict.fromkeys((*AREA_FIELDS, *LINE_FIELDS, *_SPOTS), MAX_PARTS),
     **dict.fromkeys(FITTING_FIELDS, MAX_FITTINGS),
     "missions": MAX_MISSIONS,
+    "signals": MAX_SIGNALS,
+    "signs": MAX_SIGNS,
 }
 # A door fills its doorway only if its heading is within this angle of perpendicular to the wall.
 _DOOR_SKEW = math.radians(10)
@@ -116,6 +121,12 @@ def faults_in(level: LevelData) -> Iterator[str]:
             yield f"{place} is hollow but stands above the ground; remove its clearance"
         elif building.clearance > building.height - MIN_AREA:
             yield f"{place}.clearance is not below its height; lower it, or raise the height"
+    for place, signal in parts_of(level, "signals"):
+        if signal.green + AMBER_SECONDS > signal.cycle:
+            yield (
+                f"{place}.green and {AMBER_SECONDS:g} s of amber do not fit in its cycle; "
+                "shorten it, or lengthen the cycle"
+            )
     if level.doors and None not in (*level.buildings, *level.walls):
         yield from _door_faults(level)
 
@@ -155,6 +166,8 @@ def _text_faults(level: LevelData) -> Iterator[str]:
     texts |= {
         f"{place}.site": part.site for place, part in parts_of(level, *FITTING_FIELDS, "missions")
     }
+    texts |= {f"{place}.name": part.name for place, part in parts_of(level, "roads", "places")}
+    texts |= {f"{place}.text": sign.text for place, sign in parts_of(level, "signs")}
     for place, text in texts.items():
         if any(unicodedata.category(character) == "Cc" for character in text):
             yield f"{place} holds a control character; remove it"

@@ -28,7 +28,12 @@ HOW_TO_MAKE_ONE = "make one with `wingmirror level generate`"
 MAX_FAULTS = 100
 # A file with more values is too slow to decode part by part, so it gets one fault of type or range.
 _MOST_VALUES = 3_000_000
-_UNITS = {"heading": "radians", "speed_limit": "metres a second"}
+_UNITS = {
+    **dict.fromkeys(("heading", "roof_heading"), "radians"),
+    **dict.fromkeys(("colour", "roof_colour"), 'the form "#b4c9b3"'),
+    **dict.fromkeys(("cycle", "start", "green"), "seconds"),
+    "speed_limit": "metres a second",
+}
 _NUMBERS = {"float": "a finite number ", "int": "a whole number "}
 # The levels that have passed every check, by `id()`, so that building one does not check it again.
 _passed: WeakValueDictionary[int, LevelData] = WeakValueDictionary()
@@ -57,6 +62,8 @@ class _VersionHeader(Struct):
     terrain: Raw = Raw()
     roads: Raw = Raw()
     buildings: Raw = Raw()
+    # A map in Overpass's JSON has these.
+    elements: Raw = Raw()
 
 
 def checked_level(
@@ -117,6 +124,8 @@ def _version_fault(data: bytes, decode: _Decode) -> str | None:
         )
     if whole:
         return None
+    if header.elements:
+        return "this is not a level; if it is a map, make one with `wingmirror level import`"
     if header.terrain or header.roads or header.buildings:
         return f'version is missing or unknown; write "version": {FORMAT_VERSION}'
     return (
@@ -240,7 +249,7 @@ def _describe(message: str, place: str, type_: Any) -> str:
         )
         fix = f"write `{alike[0]}`, or remove it" if alike else "remove it or correct its spelling"
     else:
-        unit = _UNITS.get((place + within).rpartition(".")[2])
+        unit = None if _is_part(type_) else _UNITS.get((place + within).rpartition(".")[2])
         fix = (
             "add it"
             if "missing" in cause

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Rapier works in float32, whose precision is half a millimetre at this distance from the origin.
 MAX_COORDINATE = 8000.0
 MAX_TERRAIN_SIDE = 513
@@ -29,6 +29,11 @@ Row = Annotated[tuple[Coordinate, ...], Meta(min_length=2, max_length=MAX_TERRAI
 Ring = Annotated[tuple[Point, ...], Meta(min_length=3, max_length=MAX_LINE_POINTS)]
 # Doors, cameras, terminals, containers and a mission belong together if they name one site.
 Site = Annotated[str, Meta(max_length=50)]
+MAX_NAME = 60
+Name = Annotated[str, Meta(max_length=MAX_NAME)]
+# An sRGB colour such as "#b4c9b3", or "" to leave the choice to the viewer.
+HexColour = Annotated[str, Meta(pattern="^(#[0-9a-fA-F]{6})?$", max_length=7)]
+Seconds = Annotated[float, Meta(ge=0, le=600)]
 
 LotUse = Literal["car_park", "driveway", "loading_dock", "dealer", "street"]
 PieceKind = Literal["post", "bin", "cone", "hydrant", "fence", "bollard", "tree"]
@@ -37,12 +42,31 @@ DoorLock = Literal["none", "key", "keypad"]
 Stock = Literal["supplies", "tools", "weapons", "key", "note"]
 MissionKind = Literal["steal", "haul", "break_in"]
 RoadSide = Literal["right", "left"]
+RoadUse = Literal["street", "motorway", "closed"]
+BuildingUse = Literal[
+    "any",
+    "house",
+    "flats",
+    "office",
+    "shop",
+    "shed",
+    "church",
+    "station",
+    "civic",
+    "plain",
+    "statue",
+]
+RoofShape = Literal["any", "flat", "gabled", "hipped", "pyramid", "dome", "round", "skillion"]
+Material = Literal["plaster", "brick", "stone", "concrete", "wood", "metal", "glass"]
+WallKind = Literal["wall", "fence", "hedge", "guard_rail"]
 
 KERB_HEIGHT = 0.12
 DOOR_WIDTH = 1.6
 DOOR_HEIGHT = 2.4
 # A door belongs to each wall that passes within this many metres of the door's middle.
 DOOR_SLACK = 0.25
+# The thickness and the height of a traffic light's pole, in metres.
+POLE_WIDTH, POLE_HEIGHT = 0.14, 3.6
 
 
 class VehicleExtent(NamedTuple):
@@ -90,13 +114,25 @@ class Terrain(LevelPart, frozen=True, dict=True):
 
 
 class Road(LevelPart, frozen=True):
-    """A road, given by its centre line. Roads meet where their end points are equal."""
+    """A road, given by its centre line. Roads meet where their end points are equal.
+
+    Nothing is placed beside a motorway, and a closed road has no traffic.
+    """
 
     points: Line
     lanes_forward: LaneCount = 1
     lanes_backward: LaneCount = 1
     lane_width: Annotated[float, Meta(ge=2, le=10)] = 3.5
     speed_limit: Annotated[float, Meta(ge=1, le=70)] = 13.9
+    use: RoadUse = "street"
+    name: Name = ""
+
+
+class Railway(LevelPart, frozen=True):
+    """A track, given by its centre line. Nothing collides with it. A tram's has no sleepers."""
+
+    points: Line
+    kind: Literal["rail", "tram"] = "rail"
 
 
 class Area(LevelPart, frozen=True):
@@ -111,19 +147,37 @@ class Pavement(Area, frozen=True):
 
 
 class Park(Area, frozen=True):
-    """Grass, level with the terrain."""
+    """Grass or gravel, level with the terrain."""
+
+    surface: Literal["grass", "gravel"] = "grass"
+
+
+class Place(Area, frozen=True):
+    """An area that only gives a name, such as that of a square, to the ground within it."""
+
+    name: Name = ""
 
 
 class Building(Area, frozen=True):
-    """A building with a flat roof, which is `height` above the ground at its highest corner.
+    """A building, or a part of one, whose walls end `height` above its highest corner's ground.
 
     It is solid, unless it is hollow: then it is walls and a roof, with the terrain as its floor.
     One with a `clearance` starts that far above the ground, as an arch or a canopy does.
+    The other fields change only its look. A roof rises `roof_height` above the walls, with its
+    ridge along `roof_heading`. A skillion roof is highest to the left of that heading.
     """
 
     height: Size = 10.0
     hollow: bool = False
     clearance: Annotated[float, Meta(ge=0, le=1000)] = 0.0
+    use: BuildingUse = "any"
+    storeys: Annotated[int, Meta(ge=0, le=200)] = 0
+    colour: HexColour = ""
+    material: Material = "plaster"
+    roof: RoofShape = "any"
+    roof_height: Size = 3.0
+    roof_heading: Heading = 0.0
+    roof_colour: HexColour = ""
 
 
 class Water(Area, frozen=True):
@@ -163,6 +217,7 @@ class Wall(LevelPart, frozen=True):
     points: Line
     height: Size = 1.2
     thickness: Size = 0.6
+    kind: WallKind = "wall"
 
 
 class Footway(LevelPart, frozen=True):
@@ -177,6 +232,29 @@ class Piece(LevelPart, frozen=True):
     kind: PieceKind
     at: Point
     heading: Heading = 0.0
+
+
+class Signal(LevelPart, frozen=True):
+    """A traffic light on a solid pole. It faces along its heading, at the traffic that obeys it.
+
+    In every `cycle` seconds it turns green at `start`, stays so for `green`, is amber for three
+    seconds, and is red for the rest.
+    """
+
+    at: Point
+    heading: Heading = 0.0
+    cycle: Annotated[float, Meta(ge=5, le=600)] = 30.0
+    start: Seconds = 0.0
+    green: Seconds = 11.0
+
+
+class Sign(LevelPart, frozen=True):
+    """A board with a name, over the ground floor of the wall at `at`. It faces its heading."""
+
+    at: Point
+    text: Name
+    heading: Heading = 0.0
+    width: Annotated[float, Meta(ge=0.5, le=30)] = 4.0
 
 
 class Spawn(LevelPart, frozen=True):
@@ -262,6 +340,10 @@ class LevelData(Struct, frozen=True, forbid_unknown_fields=True, weakref=True):
     terminals: tuple[Terminal, ...] = ()
     containers: tuple[Container, ...] = ()
     missions: tuple[Mission, ...] = ()
+    railways: tuple[Railway, ...] = ()
+    signals: tuple[Signal, ...] = ()
+    signs: tuple[Sign, ...] = ()
+    places: tuple[Place, ...] = ()
 
     def __repr__(self) -> str:
         # The default repr would be a megabyte long for a city.
@@ -272,6 +354,6 @@ class LevelData(Struct, frozen=True, forbid_unknown_fields=True, weakref=True):
 AnyLevel = TypeVar("AnyLevel", bound=LevelData)
 
 # The names of a level's lists of parts, grouped by the shape of the part.
-AREA_FIELDS = ("pavements", "parks", "buildings", "waters", "lots")
-LINE_FIELDS = ("roads", "walls", "footways")
+AREA_FIELDS = ("pavements", "parks", "buildings", "waters", "lots", "places")
+LINE_FIELDS = ("roads", "walls", "footways", "railways")
 FITTING_FIELDS = ("doors", "cameras", "terminals", "containers")

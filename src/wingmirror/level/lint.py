@@ -54,6 +54,8 @@ def warnings_about(level: LevelData) -> Iterator[str]:
             yield f"{place} is hidden under the ground; raise its surface or lower the terrain"
     if level.traffic and not lane_graph(level).lanes:
         yield "traffic has no lanes that lead anywhere; add two-way roads, or a circuit"
+    poles = {place: shapely.Point(signal.at) for place, signal in parts_of(level, "signals")}
+    yield from _overlaps(poles, roads, "is on", "move it to the kerb, or traffic drives into it")
     if level.crowd and not level.footways:
         yield "crowd has nowhere to walk; add footways"
 

@@ -59,6 +59,8 @@ class LevelMeasures:
                 each.at for field in FITTING_FIELDS for each in getattr(level, field)
             ),
             "spawns": places(spawn.at for spawn in level.spawns),
+            "signals": places(signal.at for signal in level.signals),
+            "signs": places(sign.at for sign in level.signs),
         }
 
     def per_part(self, field: str, values: Floats | None = None) -> Floats:

@@ -144,6 +144,7 @@ def _draw_things(canvas: _Canvas, level: LevelData) -> None:
     canvas.fill(
         "Arch or canopy", _shapes(b for b in level.buildings if b.clearance), "#c9b8a660", _INK
     )
+    canvas.stroke("Railway", [track.points for track in level.railways], "#7a5c48", 1)
     canvas.stroke("Wall", [wall.points for wall in level.walls], _INK, 2)
     ramps = [
         rectangle(complex(*ramp.at) + facing * ramp.length / 2, facing, ramp.length, ramp.width)

@@ -176,8 +176,10 @@ def _wall(terrain: Terrain, wall: Wall, doorways: _Doorways) -> Iterator[Prism]:
         near = creases(terrain, line.bounds)
         # A slanting wall has far more creases in its box than it crosses.
         near = near[np.abs((near[:, 0] - start) @ (-along[1], along[0])) < 2 * terrain.cell]
-        bends = line.intersection(shapely.multilinestrings(near))
-        cuts = np.unique(((shapely.get_coordinates(bends) - start) * along).sum(axis=1).round(2))
+        cuts = np.empty(0)
+        if len(near):
+            bends = shapely.get_coordinates(line.intersection(shapely.multilinestrings(near)))
+            cuts = np.unique(((bends - start) * along).sum(axis=1).round(2))
         # Both ends overshoot by half the thickness, which closes the corners between segments.
         stops = [-wall.thickness / 2, *cuts[(cuts > 0) & (cuts < line.length)]]
         stops.append(line.length + wall.thickness / 2)

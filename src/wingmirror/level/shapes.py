@@ -21,6 +21,7 @@ from wingmirror.level.format import (
     Bay,
     Footway,
     Point,
+    Railway,
     Road,
     VehicleKind,
     Wall,
@@ -94,6 +95,13 @@ def rectangle(at: complex, facing: complex, length: float, width: float) -> Poly
     return Polygon(np.column_stack([corners.real, corners.imag]))
 
 
+def frame_of(shape: shapely.Geometry) -> tuple[complex, complex, float, float]:
+    """Return the centre, long axis, length and width of the smallest rectangle round a shape."""
+    a, b, c = places_of(shapely.oriented_envelope(shape))[:3].tolist()
+    long, short = sorted((b - a, c - b), key=abs, reverse=True)
+    return (a + c) / 2, cmath.rect(1, cmath.phase(long)), abs(long), abs(short)
+
+
 def polygons_of(areas: Sequence[Area]) -> NDArray[np.object_]:
     """Return the areas as Shapely polygons."""
     if not areas:
@@ -104,7 +112,7 @@ def polygons_of(areas: Sequence[Area]) -> NDArray[np.object_]:
     return np.asarray(shapely.polygons(rings, indices=in_area))
 
 
-def lines_of(parts: Sequence[Road | Wall | Footway]) -> NDArray[np.object_]:
+def lines_of(parts: Sequence[Road | Wall | Footway | Railway]) -> NDArray[np.object_]:
     """Return the parts' centre lines as Shapely line strings."""
     if not parts:
         return np.empty(0, object)

@@ -8,7 +8,16 @@ import shapely
 from wingmirror.columns import Floats
 from wingmirror.engine import Geometry, Heightfield, Mesh
 from wingmirror.level.decoding import check_level
-from wingmirror.level.format import KERB_HEIGHT, Building, LevelData, Ramp, Terrain
+from wingmirror.level.format import (
+    KERB_HEIGHT,
+    POLE_HEIGHT,
+    POLE_WIDTH,
+    Building,
+    LevelData,
+    Ramp,
+    Signal,
+    Terrain,
+)
 from wingmirror.level.ground import drape_each, ground_height
 from wingmirror.level.prisms import FOOTING, convex_parts, extents, prism, prisms_of
 from wingmirror.level.shapes import polygons_of
@@ -22,6 +31,7 @@ def geometry_of(level: LevelData) -> Geometry:
     hulls = _buildings(terrain, [b for b in solid if not b.clearance])
     hulls += [ramp_hull(terrain, ramp) for ramp in level.ramps]
     hulls += [each.points for each in prisms_of(level)]
+    hulls += [pole_hull(terrain, signal) for signal in level.signals]
     return Geometry(
         Heightfield(terrain.origin, terrain.cell, terrain.grid.copy()),
         tuple(hulls),
@@ -54,6 +64,13 @@ def ramp_hull(terrain: Terrain, ramp: Ramp) -> Floats:
     corners = np.add(ramp.at, along * axes[0] + across * axes[1])
     ground = ground_height(terrain, corners[:, 0], corners[:, 1])
     return prism(corners, ground.min() - FOOTING, ground + along[:, 0] * ramp.height)
+
+
+def pole_hull(terrain: Terrain, signal: Signal) -> Floats:
+    """Return the corners of the convex hull of a traffic light's pole."""
+    corners = np.add(signal.at, POLE_WIDTH / 2 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]))
+    ground = ground_height(terrain, *signal.at)
+    return prism(corners, ground - FOOTING, ground + POLE_HEIGHT)
 
 
 def _with_kerbs(top: Mesh) -> Mesh:

@@ -28,7 +28,8 @@ _ALARMING_EFFECTS = ("knock", "shot", "launch", "blast")
 def _navigation(world: World) -> tuple[LaneTracks, Footways, GroundSurface]:
     """Create the `World.fixture` that holds the level's lanes, footways and ground."""
     surface = GroundSurface(world.level)
-    return LaneTracks(world.fixture(lanes_of)), Footways(world.level, surface), surface
+    streets = LaneTracks(world.fixture(lanes_of), world.level.signals)
+    return streets, Footways(world.level, surface), surface
 
 
 class AmbientLife:

@@ -29,12 +29,14 @@ def lane_graph(level: LevelData) -> LaneGraph:
         roads = tuple(replace(road, points=_mirror(road.points)) for road in roads)
         footways = tuple(Footway(_mirror(way.points)) for way in footways)
         solids = list(shapely.transform(solids, lambda points: points * (1, -1)))
-    ways = [way for trimmed in trim_roads(roads, footways) for way in carriageways(trimmed)]
+    open_roads = (each for each in trim_roads(roads, footways) if each.road.use != "closed")
+    ways = [way for trimmed in open_roads for way in carriageways(trimmed)]
     _drop_coinciding(ways)
     ways = [way for way in ways if way.lanes or way.trimmed.in_junction]
     _drop_connectors_over_lanes(ways, connect_all(ways, shapely.STRtree(solids)))
     streets = _keep_circuits([lane for way in ways for lane in way.lanes])
-    return LaneGraph(_numbered(streets, mirrored))
+    owners = {lane: number for number, way in enumerate(ways) for lane in way.lanes}
+    return LaneGraph(_numbered(streets, owners, mirrored))
 
 
 def _obstacles(level: LevelData) -> list[shapely.Geometry]:
@@ -64,7 +66,7 @@ def _crossing(connectors: list[DraftLane]) -> dict[DraftLane, list[DraftLane]]:
     return crosses
 
 
-def _numbered(streets: list[DraftLane], mirrored: bool) -> list[Lane]:
+def _numbered(streets: list[DraftLane], owners: dict[DraftLane, int], mirrored: bool) -> list[Lane]:
     """Return the finished lanes, which refer to each other by index."""
     connectors = [connector for lane in streets for connector in lane.next]
     crosses = _crossing(connectors)
@@ -77,6 +79,7 @@ def _numbered(streets: list[DraftLane], mirrored: bool) -> list[Lane]:
             tuple(numbers[onward] for onward in track.next),
             track.junction,
             frozenset(numbers[other] for other in crosses.get(track, ())),
+            owners.get(track),
         )
         for track in numbers
     ]

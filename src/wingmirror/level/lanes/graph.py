@@ -22,6 +22,8 @@ class Lane:
     junction: int | None = None
     # The connectors whose swept paths cross this one's or merge with it.
     crosses: frozenset[int] = frozenset()
+    # The street lanes that run side by side, in one direction of one road, share this number.
+    carriageway: int | None = None
     # The distance along the lane to each point, in metres.
     stations: Floats = field(init=False, repr=False)
 

@@ -4,6 +4,8 @@ A *connector* is a lane through a junction, and a grant reserves it. A grant nee
 side and no ungranted car in front, so a holder never waits for another grant, and grants cannot
 deadlock. Of the cars that could go, the first to ask goes first, so none starves. A car that cannot
 go blocks only its own lane, and tries another way after a while.
+
+A traffic light that is not green gives no grant, and takes back that of a car that can still stop.
 """
 
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from wingmirror.city.ambient.traffic.cars import Cars
 from wingmirror.city.ambient.traffic.lanes import DRIVING, safe_speed
 from wingmirror.city.ambient.traffic.perception import Outlook
 from wingmirror.columns import Floats
+from wingmirror.level.signals import Aspect
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,16 @@ def _has_room(cars: Cars, inside: Mask) -> Mask:
     return room
 
 
+def _has_green(cars: Cars) -> Mask | bool:
+    """Return whether each car's lane ends at a green light, or at none."""
+    lanes = cars.tracks
+    if not lanes.lights:
+        return True
+    lights = lanes.light_of[cars.routes[:, 0]]
+    green: Mask = (lights < 0) | (lanes.lights.aspects(cars.world.tick)[lights] == Aspect.GREEN)
+    return green
+
+
 def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     """Grant what can be granted, and return the speeds at which the rest stop at their lines."""
     lanes, tick = cars.tracks, cars.world.tick
@@ -69,14 +82,15 @@ def give_way(cars: Cars, speed: Floats, outlook: Outlook) -> Floats:
     active = (cars.stuck_seconds < JUNCTIONS.forfeit_seconds) | (speed > DRIVING.standing_speed)
 
     can_stop = rest > speed**2 / (2 * DRIVING.braking)
-    cars.granted &= ~inside & (clear | ~can_stop)
+    green = _has_green(cars)
+    cars.granted &= ~inside & (clear & green | ~can_stop)
     near = safe_speed(rest - JUNCTIONS.asking_distance) <= speed + DRIVING.acceleration
     asking = ~inside & ~cars.granted & near
     cars.asked_at = np.where(asking, np.where(cars.asked_at, cars.asked_at, tick), 0)
 
     front = np.full(size, -1.0)
     np.maximum.at(front, here[~cars.granted], cars.along[~cars.granted])
-    first = asking & (cars.along == front[here])
+    first = asking & green & (cars.along == front[here])
     able = first & clear & _has_room(cars, inside)
 
     tail_inside = ~inside & (cars.along < cars.half_length)

@@ -8,7 +8,9 @@ import numpy as np
 from wingmirror.city.ambient.plane import Points
 from wingmirror.city.ambient.tracks import Tracks, padded
 from wingmirror.columns import Floats, Ints
+from wingmirror.level import Signal
 from wingmirror.level.lanes import Lane, LaneGraph
+from wingmirror.level.signals import SignalTimes, signals_of_lanes
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +63,14 @@ def safe_speed(gap: Floats, speed_beyond: Floats | float = 0.0) -> Floats:
 class LaneTracks(Tracks):
     """The level's lanes as tracks. A *connector* is a lane that leads through a junction."""
 
-    def __init__(self, graph: LaneGraph) -> None:
+    def __init__(self, graph: LaneGraph, signals: Sequence[Signal] = ()) -> None:
         lanes = graph.lanes
         lines = [lane.points[:, 0] + 1j * lane.points[:, 1] for lane in lanes]
         super().__init__(lines, [lane.next for lane in lanes])
         self.is_connector = np.array([lane.junction is not None for lane in lanes], bool)
         self.crosses = padded([sorted(lane.crosses) for lane in lanes])
+        # The traffic lights, and for each lane the index of the one at its end, or -1.
+        self.lights, self.light_of = SignalTimes(signals), signals_of_lanes(signals, lanes)
         # For each entry of `crosses`, how far along the connector a car's tail stops blocking it.
         self.releases = _release_distances(self, lanes, self.crosses)
         # For each station, the speed from which every bend in the rest of the lane can be taken.
