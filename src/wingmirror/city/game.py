@@ -12,6 +12,7 @@ from wingmirror.city.rules.combat import blasts, damage, fire, nail_strips, weap
 from wingmirror.city.rules.input import Input
 from wingmirror.city.rules.items import piles
 from wingmirror.city.rules.missions import jobs
+from wingmirror.city.rules.modding import actions, inbox, screen
 from wingmirror.city.rules.people import citizen, injuries, person
 from wingmirror.city.rules.players import control, panels, social
 from wingmirror.city.rules.vehicles import (
@@ -20,6 +21,7 @@ from wingmirror.city.rules.vehicles import (
     driving,
     locks,
     parking,
+    racing,
     tasks,
     vehicle,
 )
@@ -55,6 +57,7 @@ def _leave(world: World, character: Entity) -> None:
 def _told(world: World, event: object) -> None:
     messages.store_private_state(world, event)
     chat.told(world, event)
+    screen.told(world, event)
 
 
 LEVELS = Levels(
@@ -79,6 +82,7 @@ CITY = Game(
         blasts.BLAST,
     ),
     before_physics=(
+        System(racing.drive_bots, predicted=False),
         System(boarding.release_controls, predicted=False),
         System(weapons.fly_rockets, predicted=True),
         System(sinking.drag_the_sunken, predicted=True),
@@ -114,8 +118,9 @@ CITY = Game(
     joined=_joined,
     resumed=_resumed,
     leave=_leave,
-    requests=control.REQUESTS | social.REQUESTS,
-    events=(*messages.EVENTS, *chat.EVENTS),
+    requests=control.REQUESTS | social.REQUESTS | inbox.REQUESTS,
+    events=(*messages.EVENTS, *chat.EVENTS, *screen.EVENTS),
+    actions=actions.ACTIONS,
     told=_told,
 )
 

@@ -59,6 +59,8 @@ class Citizen(Person):
         # The attributes below are not replicated, and only the server uses them.
         self.bag = Bag()
         self.is_stocked = False
+        # A mod protects this player, so nothing takes their health.
+        self.is_protected = False
         # The containers from which this player has already had their share.
         self.served_by: set[Entity] = set()
         # The entity whose panel is open, and the vehicle that the current task is for.

@@ -71,6 +71,8 @@ def hurt(person: Person, damage: int, cause: Cause = Cause.CAR) -> None:
     """
     if person.stance == Stance.DEAD or (person.ghost and person.carrier is None):
         return
+    if isinstance(person, Citizen) and person.is_protected:
+        return
     person.health = max(person.health - damage, 0)
     if person.health == 0:
         if person.carrier is not None:

@@ -36,6 +36,8 @@ class CityVehicle(Vehicle):
     condition: Condition = choice(Condition.SOUND, set_by="server")
     locked: bool = flag(set_by="server")
     trunk_open: bool = flag(set_by="server")
+    # While it is held, as on a starting grid, its brakes are on whatever its driver does.
+    held: bool = flag(set_by="server")
     # The id plus one of the character whose car this is, or 0. It is not the engine's `owner`,
     # which would make that player's client simulate the car wherever it is.
     keeper: int = whole(0, MAX_ENTITIES, set_by="server")
@@ -48,6 +50,8 @@ class CityVehicle(Vehicle):
         self.bay: Bay | None = None
         # A spare has no bay to go back to, and is despawned once it has been abandoned.
         self.is_spare = False
+        # A mod has lent it, so it becomes nobody's own car, and it is never towed.
+        self.is_lent = False
         # The last tick at which someone was picking or repairing it.
         self.worked_on_at = -1
         # The tick of the latest impact, and the damage that the current crash has done so far.
@@ -81,6 +85,8 @@ class CityVehicle(Vehicle):
         self.health, self.flat_tyres, self.condition = FULL_HEALTH, 0, Condition.SOUND
 
     def control(self, controls: Input) -> None:
+        if self.held:
+            controls = Input(steer=controls.steer, brake=1.0)
         super().control(replace(controls, throttle=0.0) if self.condition else controls)
 
     def stays_awake(self) -> bool:

@@ -17,7 +17,8 @@ def _kept_cars(_: World) -> dict[Entity, CityVehicle]:
     return {}
 
 
-def _car_of(world: World, character: Entity) -> CityVehicle | None:
+def car_of(world: World, character: Entity) -> CityVehicle | None:
+    """Return the car that a character keeps, if it has one."""
     car = world.part(_kept_cars).get(character)
     is_theirs = car is not None and world.get(car.id) is car and car.keeper == character.id + 1
     return car if is_theirs else None
@@ -25,14 +26,16 @@ def _car_of(world: World, character: Entity) -> CityVehicle | None:
 
 def give_up_car(world: World, character: Entity) -> None:
     """Unlock a character's car, if it has one, and schedule it to be towed."""
-    if (car := _car_of(world, character)) is not None:
+    if (car := car_of(world, character)) is not None:
         car.keeper, car.locked = 0, False
         tow_later(world, car)
     world.part(_kept_cars).pop(character, None)
 
 
 def claim(world: World, character: Entity, car: CityVehicle) -> None:
-    """Make a character the keeper of a car, in place of any other that it kept."""
+    """Make a character the keeper of a car that is not lent, in place of any that it kept."""
+    if car.is_lent:
+        return
     give_up_car(world, character)
     world.part(_kept_cars)[character] = car
     car.keeper, car.locked = character.id + 1, False
@@ -46,7 +49,7 @@ def forget_lost_keepers(world: World) -> None:
 
 def lock_car(world: World, person: Citizen, _: LockCar) -> None:
     """Toggle the lock of a player's own car, if it is in range."""
-    car = _car_of(world, person)
+    car = car_of(world, person)
     if car is None:
         notify(world, person, "You have no car to lock. The last that you drive is yours.")
     elif dist(car.position, person.position) > FOB_RANGE:

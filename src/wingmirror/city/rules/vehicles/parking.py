@@ -111,6 +111,24 @@ def refill(world: World, bay: Bay, place: Place) -> tuple[CityVehicle, CityVehic
     return _park(world, bay, place), old
 
 
+def restock(world: World, bay: Bay) -> bool:
+    """Park a new vehicle in a bay whose own is gone. Return False if the bay is blocked for now."""
+    old = world.part(_bay_vehicles).get(bay)
+    if old is not None and world.get(old.id) is old:
+        return True
+    place = PlaceFinder(world, bay.vehicle, margin=0.1).at(bay.at, bay.heading)
+    if place is not None:
+        _park(world, bay, place)
+    return place is not None
+
+
+def is_unclaimed(vehicle: CityVehicle) -> bool:
+    """Return whether a vehicle is a parked or spare one that no player would miss."""
+    has_stash = bool(vehicle.bag and vehicle.bag.is_stash)
+    is_the_citys = vehicle.bay is not None or vehicle.is_spare
+    return is_the_citys and not (vehicle.is_in_use or vehicle.keeper or has_stash)
+
+
 def tow(world: World, vehicle: CityVehicle) -> bool:
     """Put a vehicle back in its bay, repaired. Return False if it has no bay that is free."""
     if (bay := vehicle.bay) is None:
