@@ -120,7 +120,7 @@ def test_what_prediction_changes_on_a_held_twin_is_rolled_back():
         (lambda match, ann: setattr(ann, "input", Input()), r"give a Keys\(...\)"),
         (lambda match, ann: ann.client.request(Said(0, "")), r"list it in Game\(requests="),
         (lambda match, ann: ann.client.request(Say(5)), "does not match its annotations"),
-        (lambda match, ann: ann.client.request(Say("x" * 400)), "split it"),
+        (lambda match, ann: ann.client.request(Say("x" * 65536)), "split it"),
         (lambda match, ann: match.world.send(Said), r"send Said\(...\)"),
         (lambda match, ann: match.world.spawn(ARENA.kinds[0], (0, 0)), "give 'puck'"),
         (lambda match, ann: match.world.despawn(99), "99 is not in this world"),

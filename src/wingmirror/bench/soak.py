@@ -28,7 +28,7 @@ from wingmirror.city.bots.bot import Bot
 from wingmirror.city.game import CITY
 from wingmirror.engine.client.client import Client
 from wingmirror.engine.client.handshake import Handshake
-from wingmirror.engine.protocol import chunked_transfer, messages
+from wingmirror.engine.protocol import bundles, chunked_transfer, messages
 from wingmirror.engine.protocol.channel import IDLE_TIMEOUT, Channel
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.protocol.inputs import InputCodec
@@ -84,7 +84,7 @@ class _LightPlayer:
         self._has_level = False
         self._sequence = self._tick = self._ack_bits = 0
         self._reliable = ReliableMessages()
-        self._reliable.unacknowledged.append(CITY.request_registry.encode(Say(f"I am {name}.")))
+        self._reliable.send(CITY.request_registry.encode(Say(f"I am {name}.")), 0)
         codec = InputCodec(CITY.input)
         walking = CITY.input(move_x=rng.uniform(-1, 1), move_y=rng.uniform(-1, 1))
         self._inputs = codec.pack([codec.to_steps(walking, dict.fromkeys(codec.presses, 0))] * 8)
@@ -95,7 +95,9 @@ class _LightPlayer:
             self._has_level = self._handshake.fetch_level(now) is not None
             return
         for datagram in self._channel.datagrams_in:
-            if not (
+            if bundles.is_bundle_or_receipt(datagram):
+                self._reliable.receive(datagram, self._sequence)
+            elif not (
                 chunked_transfer.is_chunk_or_receipt(datagram) or messages.is_input_news(datagram)
             ):
                 self._read(messages.read_snapshot(datagram))
@@ -104,12 +106,13 @@ class _LightPlayer:
         packet = messages.InputPacket(self._sequence, self._tick, self._ack_bits, 8, self._inputs)
         self._reliable.fill(packet)
         self._channel.datagrams_out.append(messages.encode_datagram(packet))
+        self._channel.datagrams_out += self._reliable.due(self._sequence)
 
     def _read(self, snapshot: messages.Snapshot) -> None:
         if snapshot.tick > self._tick:
             self._tick = snapshot.tick
             self._ack_bits = (self._ack_bits << 1 | 1) % (1 << messages.ACK_BITS)
-            self._reliable.read(snapshot, len(snapshot.messages))
+            self._reliable.read(snapshot)
             self.snapshots += 1
 
 

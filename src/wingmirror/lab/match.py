@@ -1,5 +1,10 @@
 """A match: the real server, clients and protocol in one process, on a virtual clock."""
 
+import asyncio
+import inspect
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any, Self
@@ -10,6 +15,9 @@ from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.protocol.channel import Channel
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.protocol.names import checked_name
+from wingmirror.engine.protocol.reliable_messages import Backlog
+from wingmirror.engine.runtime.hook_runner import awaited
+from wingmirror.engine.server.admission_hook import AdmissionHook, Applicant, check_hook
 from wingmirror.engine.server.save_file import opened_save
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.server.session import Session
@@ -28,6 +36,7 @@ class Player:
     """One client of a match, with its link and its controls. `Match.join` makes it."""
 
     _session: Session
+    _server: Server
 
     def __init__(
         self, client: Client, channel: Channel, link: Link, connection: MatchConnection
@@ -47,6 +56,11 @@ class Player:
         return self._session.character
 
     @property
+    def backlog(self) -> Backlog:
+        """The reliable events that the server has sent this player, and not had acknowledged."""
+        return self._session.reliable.backlog(self._server.world.tick)
+
+    @property
     def input(self) -> Any:
         """The player's input, which is held until it is replaced."""
         return self.client.input
@@ -61,6 +75,20 @@ class Player:
         if not self.paused:
             self.client.update(self._now)
         self._connection.send_up(now)
+
+
+def _start_hook(hook: AdmissionHook, applicant: Applicant) -> Future[object]:
+    """Run an admission hook in no virtual time, unless it returns a `Future` to wait for."""
+    verdict: object = hook(applicant)
+    if inspect.isawaitable(verdict):
+        # This thread may be running a loop already.
+        with ThreadPoolExecutor(1) as thread:
+            verdict = thread.submit(asyncio.run, awaited(verdict)).result()
+    if isinstance(verdict, Future):
+        return verdict
+    answer: Future[object] = Future()
+    answer.set_result(verdict)
+    return answer
 
 
 class Match:
@@ -78,11 +106,15 @@ class Match:
         game: Game = CITY,
         settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
         save: Path | str | None = None,
+        admit: AdmissionHook | None = None,
     ) -> None:
+        if admit is not None:
+            check_hook(admit)
         with opened_save(save, game.name) as file:
             self.server = Server(
                 game, level, seed=seed, start_tick=start_tick, settings=settings, save=file
             )
+        self.server.admission.start_hook = None if admit is None else partial(_start_hook, admit)
         self.world = self.server.world
         self.players: list[Player] = []
         # While this is true, the server's process is frozen. It does not catch up afterwards.
@@ -139,9 +171,12 @@ class Match:
         *,
         settings: ClientSettings | None = None,
         credentials: Credentials | None = None,
+        token: str = "",
     ) -> Player:
         """Add a player, and step until their client has its first snapshot."""
         link, credentials = link or Link(), credentials or Credentials()
+        if token != "":
+            credentials = replace(credentials, admission_token=token)
         if not isinstance(link, Link):
             raise WingmirrorError(f"a {type(link).__name__} is not a link: give a Link second")
         # Check the name before connecting, so that a bad one leaves nothing behind.
@@ -163,7 +198,7 @@ class Match:
                 break
         for session in [each for each in self.server.sessions if each.token == credentials.token]:
             if client.ready:
-                player._session = session
+                player._session, player._server = session, self.server
                 return player
             self.server.dismiss(session, "could not join")
         self.players.remove(player)

@@ -16,14 +16,16 @@ from wingmirror.errors import ProtocolError
 
 
 @pytest.mark.parametrize("exact", [0, 1, 19])
-@pytest.mark.parametrize("events", [[], [b"a"], [bytes(300), bytes(90), bytes(50)]])
+@pytest.mark.parametrize("events", [[], [b"a"], [bytes(300), bytes(50), bytes(44)]])
 def test_the_largest_snapshot_takes_no_more_than_the_server_allows_for(exact, events):
     last, body, reliable = MAX_TICK - 1, bytes(256), ReliableMessages()
     ids, states = [65535] * exact, bytes(STATE_BYTES * exact)
     snapshot = Snapshot(last, 65535, last, last, 1000, True, ids, states, 1150, body)
     reliable.received = reliable.delivered = last
-    reliable.unacknowledged += events
+    for event in events:
+        reliable.send(event, 0)
     reliable.fill(snapshot)
+    assert snapshot.messages == events
     allowed = SNAPSHOT_HEADER_BYTES + exact * EXACT_STATE_BYTES + len(body)
     allowed += len(reliable.encode_outgoing()) if events else 0
     assert len(encode_datagram(snapshot)) <= allowed

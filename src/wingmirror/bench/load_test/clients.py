@@ -14,8 +14,7 @@ from wingmirror.city.rules.vehicles.autopilot import Route, aim_distance, bearin
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.engine import BODIES, Entity, World
 from wingmirror.engine.client.handshake import Handshake
-from wingmirror.engine.protocol import chunked_transfer, messages
-from wingmirror.engine.protocol.channel import MAX_DATAGRAM_BYTES
+from wingmirror.engine.protocol import bundles, chunked_transfer, messages
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.protocol.inputs import MAX_INPUTS, InputCodec, Steps
 from wingmirror.engine.protocol.reliable_messages import ReliableMessages
@@ -67,7 +66,9 @@ class LoadClient:
         if ended := self._handshake.read_stream() or channel.lost:
             raise WingmirrorError(f"a player of the load was dropped: {ended}")
         for datagram in channel.datagrams_in:
-            if not (
+            if bundles.is_bundle_or_receipt(datagram):
+                self._reliable.receive(datagram, self._sequence)
+            elif not (
                 chunked_transfer.is_chunk_or_receipt(datagram) or messages.is_input_news(datagram)
             ):
                 self._acknowledge(messages.read_snapshot(datagram))
@@ -82,7 +83,7 @@ class LoadClient:
             bits = (self._ack_bits << 1 | 1) << intervals >> 1
             self._ack, self._ack_bits = snapshot.tick, bits % (1 << messages.ACK_BITS)
             self.character, self._echo = snapshot.character, snapshot.echo
-            self._reliable.read(snapshot, MAX_DATAGRAM_BYTES)
+            self._reliable.read(snapshot)
 
     def _send(self, tick: int) -> None:
         self._sequence += 1
@@ -94,6 +95,8 @@ class LoadClient:
         )
         self._reliable.fill(packet)
         self.dialer.channel.datagrams_out.append(messages.encode_datagram(packet))
+        if self._reliable.is_busy:
+            self.dialer.channel.datagrams_out += self._reliable.due(self._sequence)
 
 
 class LoadBot:

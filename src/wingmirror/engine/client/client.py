@@ -19,12 +19,12 @@ from wingmirror.engine.client.settings import ClientSettings, Remotes, check_inp
 from wingmirror.engine.client.stats import Stats
 from wingmirror.engine.physics.shapes import EVERYTHING
 from wingmirror.engine.physics.space import Hit
-from wingmirror.engine.protocol import chunked_transfer, messages
+from wingmirror.engine.protocol import bundles, chunked_transfer, messages
 from wingmirror.engine.protocol.channel import REDIAL_AFTER, Channel
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.protocol.inputs import MAX_SHARED_TICKS, InputCodec
 from wingmirror.engine.protocol.names import checked_name
-from wingmirror.engine.protocol.reliable_messages import ReliableMessages
+from wingmirror.engine.protocol.reliable_messages import Backlog, ReliableMessages
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.lag_compensation import Ray
 from wingmirror.engine.sim.time import DT, TICK_RATE
@@ -40,6 +40,7 @@ LONGEST_FRAME = 10.0
 # The most requests that wait for the server, and the most events that wait to be taken: past
 # that, the oldest event is forgotten.
 MESSAGES_KEPT = 4096
+REQUEST_BYTES_KEPT = 4 << 20
 
 
 class Client:
@@ -76,6 +77,8 @@ class Client:
         self._steps = self._codec.to_steps(self._input, self._press_counts)
         self._clock = Clock(settings)
         self._reliable = ReliableMessages()
+        # The time that has been played, in ticks, which is the clock of the messages.
+        self._played_ticks = 0.0
         self._events: deque[Any] = deque(maxlen=MESSAGES_KEPT)
         self._reconciler: Reconciler | None = None
         self._now = self._sent_at = -float("inf")
@@ -173,11 +176,21 @@ class Client:
         """Return the events that the server has sent since the last call, in order."""
         return [self._events.popleft() for _ in range(len(self._events))]
 
-    def request(self, request: object) -> None:
-        """Ask the server for something. Requests arrive once each, and in order."""
-        if len(self._reliable.unacknowledged) >= MESSAGES_KEPT:
-            raise WingmirrorError(f"{MESSAGES_KEPT} requests are already on their way: send fewer")
-        self._reliable.unacknowledged.append(self._game.request_registry.encode(request))
+    @property
+    def backlog(self) -> Backlog:
+        """The reliable requests that the server has yet to take: `messages`, `bytes`, `seconds`."""
+        return self._reliable.backlog(self._played_ticks)
+
+    def request(self, request: object, *, reliable: bool = True) -> None:
+        """Ask the server for something. Reliable requests arrive once each, and in order."""
+        data = self._game.request_registry.encode(request, reliable=reliable)
+        count, size, _ = self.backlog
+        if reliable and (count >= MESSAGES_KEPT or size + len(data) > REQUEST_BYTES_KEPT):
+            raise WingmirrorError(
+                f"{count} requests of {size:,} bytes are already on their way: send fewer, or "
+                "wait for client.backlog to shrink"
+            )
+        self._reliable.send(data, self._played_ticks)
 
     def update(self, now: float) -> None:
         """Do one frame's work, given the time in seconds on any steady clock."""
@@ -204,7 +217,9 @@ class Client:
 
     def _play(self, reconciler: Reconciler, now: float) -> None:
         """Read snapshots, set the clock, reconcile, predict up to the present, and send inputs."""
+        is_first = self._now == -float("inf")
         seconds, self._now = min(max(now - self._now, 0.0), LONGEST_FRAME), now
+        self._played_ticks += 0 if is_first else seconds * TICK_RATE
         predictor, replica = reconciler.predictor, reconciler.replica
         expected_tick, input_tick = replica.tick + seconds * TICK_RATE, predictor.input_tick
         snapshot = self._read_snapshots(reconciler)
@@ -239,10 +254,17 @@ class Client:
     def _read_snapshots(self, reconciler: Reconciler) -> messages.Snapshot | None:
         """Store all the snapshots that have arrived in the replica, and return the newest."""
         newest = None
-        for datagram in self._channel.datagrams_in:
+        # Bundles go first, so that their events come out with a snapshot of the same frame.
+        for datagram in sorted(
+            self._channel.datagrams_in, key=lambda d: not bundles.is_bundle_or_receipt(d)
+        ):
             if chunked_transfer.is_chunk_or_receipt(datagram):
                 continue
             try:
+                if bundles.is_bundle_or_receipt(datagram):
+                    self._reliable.receive(datagram, self._played_ticks)
+                    self.stats.count_packet(datagram, self._now)
+                    continue
                 if messages.is_input_news(datagram):
                     self._read_input_news(reconciler, datagram)
                     continue
@@ -253,7 +275,7 @@ class Client:
                     newest = snapshot
                     self.stats.snapshots += 1
                     self.stats.count_packet(datagram, self._now)
-                    for data in self._reliable.read(snapshot, MESSAGES_KEPT):
+                    for data in self._reliable.read(snapshot):
                         self._events.append(self._game.event_registry.decode(data))
                         self._game.told(reconciler.world, self._events[-1])
             except ProtocolError:
@@ -291,3 +313,7 @@ class Client:
         self._reliable.fill(packet)
         self._channel.datagrams_out.append(messages.encode_datagram(packet))
         self.stats.count_packet(self._channel.datagrams_out[-1], self._now)
+        if self._reliable.is_busy:
+            for datagram in self._reliable.due(self._played_ticks, frame_ticks=new_ticks):
+                self._channel.datagrams_out.append(datagram)
+                self.stats.count_packet(datagram, self._now)

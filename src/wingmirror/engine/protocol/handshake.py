@@ -11,9 +11,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from wingmirror.engine.protocol import messages
 from wingmirror.engine.protocol.messages import Hello
+from wingmirror.errors import WingmirrorError
 
 KEY_BYTES = 32
 TOKEN_BYTES = 16
+# A token for an admission hook must fit in a hello.
+MAX_ADMISSION_TOKEN_BYTES = 3000
 _PROCESS = secrets.token_bytes(8)
 
 
@@ -34,6 +37,21 @@ class Credentials:
     # These tell this client from the player's others, and this process from one that has crashed.
     token: bytes = field(default_factory=lambda: secrets.token_bytes(TOKEN_BYTES))
     process: bytes = _PROCESS
+    # This is for the server's admission hook, which a client that is resuming has already passed.
+    admission_token: str = ""
+
+    def __post_init__(self) -> None:
+        token = self.admission_token
+        # The message must not quote the token.
+        if not (
+            isinstance(token, str)
+            and not any("\ud800" <= each <= "\udfff" for each in token)
+            and len(token.encode()) <= MAX_ADMISSION_TOKEN_BYTES
+        ):
+            raise WingmirrorError(
+                f"that token cannot be sent: give a str of {MAX_ADMISSION_TOKEN_BYTES:,} bytes at "
+                "most, in UTF-8"
+            )
 
     def hello(self, game: int, name: str, *, resuming: bool = False) -> Hello:
         key = Ed25519PrivateKey.from_private_bytes(self.key)
@@ -47,6 +65,7 @@ class Credentials:
             token=self.token,
             process=self.process,
             resuming=resuming,
+            admission_token="" if resuming else self.admission_token,
         )
 
 

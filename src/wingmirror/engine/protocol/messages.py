@@ -57,6 +57,8 @@ class Hello(Struct, tag="hello"):
     process: bytes = b""
     # The client is in a game here already, and this is a new connection for it.
     resuming: bool = False
+    # What the client's program gave as `token`, for the server's admission hook.
+    admission_token: str = ""
 
     def __repr__(self) -> str:
         return f"Hello(protocol={self.protocol}, name={self.name!r}, ...)"
@@ -141,7 +143,7 @@ _input_news = msgspec.msgpack.Decoder(InputNews)
 _INPUT_NEWS_MARK = b"\x92"
 
 
-def _decode(decoder: "msgspec.msgpack.Decoder[M]", data: bytes, limit: int, what: str) -> M:
+def decode(decoder: "msgspec.msgpack.Decoder[M]", data: bytes, limit: int, what: str) -> M:
     if len(data) > limit:
         raise ProtocolError(f"{what} is longer than {limit} bytes")
     try:
@@ -160,11 +162,11 @@ def encode_datagram(packet: InputPacket | Snapshot) -> bytes:
 
 
 def read_input_packet(data: bytes) -> InputPacket:
-    return _decode(_input_packets, data, MAX_DATAGRAM_BYTES, "an input packet")
+    return decode(_input_packets, data, MAX_DATAGRAM_BYTES, "an input packet")
 
 
 def read_snapshot(data: bytes) -> Snapshot:
-    return _decode(_snapshots, data, MAX_DATAGRAM_BYTES, "a snapshot")
+    return decode(_snapshots, data, MAX_DATAGRAM_BYTES, "a snapshot")
 
 
 def is_input_news(data: bytes) -> bool:
@@ -172,7 +174,7 @@ def is_input_news(data: bytes) -> bool:
 
 
 def read_input_news(data: bytes) -> InputNews:
-    return _decode(_input_news, data, MAX_DATAGRAM_BYTES, "news of inputs")
+    return decode(_input_news, data, MAX_DATAGRAM_BYTES, "news of inputs")
 
 
 def framed(message: StreamMessage) -> bytes:
@@ -192,7 +194,7 @@ def take_message(stream: bytearray, limit: int) -> StreamMessage | None:
         return None
     data = bytes(stream[4 : 4 + length])
     del stream[: 4 + length]
-    return _decode(_stream_messages, data, limit, "a message")
+    return decode(_stream_messages, data, limit, "a message")
 
 
 def _is_inert(character: str) -> bool:

@@ -50,7 +50,7 @@ class TickHasher:
             fresh = (
                 outbox[seen:] if 0 < seen <= len(outbox) and outbox[seen - 1] is last else outbox
             )
-            self._events += [event for _, event in fresh]
+            self._events += [bytes(event) for _, event in fresh]
             self._outbox_seen = len(outbox), outbox[-1]
         if self._server_only and isinstance(command, StepWorld):
             changed = filter(None, map(world.get, sorted(self._executor.changed)))

@@ -1,20 +1,22 @@
 """The client's real-time loop: a `Guest` runs a `Client` by the wall clock, behind a dialer."""
 
+import asyncio
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Self
 
 from wingmirror.engine.client.client import Client
+from wingmirror.engine.client.frame import Frame
 from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.protocol.handshake import Credentials, new_key
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.transport.dialer import Dialer, SimulatedLink
 from wingmirror.engine.transport.invite import Invite
 from wingmirror.engine.transport.player_key import load_or_create_player_key, player_key_path
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 
 FRAME = 1 / 60
 # These seconds are ample for a large level on a slow link.
@@ -41,9 +43,10 @@ class Guest:
         settings: ClientSettings | None = None,
         link: SimulatedLink | None = None,
         keep_identity: bool = True,
+        token: str = "",
     ) -> None:
         key = load_or_create_player_key(player_key_path()) if keep_identity else new_key()
-        credentials = Credentials(key, invite.fingerprint, invite.secret)
+        credentials = Credentials(key, invite.fingerprint, invite.secret, admission_token=token)
         self.dialer = Dialer(invite, link)
         self.client = Client(
             game,
@@ -62,6 +65,12 @@ class Guest:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
         self.close()
 
     def poll(self) -> None:
@@ -124,6 +133,26 @@ class Guest:
             self.raise_if_ended()
             time.sleep(FRAME)
 
+    async def join_async(self) -> None:
+        """Do as `join` does, and let the other tasks of an asyncio loop run meanwhile."""
+        while not self.client.ready:
+            self.poll()
+            self.raise_if_ended()
+            await asyncio.sleep(FRAME)
+
+    async def frames(self, per_second: float = 60) -> AsyncIterator[Frame]:
+        """Join, and then poll at a steady rate and yield each frame, until `client.ended`."""
+        interval = 1 / check_number("per_second", per_second, 1, 1000, "frames a second")
+        await self.join_async()
+        next_at = time.perf_counter()
+        while True:
+            self.poll()
+            if self.client.ended is not None:
+                return
+            yield self.client.frame()
+            next_at = max(next_at + interval, now := time.perf_counter())
+            await asyncio.sleep(next_at - now)
+
     def raise_if_ended(self) -> None:
         if self.client.ended is not None:
             raise WingmirrorError(self.client.ended)
@@ -142,10 +171,12 @@ def connect(
     remotes: Remotes = "predicted",
     settings: ClientSettings | None = None,
     keep_identity: bool = True,
+    token: str = "",
 ) -> Guest:
     """Return a guest at once. It joins as it is polled, and then `client.ready` is true.
 
     Without `keep_identity` it is a new player, and the key on disk is neither read nor made.
+    `token` is for the server's admission hook.
     """
     return Guest(
         game,
@@ -154,4 +185,5 @@ def connect(
         remotes=remotes,
         settings=settings,
         keep_identity=keep_identity,
+        token=token,
     )

@@ -4,6 +4,7 @@
 send packets. `open_server` puts the parts together.
 """
 
+import asyncio
 import contextlib
 import ipaddress
 import secrets
@@ -16,9 +17,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from wingmirror.engine.runtime.closing import close_in_background, wait_for_port
+from wingmirror.engine.runtime.hook_runner import HookRunner, running_loop
 from wingmirror.engine.runtime.stopwatch import Stopwatch, process_clock
 from wingmirror.engine.server import moderation
 from wingmirror.engine.server.admission import Admission
+from wingmirror.engine.server.admission_hook import AdmissionHook
 from wingmirror.engine.server.bans import Ban, Bans
 from wingmirror.engine.server.pacing import Pacer
 from wingmirror.engine.server.save_file import SaveFile
@@ -42,7 +46,7 @@ if TYPE_CHECKING:
 
 # This is ten minutes of ticks.
 _KEPT_TICK_COSTS = 36_000
-_GOODBYE_POLL_INTERVAL = 0.01
+_SHUT_DOWN = "The server has shut down."
 # How often to look for bans made by another server that shares the file.
 _BAN_CHECK_TICKS = 30
 
@@ -98,7 +102,7 @@ def _counters_of(server: Server, traffic: TrafficStats, pacer: Pacer) -> Counter
 
 
 class Host:
-    """A server on a UDP port, as `open_server` returns it. It ticks only in `run` and `poll`."""
+    """A server on a UDP port, as `open_server` returns it. It ticks only when run or polled."""
 
     def __init__(
         self,
@@ -124,6 +128,8 @@ class Host:
         self._pacer = Pacer()
         self._stopwatch = Stopwatch()
         self._closed = False
+        # The rest of a close that did not wait.
+        self._closing: Future[None] | None = None
         server.world.lap = self._stopwatch.lap
 
     def __enter__(self) -> Self:
@@ -131,6 +137,12 @@ class Host:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close_async()
 
     @property
     def invite(self) -> str:
@@ -159,14 +171,47 @@ class Host:
                 self.poll()
                 time.sleep(max(0.0, self._pacer.next_at - time.perf_counter()))
 
-    def close(self, reason: str = "The server has shut down.") -> None:
-        """Tell the players why, which takes a few seconds at most, and free the port."""
-        if self._closed:
-            return
-        self._closed = True
+    async def run_async(self, should_stop: Callable[[], bool] = lambda: False) -> None:
+        """Tick in an asyncio loop until `should_stop()`, a close or cancellation, and then close.
+
+        Packets wait in the socket for their tick, so this sleeps from each tick until the next.
+        """
+        async with self:
+            while not should_stop() and not self._closed:
+                self.poll()
+                await asyncio.sleep(max(0.0, self._pacer.next_at - time.perf_counter()))
+
+    def close(self, reason: str = _SHUT_DOWN, *, wait: bool | None = None) -> None:
+        """Tell the players why, which takes a few seconds at most, and free the port.
+
+        Without `wait` this returns at once, and a thread sees the goodbyes out. By default it waits
+        unless it is called in an asyncio loop, where that would stall every other task.
+        """
+        wait = running_loop() is None if wait is None else wait
+        if not self._closed:
+            self._closed = True
+            with contextlib.ExitStack() as finish:
+                finish.callback(self.server.close_save)
+                finish.callback(self._start_freeing_port, wait)
+                self.server.stop(reason)
+                self.server.save_now()
+        if wait and self._closing is not None:
+            self._closing.result()
+
+    async def close_async(self, reason: str = _SHUT_DOWN) -> None:
+        """Close, and let other tasks run until the players have been told and the port is free."""
+        self.close(reason, wait=False)
+        if self._closing is not None:
+            await asyncio.wrap_future(self._closing)
+
+    def _start_freeing_port(self, wait: bool) -> None:
+        if wait:
+            self._free_port()
+        else:
+            self._closing = close_in_background(self.port, self._free_port)
+
+    def _free_port(self) -> None:
         try:
-            self.server.stop(reason)
-            self.server.save_now()
             # A QUIC process that has failed can deliver nothing.
             with contextlib.suppress(WingmirrorError):
                 self._deliver_goodbyes()
@@ -174,7 +219,6 @@ class Host:
             self._listener.close(time.perf_counter())
             if self._mapping is not None:
                 self._mapping.close()
-            self.server.close_save()
 
     def players(self) -> list[PlayerInfo]:
         """Return every player who holds a slot, whether loading, playing or away."""
@@ -261,7 +305,7 @@ class Host:
         while self._listener.traffic().connections:
             self._listener.poll(time.perf_counter())
             self._listener.flush(time.perf_counter())
-            time.sleep(_GOODBYE_POLL_INTERVAL)
+            time.sleep(DT)
 
 
 def open_server(
@@ -281,6 +325,7 @@ def open_server(
     quic_process: bool = False,
     upnp: bool = False,
     save: Path | str | None = None,
+    admit: AdmissionHook | None = None,
 ) -> Host:
     """Build the world and listen on a UDP port, or with port 0 on any free one.
 
@@ -288,7 +333,8 @@ def open_server(
     kept on disk, so that an invite outlives a restart, and the bans are kept beside it. With
     `quic_process`, a second process does the work of QUIC and the socket. With `upnp`, the home
     router is asked to forward the port until the host closes, and the invite has its address.
-    With `save`, the world's store is kept in that file.
+    With `save`, the world's store is kept in that file. `admit(applicant)` returns True to let a
+    player in, and False or a reason to refuse them.
     """
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     host = checked_host(host, "host")
@@ -297,6 +343,7 @@ def open_server(
         raise WingmirrorError(f"port cannot be {port!r}: give 1 to 65535, or 0 for any free one")
     if max_players is not None:
         settings = replace(settings, max_players=max_players)
+    start_hook = None if admit is None else HookRunner(admit, settings.admit_seconds)
     path = identity.identity_path()
     if keep_identity:
         own = identity.load_or_create_identity(path)
@@ -304,7 +351,8 @@ def open_server(
     else:
         own = identity.make_identity()
     bans = Bans(None if bans_file is None else Path(bans_file))
-    admission = Admission(own.fingerprint, None, bans)
+    admission = Admission(own.fingerprint, None, bans, start_hook)
+    wait_for_port(port)
     listener = (ListenerProcess if quic_process else Listener)(host, port, own, limits)
     save_file = None
     try:

@@ -9,13 +9,25 @@ from wingmirror.engine.protocol.channel import REDIAL_AFTER, is_this_machine, su
 from wingmirror.engine.protocol.handshake import game_fingerprint, proven_id
 from wingmirror.engine.protocol.messages import Hello
 from wingmirror.engine.protocol.names import checked_name, was_made_from
+from wingmirror.engine.server.admission_hook import StartHook
 from wingmirror.engine.server.bans import Ban, Bans
 from wingmirror.engine.server.session import Session
 from wingmirror.engine.server.settings import PUBLIC_PLAYERS_PER_ADDRESS, ServerSettings
 from wingmirror.errors import WingmirrorError
 
 Cause = Literal[
-    "version", "secret", "game", "name", "identity", "banned", "gone", "full", "address", "protocol"
+    "version",
+    "secret",
+    "game",
+    "name",
+    "identity",
+    "banned",
+    "gone",
+    "full",
+    "address",
+    "protocol",
+    "hook",
+    "unchecked",
 ]
 
 
@@ -38,6 +50,7 @@ class Admission:
     # The secret that the invite carries, or None if the server is public.
     secret: str | None = field(default=None, repr=False)
     bans: Bans = field(default_factory=Bans)
+    start_hook: StartHook | None = None
 
     def check(
         self, hello: Hello, address: str, declaration: dict[str, str], admitted: list[Session]

@@ -8,12 +8,13 @@ have broken the protocol.
 
 from array import array
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wingmirror.engine.kernels import Ints1, kernel
-from wingmirror.engine.protocol import messages
+from wingmirror.engine.protocol import bundles, messages
 from wingmirror.engine.protocol.chunked_transfer import Receipt, is_chunk_or_receipt
 from wingmirror.engine.protocol.messages import InputPacket, read_input_packet
 from wingmirror.engine.records import Record, Records, as_tuples, from_ints, zeroed
@@ -45,7 +46,7 @@ class _PacketNumbers(Record):
     events_received: int
     # Where its inputs end in `_PacketBatch.inputs`.
     inputs_end: int
-    # 1 if it has requests or view times.
+    # 1 if it has requests or view times, or if requests from bundles are waiting.
     has_extras: int
 
 
@@ -122,12 +123,17 @@ class PacketReader:
                 try:
                     packets.append((session, read_input_packet(datagram)))
                 except ProtocolError as error:
+                    if bundles.is_bundle_or_receipt(datagram):
+                        self._guarded(self._read_bundle, session, datagram)
                     # A receipt for the level may still come after play has begun.
-                    if not is_chunk_or_receipt(datagram):
+                    elif not is_chunk_or_receipt(datagram):
                         self._refuse_unreadable(session, error)
                         break
             datagrams.clear()
         return packets
+
+    def _read_bundle(self, session: Session, datagram: bytes) -> None:
+        session.reliable.receive(datagram, self._world.tick + 1)
 
     def _receive(self, packets: list[tuple[Session, InputPacket]]) -> None:
         """Hand the packets to the kernel, and follow up on those that it sends back."""
@@ -135,6 +141,8 @@ class PacketReader:
         inputs: list[int] = []
         for session, packet in packets:
             inputs += packet.inputs
+            reliable = session.reliable
+            is_holding = reliable.held or reliable.held_unreliable
             numbers += (
                 session.slot,
                 packet.sequence,
@@ -143,7 +151,7 @@ class PacketReader:
                 packet.lead,
                 packet.messages_received,
                 len(inputs),
-                1 if packet.messages or packet.first_message or packet.views else 0,
+                1 if is_holding or packet.messages or packet.first_message or packet.views else 0,
             )
         batch = _PacketBatch(
             self._world.tick,
@@ -175,12 +183,11 @@ class PacketReader:
                 session.views[max(newest - age, next_tick)] = view
 
     def _read_requests(self, session: Session, packet: InputPacket) -> None:
-        limit, tick = session.request_limit, self._world.tick
-        for request in session.reliable.read(packet, int(limit.left(tick))):
+        allow = partial(session.request_limit.allow, self._world.tick)
+        for request in session.reliable.read(packet, allow):
             # Decoding it now makes a malformed one the client's fault, and never a command.
             self._world.game.request_registry.decode(request)
             session.requests.append(request)
-            limit.take(tick)
 
     # Joining and leaving
 
@@ -192,6 +199,8 @@ class PacketReader:
                 roster.dismiss(session, "the link did not come back in time")
         elif channel.lost is None:
             self._read_stream(session)
+            if session.application is not None:
+                roster.await_hook(session, session.application, self._contain_faults)
         elif channel.went_silent and session.phase is not Phase.HANDSHAKE:
             roster.hold(session)
         else:
@@ -206,7 +215,8 @@ class PacketReader:
     def _read_stream(self, session: Session) -> None:
         stream = session.channel.stream_in
         if message := messages.take_message(stream, messages.MAX_CLIENT_MESSAGE_BYTES):
-            if session.phase is not Phase.HANDSHAKE or not isinstance(message, messages.Hello):
+            is_first = session.phase is Phase.HANDSHAKE and session.application is None
+            if not (is_first and isinstance(message, messages.Hello)):
                 raise ProtocolError("a message came out of turn")
             self._roster.answer_hello(session, message)
 

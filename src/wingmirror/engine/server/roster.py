@@ -15,6 +15,12 @@ from wingmirror.engine.protocol.inputs import InputCodec
 from wingmirror.engine.protocol.names import distinct_name
 from wingmirror.engine.records import fresh, zeroed
 from wingmirror.engine.server.admission import Admission, Refusal, orphaned_session, resumed_session
+from wingmirror.engine.server.admission_hook import (
+    Applicant,
+    Application,
+    reason_to_refuse,
+    traceback_without,
+)
 from wingmirror.engine.server.command_executor import NOBODY, CommandExecutor
 from wingmirror.engine.server.commands import Leave, Resume
 from wingmirror.engine.server.connection_state import ConnectionState
@@ -91,7 +97,10 @@ class Roster:
         return [session for session in self.sessions if session.phase is not Phase.HANDSHAKE]
 
     def answer_hello(self, session: Session, hello: messages.Hello) -> None:
-        """Admit a client, or hand its channel to the session that it had, or raise `Refusal`."""
+        """Admit a client, or hand its channel to the session that it had, or raise `Refusal`.
+
+        If there is an admission hook, this first only starts it, and `await_hook` calls it again.
+        """
         channel, tick = session.channel, self._world.tick
         declaration = self._world.game.declaration
         player_id, name = self._admission.check(hello, channel.address, declaration, self.admitted)
@@ -102,6 +111,15 @@ class Roster:
         orphan = orphaned_session(hello, player_id, name, self.admitted)
         others = [each for each in self.admitted if each is not orphan]
         self._admission.check_capacity(channel.address, others, self._settings)
+        if self._admission.start_hook is not None and session.application is None:
+            applicant = Applicant(name, player_id, channel.address, hello.admission_token)
+            deadline_tick = tick + round(self._settings.admit_seconds * TICK_RATE)
+            session.application = Application(
+                hello, self._admission.start_hook(applicant), deadline_tick
+            )
+            session.deadline_tick = deadline_tick
+            return
+        session.application = None
         if orphan is None:
             session.name = distinct_name(name, (each.name for each in others))
         else:
@@ -121,6 +139,28 @@ class Roster:
         channel.stream_out += messages.framed(welcome)
         channel.trusted = True
 
+    def await_hook(self, session: Session, application: Application, contain_faults: bool) -> None:
+        """Act on the admission hook's answer, if it has one yet. A refusal raises `Refusal`."""
+        if not application.answer.done():
+            if self._world.tick >= application.deadline_tick:
+                raise Refusal("unchecked", "the server took too long to check you: try again")
+            return
+        try:
+            reason = reason_to_refuse(application.answer)
+        except Exception as fault:
+            if not contain_faults:
+                raise
+            self.totals.faults += 1
+            if self._fault_log_limit.take(self._world.tick * DT):
+                text = traceback_without(application.hello.admission_token, fault).rstrip()
+                extra = log_fields(session, "fault")
+                log.error("the admission hook failed for %s:\n%s", session.name, text, extra=extra)
+            raise Refusal("unchecked", "the server could not check you: try again") from None
+        if reason is not None:
+            raise Refusal("hook", reason)
+        # Meanwhile the server may have filled, or the player have been banned.
+        self.answer_hello(session, application.hello)
+
     def _reconnect(self, session: Session, new: Session) -> None:
         """Move a session to a new one's channel. Both ends carry on as after a cut in the link."""
         self.sessions.remove(new)
@@ -134,12 +174,12 @@ class Roster:
     def joined(self, session: Session) -> None:
         """Count and log a new player."""
         self.totals.joins += 1
-        log.info("%s joined", session.name, extra=_log_fields(session, "joined"))
+        log.info("%s joined", session.name, extra=log_fields(session, "joined"))
 
     def resumed(self, session: Session) -> None:
         """Count and log a player who has their character back, and tell the game."""
         self.totals.resumes += 1
-        log.info("%s is back", session.name, extra=_log_fields(session, "resumed"))
+        log.info("%s is back", session.name, extra=log_fields(session, "resumed"))
         if session.phase is Phase.PLAYING and session.character in self._world.players:
             self._executor.apply(Resume(session.character))
             self.drop_if_faulted(session)
@@ -147,14 +187,14 @@ class Roster:
     def hold(self, session: Session) -> None:
         """Keep the slot and the character of a player whose connection has gone silent."""
         session.away_until = self._world.tick + round(self._settings.grace_seconds * TICK_RATE)
-        log.info("%s lost the link", session.name, extra=_log_fields(session, "away"))
+        log.info("%s lost the link", session.name, extra=log_fields(session, "away"))
 
     def refuse(self, session: Session, refusal: Refusal) -> None:
         """Count and log a refusal, and end its session."""
         self.totals.refusals[refusal.cause] += 1
         if self._refusal_log_limit.take(self._world.tick * DT):
             who = session.name or session.channel.address or "a caller"
-            extra = _log_fields(session, "refused") | {"reason": refusal.cause}
+            extra = log_fields(session, "refused") | {"reason": refusal.cause}
             log.info("refused %s (%s)", who, refusal.cause, extra=extra)
         self.dismiss(session, str(refusal), refusal.declaration)
 
@@ -177,7 +217,7 @@ class Roster:
         self._remove(session, reason, declaration)
         if session.phase is Phase.PLAYING or session.character != NOBODY:
             self.totals.leaves += 1
-            extra = _log_fields(session, "left") | {"reason": reason}
+            extra = log_fields(session, "left") | {"reason": reason}
             log.info("%s left", session.name, extra=extra)
         if session.character in self._world.players:
             for call in self.before_leave:
@@ -192,17 +232,20 @@ class Roster:
     ) -> None:
         session.say_goodbye(reason, declaration)
         self.sessions.remove(session)
+        if session.application is not None:
+            session.application.answer.cancel()
+            session.application = None
         if session.slot >= 0:
             self.totals.add(session.connection)
 
     def _log_fault(self, session: Session, fault: Exception) -> None:
         self.totals.faults += 1
         if self._fault_log_limit.take(self._world.tick * DT):
-            extra = _log_fields(session, "fault")
+            extra = log_fields(session, "fault")
             log.error("a fault while serving %s", session.name, exc_info=fault, extra=extra)
 
 
-def _log_fields(session: Session, event: str) -> dict[str, object]:
+def log_fields(session: Session, event: str) -> dict[str, object]:
     return {
         "event": event,
         "player": session.player_id,

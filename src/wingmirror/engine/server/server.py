@@ -18,21 +18,20 @@ from wingmirror.engine.server.capture import EntityTable
 from wingmirror.engine.server.checkpoints import Checkpoints
 from wingmirror.engine.server.command_executor import NOBODY, CommandExecutor
 from wingmirror.engine.server.commands import HandleRequest, Join, Reset, Shed, StepWorld
+from wingmirror.engine.server.event_queues import queue_events, send_bundles
 from wingmirror.engine.server.input_buffer import take_inputs
 from wingmirror.engine.server.pacing import LoadShedder
 from wingmirror.engine.server.packet_reader import PacketReader
 from wingmirror.engine.server.roster import Roster, Totals, log
 from wingmirror.engine.server.save_file import SaveFile
-from wingmirror.engine.server.session import Phase, Session
+from wingmirror.engine.server.session import Phase, RequestLimit, Session
 from wingmirror.engine.server.settings import ServerSettings
 from wingmirror.engine.server.snapshots import SnapshotSender
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.game import Game, Levels
 from wingmirror.engine.sim.store import Store
-from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.world import World
 from wingmirror.errors import WingmirrorError
-from wingmirror.token_bucket import TokenBucket
 
 
 class Server:
@@ -106,9 +105,7 @@ class Server:
     def accept(self, channel: Channel, at: tuple[float, float] | None = None) -> Session:
         """Start a session for a new connection. Its character will start `at` a point, if given."""
         tick, steps = self.world.tick, self._codec.neutral
-        rate = self.settings.requests_per_second
-        # The bucket starts empty, and fills from this tick on.
-        requests = TokenBucket(rate * DT, rate, 0.0, tick - 1)
+        requests = RequestLimit(self.settings, tick)
         session = Session(channel, steps, tick, tick + self.settings.greeting_ticks, requests, at)
         self.sessions.append(session)
         return session
@@ -135,9 +132,9 @@ class Server:
         for call in self.after_capture:
             call()
         # 4. Send snapshots to half of the players, and the level to those who are joining.
-        self._snapshots.send(
-            self.world.tick, self.players, half_rate=self._shedder.halves_snapshots
-        )
+        players = self.players
+        self._snapshots.send(self.world.tick, players, half_rate=self._shedder.halves_snapshots)
+        send_bundles(players, self.world.tick)
         self._send_levels()
         self.world.lap("snapshots")
 
@@ -254,15 +251,8 @@ class Server:
             for events in by_character.values() if to is None else [by_character.get(to, [])]:
                 events.append(event)
         for player in self.players:
-            waiting = player.reliable.unacknowledged
-            if player.is_away and len(waiting) >= settings.events_kept_away:
-                continue
-            waiting.extend(by_character[self.world.get(player.character)])
-            if len(waiting) > settings.most_unacknowledged_events:
-                # It is dismissed when it is next read, by which time the outbox is empty.
-                player.channel.lost = (
-                    "this client fell too far behind the game's events: join again"
-                )
+            if events := by_character[self.world.get(player.character)]:
+                queue_events(player, events, self.world.tick, settings)
         outbox.clear()
 
     def _send_levels(self) -> None:

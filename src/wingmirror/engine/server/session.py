@@ -14,12 +14,15 @@ from typing import Literal
 from wingmirror.engine.protocol.channel import Channel
 from wingmirror.engine.protocol.inputs import Steps
 from wingmirror.engine.protocol.messages import Goodbye, framed
-from wingmirror.engine.protocol.reliable_messages import ReliableMessages
+from wingmirror.engine.protocol.reliable_messages import Backlog, ReliableMessages
+from wingmirror.engine.server.admission_hook import Application
 from wingmirror.engine.server.command_executor import NOBODY
 from wingmirror.engine.server.congestion_control import is_limiting, loss_of
 from wingmirror.engine.server.connection_state import ConnectionState
 from wingmirror.engine.server.level_transfer import LevelTransfer
+from wingmirror.engine.server.settings import ServerSettings
 from wingmirror.engine.sim.lag_compensation import ViewTimes
+from wingmirror.engine.sim.rpc_registry import MAX_REQUEST_BYTES, MAX_UNRELIABLE_BYTES
 from wingmirror.engine.sim.time import DT
 from wingmirror.token_bucket import TokenBucket
 
@@ -30,6 +33,22 @@ class Phase(Enum):
     PLAYING = auto()
 
 
+class RequestLimit:
+    """The limit on the rate of one client's requests, by their number and by their bytes."""
+
+    def __init__(self, settings: ServerSettings, tick: int) -> None:
+        # The buckets count time in ticks. The first starts empty, and fills from this tick on.
+        count, size = settings.requests_per_second, settings.request_bytes_per_second
+        self._count = TokenBucket(count * DT, count, 0.0, tick - 1)
+        self._bytes = TokenBucket(size * DT, max(2 * size, MAX_UNRELIABLE_BYTES))
+
+    def allow(self, tick: int, size: int, is_last: bool) -> bool:
+        """Count a fragment of a request if it is within the limit, and return whether it is."""
+        if self._count.left(tick) < 1 or not self._bytes.take(tick, size):
+            return False
+        return self._count.take(tick, is_last)
+
+
 @dataclass(slots=True, eq=False)
 class Session:
     channel: Channel
@@ -38,8 +57,7 @@ class Session:
     first_tick: int
     # The tick by which its handshake, or its loading, must be over.
     deadline_tick: int
-    # The limit on its rate of requests. This bucket counts time in ticks.
-    request_limit: TokenBucket
+    request_limit: RequestLimit
     # Where its character is to start, if not where the game chooses.
     at: tuple[float, float] | None = None
     phase: Phase = Phase.HANDSHAKE
@@ -54,6 +72,8 @@ class Session:
     process: bytes = b""
     # The addresses that it counts against: the one that it joined from, and its latest.
     addresses: tuple[str, ...] = ()
+    # Its hello, while that waits for the admission hook.
+    application: Application | None = None
     level_transfer: LevelTransfer | None = None
     character: int = NOBODY
     # Once it is past its handshake: its index in the kernels' arrays, and its record there.
@@ -61,7 +81,8 @@ class Session:
     connection: ConnectionState = field(init=False, repr=False)
     # For lag compensation: what the player saw at each aimed press, by the tick of the press.
     views: dict[int, ViewTimes] = field(default_factory=dict)
-    reliable: ReliableMessages = field(default_factory=ReliableMessages)
+    reliable: ReliableMessages = field(default_factory=lambda: ReliableMessages(MAX_REQUEST_BYTES))
+    backlog_was_logged: bool = False
     # Requests that have arrived for the next tick.
     requests: deque[bytes] = field(default_factory=deque)
 
@@ -92,6 +113,8 @@ class PlayerInfo:
     loss_down: float
     late_inputs: int
     throttled: bool
+    # The events that it has yet to acknowledge.
+    backlog: Backlog
 
 
 def describe(session: Session, tick: int) -> PlayerInfo:
@@ -110,4 +133,5 @@ def describe(session: Session, tick: int) -> PlayerInfo:
         loss_down=float(loss_of(connection.send_rate)),
         late_inputs=int(connection.inputs.late),
         throttled=is_limiting(connection.send_rate),
+        backlog=session.reliable.backlog(tick),
     )

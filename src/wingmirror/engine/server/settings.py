@@ -37,8 +37,12 @@ class ServerSettings:
     packets_per_tick: int = 16
     # Requests taken from one client: this many a second, after a burst of as many. The rest wait.
     requests_per_second: int = 60
-    # A client that has not acknowledged this many events is not keeping up, and is dismissed.
+    # Likewise for their bytes, but after a burst of two seconds' worth.
+    request_bytes_per_second: int = 32_768
+    # A client that has not acknowledged this many events, or this many bytes of them, is not
+    # keeping up, and is dismissed.
     most_unacknowledged_events: int = 4096
+    most_unacknowledged_bytes: int = 4 << 20
     # Events that wait for a player who is away. For later ones there is the game's `resumed`.
     events_kept_away: int = 1024
     # Chunks of the level that are sent in a tick, to all clients together: 4 MB a second.
@@ -46,6 +50,8 @@ class ServerSettings:
     # The time that a client has to send its hello, and then to fetch and build the level.
     greeting_ticks: int = 600
     loading_ticks: int = 7200
+    # The time that an admission hook has to answer.
+    admit_seconds: float = 8.0
 
     def __post_init__(self) -> None:
         check_numbers(self, ("grace_seconds", "rescan_distance", "exact_bodies", "lapse_ticks"))

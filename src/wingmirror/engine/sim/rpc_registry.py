@@ -8,9 +8,17 @@ from msgspec import inspect
 
 from wingmirror.errors import ProtocolError, WingmirrorError
 
-# A message must fit in a datagram, beside the inputs or the entities.
-MAX_MESSAGE_BYTES = 400
+MAX_REQUEST_BYTES = 64 << 10
+MAX_EVENT_BYTES = 1 << 20
+# An unreliable message must fit in one datagram.
+MAX_UNRELIABLE_BYTES = 1100
 MAX_CLASSES = 256
+
+
+class UnreliableMessage(bytes):
+    """An encoded message that is sent only once, and so may be lost."""
+
+    __slots__ = ()
 
 
 def _describe(info: inspect.Type, owner: str, depth: int = 0) -> str:
@@ -36,6 +44,7 @@ class RpcRegistry:
     def __init__(self, what: str, classes: Iterable[type]) -> None:
         """Register the classes. `what` is "request" or "event", for error messages."""
         self._what = what
+        self._limit = MAX_REQUEST_BYTES if what == "request" else MAX_EVENT_BYTES
         self._classes = list(classes)
         # The shape of each class by its name, which both ends must agree on.
         self.shapes: dict[str, str] = {}
@@ -55,7 +64,7 @@ class RpcRegistry:
             msgspec.msgpack.Decoder(cls) for cls in self._classes
         ]
 
-    def encode(self, message: object) -> bytes:
+    def encode(self, message: object, *, reliable: bool = True) -> bytes:
         if isinstance(message, type):
             raise WingmirrorError(f"{message.__name__} is a class: send {message.__name__}(...)")
         name = type(message).__name__
@@ -70,12 +79,14 @@ class RpcRegistry:
             self._decoders[number].decode(data)
         except (msgspec.MsgspecError, TypeError, ValueError, OverflowError) as error:
             raise WingmirrorError(f"this {name} does not match its annotations: {error}") from None
-        if len(data) >= MAX_MESSAGE_BYTES:
+        limit = self._limit if reliable else MAX_UNRELIABLE_BYTES
+        if len(data) >= limit:
             raise WingmirrorError(
-                f"this {name} takes {len(data) + 1} bytes: split it into {self._what}s of "
-                f"{MAX_MESSAGE_BYTES} at most"
+                f"this {name} takes {len(data) + 1:,} bytes: split it into {self._what}s of "
+                f"{limit:,} at most{'' if reliable else ', or send it reliably'}"
             )
-        return bytes([number]) + data
+        data = bytes([number]) + data
+        return data if reliable else UnreliableMessage(data)
 
     def decode(self, data: bytes) -> Any:
         try:

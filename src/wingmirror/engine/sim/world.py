@@ -496,10 +496,11 @@ class World:
             raise WingmirrorError(f"the effect {name!r} cannot have a strength of NaN: give 0 to 1")
         self.effects.append(Effect(name, self._find(entity).id, min(strength, 1.0)))
 
-    def send(self, event: object, to: Entity | int | None = None) -> None:
+    def send(self, event: object, to: Entity | int | None = None, *, reliable: bool = True) -> None:
         """Send an event to one player, given their character, or to all. A client sends nothing."""
         if self.authoritative:
-            self.outbox.append((self._find_player(to), self.game.event_registry.encode(event)))
+            data = self.game.event_registry.encode(event, reliable=reliable)
+            self.outbox.append((self._find_player(to), data))
 
     def part(self, make: Callable[[World], T]) -> T:
         """Return a feature's own state in this world, which `make` builds on first use."""
