@@ -7,6 +7,7 @@ import rapier3d as rapier
 
 from wingmirror.columns import Floats
 from wingmirror.engine.physics.geometry import Geometry, Heightfield
+from wingmirror.engine.physics.seams import seamless_colliders
 
 
 def _ground(field: Heightfield) -> rapier.ColliderBuilder:
@@ -49,6 +50,9 @@ def static_colliders(geometry: Geometry) -> list[rapier.ColliderBuilder]:
     colliders = [] if geometry.ground is None else [_ground(geometry.ground)]
     colliders += map(hull_of, geometry.hulls)
     for mesh in geometry.meshes:
-        vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
-        colliders.append(rapier.Collider.trimesh(vertices, triangles))
+        if not mesh.seamless:
+            vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
+            colliders.append(rapier.Collider.trimesh(vertices, triangles))
+    if joined := [mesh.vertices[mesh.triangles] for mesh in geometry.meshes if mesh.seamless]:
+        colliders += seamless_colliders(np.concatenate(joined, dtype=np.float64))
     return colliders
