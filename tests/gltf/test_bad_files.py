@@ -90,7 +90,7 @@ def chain(count):
         (lambda j: j["nodes"][1].update(mesh=9), "there is no mesh 9"),
         (lambda j: j["nodes"][1].update(mesh=-1), "$.nodes[1].mesh"),
         (lambda j: j["nodes"][1].update(translation=[1e9, 0, 0]), "'cube' past the limit"),
-        (lambda j: j["accessors"][0].update(count=5), "wrong type or length"),
+        (lambda j: j["accessors"][1].update(count=5), "wrong type or length"),
         (lambda j: j["accessors"][0].update(byteOffset=64), "runs past the end"),
         (lambda j: j["accessors"][2].update(bufferView=0), "out of range"),
         (lambda j: j["accessors"][2].update(count=4 * 10**9), "triangles, and the limit is"),
@@ -118,7 +118,9 @@ def test_a_vertex_that_is_not_a_number_is_refused(tmp_path):
     assert "not finite" in refusal(writer.save(tmp_path / "a.glb"))
 
 
-@pytest.mark.parametrize(("copies", "words"), [(500, "triangles that collide"), (2000, "2,400,000")])
+@pytest.mark.parametrize(
+    ("copies", "words"), [(500, "triangles that collide"), (2000, "2,400,000")]
+)
 def test_the_limits_count_each_copy_of_a_mesh(copies, words, tmp_path):
     writer = Writer()
     mesh = writer.mesh([np.tile(box((0, 0, 0), (1, 1, 1)), (100, 1, 1))])
@@ -181,7 +183,7 @@ def test_no_change_to_one_value_gives_any_other_error(tmp_path):
     odd = [None, 0, 1, 2, 3, 7, -1, 2**31, 1e11, 1e300, 5126, "", "VEC4", "\0", "\ud800", [], {}]
     for holder, key in list(slots_of(document)):
         original = holder[key]
-        for holder[key] in random.sample(odd, 2):  # noqa: B020
+        for holder[key] in random.sample(odd, 2):
             path.write_text(json.dumps(document))
             with suppress(WingmirrorError):
                 read += bool(Geometry.from_gltf(path).fingerprint)

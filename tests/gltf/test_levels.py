@@ -3,17 +3,14 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from math import pi
 
 import numpy as np
 import pytest
-from arena import GAME
 from gltf_writer import Writer, box, y_up
 
 from wingmirror import WingmirrorError
 from wingmirror.engine import Geometry
-from wingmirror.lab import Match
 
 CUBE = box((0, 0, 0), (1, 2, 3))
 
@@ -80,7 +77,9 @@ def test_gpu_instances_are_each_placed(tmp_path):
         "SCALE": writer.accessor([(1, 1, 1), (2, 2, 2)]),
     }
     extensions = {"EXT_mesh_gpu_instancing": {"attributes": attributes}}
-    writer.node("rocks-convcol", writer.mesh([CUBE[:6]], [CUBE[6:]]), (0, 0, 1), extensions=extensions)
+    writer.node(
+        "rocks-convcol", writer.mesh([CUBE[:6]], [CUBE[6:]]), (0, 0, 1), extensions=extensions
+    )
     hulls = Geometry.from_gltf(writer.save(tmp_path / "a.glb")).hulls
     assert [(len(hull), *hull.max(axis=0)) for hull in hulls] == [(8, 11, 2, 4), (8, 2, 14, 7)]
 
@@ -161,11 +160,10 @@ def test_named_empties_are_places_with_their_heading_and_properties(tmp_path):
         level.places_named("finish")
 
 
-def test_a_client_whose_level_collides_differently_is_refused(tmp_path):
-    match = Match(game=replace(GAME, level=level_of(tmp_path, "floor", "sign-nocol")))
-    match.join("ann")
-    match.world.game = replace(GAME, level=level_of(tmp_path, "floor", "sign"))
-    assert match.world.game.declaration != match.players[0].client.world.game.declaration
+def test_the_fingerprint_changes_with_what_collides_and_not_with_names(tmp_path):
+    names = [("floor", "sign"), ("ground", "post"), ("floor", "sign-nocol")]
+    first, renamed, changed = (level_of(tmp_path, *each).fingerprint for each in names)
+    assert first == renamed != changed
 
 
 def test_a_server_reads_a_level_with_neither_panda3d_nor_its_textures(tmp_path):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wingmirror.engine.client.frame import Drawn, Frame
     from wingmirror.engine.client.settings import ClientSettings
     from wingmirror.engine.physics.body import Body
-    from wingmirror.engine.physics.geometry import Geometry, Heightfield, Mesh, block
+    from wingmirror.engine.physics.geometry import Geometry, Heightfield, Locator, Mesh, block
     from wingmirror.engine.physics.shapes import (
         BODIES,
         EVERYTHING,
@@ -75,6 +75,7 @@ __all__ = [
     "Kind",
     "Levels",
     "ListenerSettings",
+    "Locator",
     "Mesh",
     "Mode",
     "ServerSettings",
@@ -106,7 +107,7 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.client.frame": ("Drawn", "Frame"),
     "wingmirror.engine.client.settings": ("ClientSettings",),
     "wingmirror.engine.physics.body": ("Body",),
-    "wingmirror.engine.physics.geometry": ("Geometry", "Heightfield", "Mesh", "block"),
+    "wingmirror.engine.physics.geometry": ("Geometry", "Heightfield", "Mesh", "Locator", "block"),
     "wingmirror.engine.physics.shapes": (
         "BODIES",
         "EVERYTHING",

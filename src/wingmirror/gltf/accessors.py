@@ -58,7 +58,9 @@ class Accessors:
             values = self._array(accessor.buffer_view, accessor.byte_offset, kind, shape)
         if sparse is not None:
             at, new = sparse.indices, sparse.values
-            where = self._array(at.buffer_view, at.byte_offset, at.component_type, (sparse.count, 1))
+            where = self._array(
+                at.buffer_view, at.byte_offset, at.component_type, (sparse.count, 1)
+            )
             if (where >= accessor.count).any():
                 raise Damaged(f"accessor {index} has a sparse index that is out of range")
             values = values.copy()

@@ -49,7 +49,7 @@ class _Reader:
         order = sorted(range(len(given)), key=depths.__getitem__)
         roles = self._roles(parents, order)
         self._check_size([n for n, role in zip(given, roles, strict=True) if role != IGNORED])
-        rows, matrices = _transforms(given, parents, order)
+        rows, locals_, matrices = _transforms(given, parents, order)
         joints = {joint for skin in self._document.skins for joint in skin.joints}
         nodes = []
         for i, (node, role) in enumerate(zip(given, roles, strict=True)):
@@ -64,6 +64,7 @@ class _Reader:
                     parent=parents[i],
                     depth=depths[i],
                     local=rows[i],
+                    local_matrix=locals_[i],
                     matrix=matrices[i],
                     parts=parts,
                     skin=skin,
@@ -247,19 +248,19 @@ def _hierarchy(nodes: Sequence[schema.Node]) -> tuple[list[int], list[int]]:
 
 def _transforms(
     nodes: Sequence[schema.Node], parents: list[int], order: list[int]
-) -> tuple[Floats, Floats]:
-    """Return each node's translation, rotation and scale in its parent, and its matrix."""
+) -> tuple[Floats, Floats, Floats]:
+    """Return each node's `local`, `local_matrix` and `matrix`."""
     rows = np.array([(*n.translation, *n.rotation, *n.scale) for n in nodes], float).reshape(-1, 10)
-    matrices = matrices_of(rows)
+    local = matrices_of(rows)
+    matrices = np.empty_like(local)
     for i in order:
         if (columns := nodes[i].matrix) is not None:
-            matrices[i, :3] = np.reshape(columns, (4, 4)).T[:3]
-            rows[i] = row_of(matrices[i])
-        if parents[i] >= 0:
-            matrices[i] = matrices[parents[i]] @ matrices[i]
+            local[i, :3] = np.reshape(columns, (4, 4)).T[:3]
+            rows[i] = row_of(local[i])
+        matrices[i] = local[i] if parents[i] < 0 else matrices[parents[i]] @ local[i]
         if np.abs(matrices[i]).max() > 1e12:
             raise Damaged(f"node {i} has a transform that is far too large")
-    return rows, matrices
+    return rows, local, matrices
 
 
 def _triangles(corners: Ints, mode: int) -> Ints:

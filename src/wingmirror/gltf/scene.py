@@ -51,8 +51,10 @@ class Node:
     # The index of its parent, or -1, and how many ancestors it has.
     parent: int
     depth: int
-    # Its translation, rotation and scale in its parent, and its matrix in the scene.
+    # Its translation, rotation and scale in its parent, that as a matrix, and its matrix in the
+    # scene.
     local: Floats
+    local_matrix: Floats
     matrix: Floats
     parts: Sequence[Part]
     skin: Skin | None
@@ -77,7 +79,7 @@ class Track(NamedTuple):
 class Placed(NamedTuple):
     """One copy of a part, at rest."""
 
-    node: int
+    instance: int
     part: Part
     # One matrix, or for a skinned part, one for each vertex.
     matrix: Floats
@@ -97,12 +99,12 @@ class Gltf:
         for number in nodes:
             node = self.nodes[number]
             for part in node.parts:
-                for matrix in self._matrices(node, part):
+                for instance, matrix in enumerate(self._matrices(node, part)):
                     moving = axes @ matrix
                     is_mirror = np.linalg.det(moving.reshape(-1, 4, 4)[0, :3, :3]) < 0
                     triangles = part.triangles[:, ::-1] if is_mirror else part.triangles
                     yield Placed(
-                        number, part, moving, moved_points(moving, part.positions), triangles
+                        instance, part, moving, moved_points(moving, part.positions), triangles
                     )
 
     def _matrices(self, node: Node, part: Part) -> Floats:

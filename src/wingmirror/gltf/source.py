@@ -117,9 +117,7 @@ class Source:
             found = Path(realpath(self._folder / name))
             if found.is_relative_to(self._folder):
                 return found
-        raise GltfError(
-            f"names a {noun} outside its own folder, {quoted(name)}: {_KEEP_IT_BESIDE}"
-        )
+        raise GltfError(f"names a {noun} outside its own folder, {quoted(name)}: {_KEEP_IT_BESIDE}")
 
 
 def _is_embedded(uri: str) -> bool:

@@ -39,11 +39,11 @@ class Mesh:
     triangles: NDArray[np.int64]
     # Such meshes are joined into one surface, on whose seams a sliding body does not snag. Any
     # other is a collider of its own, which is cheaper under thousands of dormant bodies.
-    seamless: bool = field(default=True, kw_only=True)
+    seamless: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Locator:
     """A named spot in a level, such as an empty in Blender, with its custom properties."""
 
     position: Vec
@@ -72,7 +72,7 @@ class Geometry:
     # Hulls, such as arches and canopies, that bodies are stood under rather than on.
     overhead: Sequence[NDArray[np.float64]] = ()
     _: KW_ONLY
-    places: Mapping[str, Place] = field(default_factory=dict)
+    places: Mapping[str, Locator] = field(default_factory=dict)
     # The file that it came from, which a window draws in place of the colliders.
     gltf: Gltf | None = None
 
@@ -92,14 +92,20 @@ class Geometry:
         """
         gltf = read_gltf(path)
         meshes, hulls = colliders_of(gltf)
-        return cls(None, hulls, [Mesh(*mesh) for mesh in meshes], places=_places(gltf), gltf=gltf)
+        return cls(
+            None,
+            hulls,
+            [Mesh(*mesh, seamless=True) for mesh in meshes],
+            places=_places(gltf),
+            gltf=gltf,
+        )
 
     @property
     def fingerprint(self) -> str | None:
         """A hash of what collides in its file, by which a client with another file is refused."""
         return None if self.gltf is None else fingerprint_of(self.gltf)
 
-    def places_named(self, name: str) -> list[Place]:
+    def places_named(self, name: str) -> list[Locator]:
         """Return the places called `name`, or that and a number, as "spawn.001" is, in order."""
         numbered = re.compile(re.escape(name) + r"(?:[ ._-]?(\d+))?(?:\.(\d+))?")
         found = [match for each in self.places if (match := numbered.fullmatch(each))]
@@ -112,9 +118,9 @@ class Geometry:
         return [self.places[match.string] for match in found]
 
 
-def _places(gltf: Gltf) -> dict[str, Place]:
+def _places(gltf: Gltf) -> dict[str, Locator]:
     """Return a place for each named empty. A name that is taken gets a number, as in Blender."""
-    places: dict[str, Place] = {}
+    places: dict[str, Locator] = {}
     empties = [node for node in gltf.nodes if node.is_empty and node.name]
     taken, copies = {node.name for node in empties}, dict[str, int]()
     for node in empties:
@@ -123,7 +129,7 @@ def _places(gltf: Gltf) -> dict[str, Place]:
             copies[node.name] = copies.get(node.name, 0) + 1
             name = f"{node.name}.{copies[node.name]:03}"
         x, y, z, i, j, k, w, *scale = row_of(LEVEL_AXES @ node.matrix @ LEVEL_AXES.T).tolist()
-        places[name] = Place((x, y, z), (i, j, k, w), tuple(scale), node.properties)
+        places[name] = Locator((x, y, z), (i, j, k, w), tuple(scale), node.properties)
     return places
 
 

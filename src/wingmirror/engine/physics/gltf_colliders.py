@@ -1,4 +1,4 @@
-"""Picks out what collides in a glTF level, by its nodes' names, and checks it against the limits."""
+"""Picks out what collides in a glTF level, by the names of its nodes."""
 
 import numpy as np
 import xxhash
@@ -75,7 +75,13 @@ def fingerprint_of(gltf: Gltf) -> str:
     digest, given = xxhash.xxh64(), gltf.source.document.nodes
     for number, node in enumerate(gltf.nodes):
         each = given[number]
-        numbers = (node.parent, *each.translation, *each.rotation, *each.scale, *(each.matrix or ()))
+        numbers = (
+            node.parent,
+            *each.translation,
+            *each.rotation,
+            *each.scale,
+            *(each.matrix or ()),
+        )
         digest.update(np.array(numbers, "<f8").tobytes())
     for number in _colliding(gltf):
         node = gltf.nodes[number]

@@ -75,7 +75,9 @@ class _Edges:
         self.twins = np.where(np.bincount(shared)[shared] == 2, sums - own, own)
         self.is_shared = self.twins != own
         self.cosines = (self.normals * self.normals[self.twins]).sum(axis=1)
-        self.is_convex = self.is_shared & ((self.normals * self.inwards[self.twins]).sum(axis=1) < 0)
+        self.is_convex = self.is_shared & (
+            (self.normals * self.inwards[self.twins]).sum(axis=1) < 0
+        )
 
         self._world = rapier.PhysicsWorld()
         self._world.set_num_threads(1)
@@ -136,7 +138,9 @@ def _hidden(edges: _Edges) -> Flags:
     counts = np.ceil(lengths / max(1.0, lengths.sum() / _RAYS)).astype(np.int64)
     which = tested.repeat(counts)
     steps = np.arange(len(which)) - (np.cumsum(counts) - counts).repeat(counts)
-    points = edges.starts[which] + edges.spans[which] * ((steps + 0.5) / counts.repeat(counts))[:, None]
+    points = (
+        edges.starts[which] + edges.spans[which] * ((steps + 0.5) / counts.repeat(counts))[:, None]
+    )
     # Each ray comes down on the edge, just in front of the side.
     ways = edges.inwards[which]
     origins = points + _FLUSH * (edges.normals[which] / 2 - ways)

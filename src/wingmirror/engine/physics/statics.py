@@ -8,6 +8,7 @@ import rapier3d as rapier
 from wingmirror.columns import Floats
 from wingmirror.engine.physics.geometry import Geometry, Heightfield
 from wingmirror.engine.physics.seams import seamless_colliders
+from wingmirror.gltf.transforms import rotation_matrices
 
 
 def _ground(field: Heightfield) -> rapier.ColliderBuilder:
@@ -34,6 +35,17 @@ def hull_of(points: Floats) -> rapier.ColliderBuilder:
         except rapier.MeshConversionError:
             return _sliver(points)
     return hull.translation(tuple(middle))
+
+
+def hull_triangles(points: Floats) -> Floats:
+    """Return the triangles (n, 3, 3) of the collider that `hull_of` makes, for drawing it."""
+    collider = hull_of(points).build()
+    solid = collider.shape.as_cuboid() or collider.shape.as_convex_polyhedron()
+    assert solid is not None
+    vertices, triangles = solid.to_trimesh()
+    turn = rotation_matrices(np.array(collider.rotation.to_tuple()))
+    corners: Floats = (vertices @ turn.T + collider.translation.to_tuple())[triangles]
+    return corners
 
 
 def _sliver(points: Floats) -> rapier.ColliderBuilder:

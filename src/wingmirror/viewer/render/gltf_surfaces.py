@@ -84,7 +84,9 @@ class Surfaces:
         }
         cutoff = material.alpha_cutoff if material.alpha_mode == "MASK" else -1.0
         state = _State(part.textures, material.double_sided, material.alpha_mode == "BLEND", cutoff)
-        self._groups.setdefault((group, state), []).append((positions, triangles, attributes | more))
+        self._groups.setdefault((group, state), []).append(
+            (positions, triangles, attributes | more)
+        )
 
     def attach(self, parent: NodePath, vertex_shader: str) -> None:
         for (_, state), pieces in self._groups.items():
@@ -107,7 +109,9 @@ class Surfaces:
         """Return a texture, which for None is white. Its first row is the top, as glTF has it."""
         if use not in self._textures:
             with blaming(self._source.path):
-                image = Image.new("RGBA", (1, 1), "white") if use is None else self._image(use.image)
+                image = (
+                    Image.new("RGBA", (1, 1), "white") if use is None else self._image(use.image)
+                )
             texture = self._textures[use] = Texture("gltf")
             texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, Texture.F_srgb_alpha)
             texture.set_ram_image(image.tobytes("raw", "BGRA"))

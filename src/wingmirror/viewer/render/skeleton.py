@@ -89,7 +89,9 @@ class Skeleton:
             self._first_joints[key] = len(bone_slots)
             bone_slots += self._slots[skin.nodes].tolist()
         self._joint_slots = np.array(bone_slots[len(slotted) :], np.intp)
-        self._binds = np.concatenate([np.zeros((0, 4, 4)), *(s.inverse_binds for s in skins.values())])
+        self._binds = np.concatenate(
+            [np.zeros((0, 4, 4)), *(s.inverse_binds for s in skins.values())]
+        )
         # The length of each animation, in seconds.
         self.animations = {name: length_of(tracks) for name, tracks in gltf.animations.items()}
         self._frames: dict[str, np.ndarray] = {}
@@ -101,7 +103,7 @@ class Skeleton:
         return self._numbers[name]
 
     def _frame_of(self, number: int) -> tuple[int, np.ndarray, np.ndarray]:
-        """Return a node's slot, and the matrices from its parent's axes to the entity's and back."""
+        """Return a node's slot, and matrices from its parent's axes to the entity's and back."""
         parent = self._gltf.nodes[number].parent
         outer = self._axes if parent < 0 else self._axes @ self._gltf.nodes[parent].matrix
         return int(self._slots[number]), outer[:3, :3], np.linalg.pinv(outer[:3, :3])
@@ -116,7 +118,9 @@ class Skeleton:
                 yield BoundPart(part, np.eye(4), placed.triangles, bones, part.weights)
             else:
                 matrix = self._within[number] @ node.instances[placed.instance]
-                yield BoundPart(part, matrix, placed.triangles, np.full(4, self._slots[number]), None)
+                yield BoundPart(
+                    part, matrix, placed.triangles, np.full(4, self._slots[number]), None
+                )
 
     def box_of(self, numbers: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """Return the lowest and the highest corner of these nodes' meshes, at rest."""
@@ -244,7 +248,9 @@ class WheelNodes:
         boxes = np.reshape([skeleton.node_box(name) for name in names], (-1, 2, 3))
         hubs = boxes.mean(axis=1)
         self._radii = np.maximum((boxes[:, 1, 2] - boxes[:, 0, 2]) / 2, 1e-3)
-        self._steers = hubs[:, 0] > (hubs[:, 0].min(initial=np.inf) + hubs[:, 0].max(initial=-1e9)) / 2 + 1e-3
+        along = hubs[:, 0].tolist()
+        middle = (min(along, default=0) + max(along, default=0)) / 2
+        self._steers = hubs[:, 0] > middle + self._radii / 2
         # A wheel turns about its hub, wherever the artist has left its origin.
         self._hubs = hubs - np.reshape([skeleton.node_origin(name) for name in names], (-1, 3))
         # For each entity, where it was and how far it had driven.
