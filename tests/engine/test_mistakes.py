@@ -54,7 +54,7 @@ MISTAKES = {
     "the lower first": lambda: real(1, 0),
     "finite": lambda: real(0, math.inf),
     "in steps of": lambda: whole(0, 2**40),
-    "seen_by cannot be 'team'": lambda: flag(seen_by="team"),
+    "seen_by cannot be 'friends'": lambda: flag(seen_by="friends"),
     "member of an IntEnum": lambda: choice("red"),
     "not a dataclass": lambda: replace(ARENA, input=dict),
     r"frozen=True": lambda: replace(ARENA, input=record("Keys", bool, False, value=flag())),

@@ -5,6 +5,7 @@ executor also pins each exception in the game's code on the player whom the comm
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +25,7 @@ from wingmirror.engine.server.commands import (
     Shed,
     StepWorld,
 )
+from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.world import World
 from wingmirror.errors import ProtocolError, WingmirrorError
 
@@ -41,6 +43,8 @@ class CommandExecutor:
         self.faults: dict[int, Exception] = {}
         # The character that the last command made, if it was a `Join`.
         self.newcomer = NOBODY
+        # The number of the profile that the latest `Join` gave a character to.
+        self.newcomers_profile = 0
         # The ids that the commands have changed, as `World.step` counts them, until they are taken.
         self.changed: frozenset[int] = frozenset()
         # Whether a command was cut short by an exception, and may have left its work half done.
@@ -136,6 +140,10 @@ class CommandExecutor:
         match command:
             case StepWorld():
                 return command.inputs.keys() <= players and command.views.keys() <= players
+            case Join():
+                return not command.profile or command.profile in self.world.entities.profiles
+            case Leave() if command.character == NOBODY:
+                return command.profile in self.world.entities.profiles
             case Leave() | Resume() | HandleRequest():
                 return command.character in players
             case Act():
@@ -172,13 +180,21 @@ class CommandExecutor:
             case HandleRequest():
                 request = game.request_registry.decode(command.data)
                 game.requests[type(request)](world, world[command.character], request)
+            case Leave() if command.character == NOBODY:
+                world.entities.profiles.remove(command.profile)
             case Leave():
-                character = world[command.character]
-                try:
-                    game.leave(world, character)
-                finally:
-                    if world.get(character.id) is character:
-                        world.despawn(character.id)
+                self._leave(world[command.character])
+
+    def _leave(self, character: Entity) -> None:
+        world, profiles = self.world, self.world.entities.profiles
+        with ExitStack() as afterwards:
+            if (profile := profiles.of(character)) is not None:
+                afterwards.callback(profiles.remove, profile.number)
+            try:
+                world.game.leave(world, character)
+            finally:
+                if world.get(character.id) is character:
+                    world.despawn(character.id)
 
     def _join(self, join: Join) -> None:
         world = self.world
@@ -189,6 +205,9 @@ class CommandExecutor:
                 f"the game's join returned {number!r}: return the id of a new entity with a body"
             )
         self.newcomer = number
+        profiles = world.entities.profiles
+        self.newcomers_profile = join.profile or profiles.add(join.name, join.player_id)
+        profiles.set_character(self.newcomers_profile, character)
         world.entities.mark_player(character)
         if join.at is not None:
             world.teleport((character.carrier or character).id, join.at)

@@ -17,7 +17,8 @@ from wingmirror.columns import Floats
 from wingmirror.engine.physics.body import Body
 from wingmirror.engine.physics.shapes import Capsule, Solid
 from wingmirror.engine.sim.entity_states import TRAITS, Mode, SimState
-from wingmirror.engine.sim.fields import MAX_FIELDS, Field, checked_field
+from wingmirror.engine.sim.fields import MAX_FIELDS, CompoundField, Field, checked_field
+from wingmirror.engine.sim.large_fields import LargeField
 from wingmirror.errors import WingmirrorError
 from wingmirror.vectors import Pose, State, compose
 
@@ -37,7 +38,9 @@ def _refuse_to_assign(name: str) -> NoReturn:
 class Entity:
     """A thing in a world. The world sets these attributes; a game's subclass adds its fields."""
 
-    declared: ClassVar[dict[str, Field]] = {}
+    # Its fields by name, and the numbers that those are kept as, by their keys in its `__dict__`.
+    declared: ClassVar[dict[str, Field | CompoundField]] = {}
+    _field_columns: ClassVar[dict[str, Field]] = {}
 
     world: AnyWorld
     id: int
@@ -74,7 +77,7 @@ class Entity:
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         entity = super().__new__(cls)
-        vars(entity).update((name, field.default) for name, field in cls.declared.items())
+        vars(entity).update((name, field.default) for name, field in cls._field_columns.items())
         return entity
 
     def __init_subclass__(cls) -> None:
@@ -90,16 +93,22 @@ class Entity:
                     raise WingmirrorError(
                         f"{cls.__name__}.{name} has a name that every entity uses: rename it"
                     )
-                if field.is_press:
+                if isinstance(field, Field) and field.is_press:
                     raise WingmirrorError(
                         f"{cls.__name__}.{name}: press() is for input; use flag()"
                     )
                 cls.declared[name] = field
+        cls._field_columns = {}
         for name, field in cls.declared.items():
-            setattr(cls, name, _FieldSetter(name, field))
-        if len(cls.declared) > MAX_FIELDS:
+            cls._field_columns |= field.columns(name)
+            if isinstance(field, Field):
+                setattr(cls, name, _FieldSetter(name, field))
+            else:
+                setattr(cls, name, field.descriptor(f"{cls.__name__}.{name}", name))
+        if len(cls._field_columns) > MAX_FIELDS:
             raise WingmirrorError(
-                f"{cls.__name__} has too many fields: declare {MAX_FIELDS} at most"
+                f"{cls.__name__} has too many fields: declare {MAX_FIELDS} at most, "
+                "counting each part of a vector"
             )
 
     def __repr__(self) -> str:
@@ -192,6 +201,10 @@ class Entity:
         """Return the bodies that are joined to it, and so are simulated and drawn with it."""
         return ()
 
+    def visible_with(self) -> tuple[Entity | None, ...]:
+        """Return the entities without which it is hidden, in a game that has `visible`."""
+        return ()
+
     def on_added(self, world: AnyWorld) -> None:
         """This runs once on every machine that comes to have the entity, with its fields set."""
 
@@ -263,6 +276,8 @@ class Kind:
     fixed: bool = False
     # It is a mover: nothing can stop it, and its pose at each tick is `path(entity, tick)`.
     path: Callable[[Any, int], Pose] | None = None
+    # If this is false, the game's `visible` is not asked about it, and is taken to say yes.
+    hideable: bool = True
     # Red, green and blue from 0 to 1, for a window that has no model of it.
     colour: tuple[float, float, float] = (0.8, 0.8, 0.8)
 
@@ -291,11 +306,26 @@ class Kind:
 
     @property
     def fields(self) -> dict[str, Field]:
-        return self.cls.declared
+        """Its fields as numbers, with those of a compound field under keys such as `aim.x`."""
+        return self.cls._field_columns
+
+    @cached_property
+    def references(self) -> list[str]:
+        """The keys of those that refer to other entities."""
+        return [name for name, field in self.fields.items() if field.is_reference]
+
+    @cached_property
+    def large_fields(self) -> dict[str, LargeField]:
+        """Its texts and its lists of records, by name."""
+        return {n: field for n, field in self.cls.declared.items() if isinstance(field, LargeField)}
+
+    def large_data(self, entity: Entity) -> list[bytes]:
+        """Return the bytes of each of those in an entity, for a hash."""
+        return [field.read(vars(entity), name).data for name, field in self.large_fields.items()]
 
     @cached_property
     def replicated(self) -> dict[str, Field]:
-        """The fields that are sent to clients."""
+        """Those of its `fields` that are sent to clients."""
         return {name: field for name, field in self.fields.items() if field.seen_by != "server"}
 
     @cached_property

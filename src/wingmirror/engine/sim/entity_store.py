@@ -12,6 +12,7 @@ import numpy as np
 from wingmirror.columns import Floats, Ints
 from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.space import Space
+from wingmirror.engine.sim.compound_fields import release_references
 from wingmirror.engine.sim.dirty_tracking import DirtyTracker
 from wingmirror.engine.sim.entity import AnyWorld, Entity, Kind, states_of
 from wingmirror.engine.sim.entity_states import (
@@ -25,6 +26,7 @@ from wingmirror.engine.sim.entity_states import (
 from wingmirror.engine.sim.guided import Guided
 from wingmirror.engine.sim.ids import MAX_ENTITIES, IdAllocator
 from wingmirror.engine.sim.movers import motion_between, pose_on_path, round_fields
+from wingmirror.engine.sim.profiles import Profiles
 from wingmirror.engine.sim.quantisation import snap
 from wingmirror.engine.sim.spatial_hash import CellIndex
 from wingmirror.errors import WingmirrorError
@@ -46,6 +48,7 @@ class EntityStore:
         self.by_id: dict[int, Entity] = {}
         # The players' characters, by id. It is empty on a client.
         self.players: dict[int, Entity] = {}
+        self.profiles = Profiles(self.by_id, authoritative=authoritative)
         # On a client, the predicted spawns, by their provisional ids.
         self.provisional: dict[int, Entity] = {}
         # On a client, twins that have been removed, but are still drawn in the past.
@@ -122,6 +125,8 @@ class EntityStore:
             for owned in self.by_id.values():
                 if owned.owner is entity:
                     self.set_owner(owned, None)
+        if self.authoritative:
+            release_references(entity)
         del self.by_id[entity.id]
         if self.provisional.pop(entity.id, None) is None and not self.authoritative:
             self.departed[entity.id] = entity

@@ -1,9 +1,11 @@
 """Declared fields: one declaration gives a value its codec, its rollback and its part in the hash.
 
-They are declared alike on an entity's class and on the dataclass of a game's input.
+They are declared alike on an entity's class and on the dataclass of a game's input. A `Field` is
+one number. The fields in `compound_fields.py` and `large_fields.py` are made of those.
 """
 
 import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,7 +17,7 @@ import numpy as np
 
 from wingmirror.errors import WingmirrorError
 
-SeenBy = Literal["everyone", "owner", "server"]
+SeenBy = Literal["everyone", "team", "owner", "server"]
 SetBy = Literal["prediction", "server"]
 C = TypeVar("C", bound=IntEnum)
 
@@ -41,6 +43,7 @@ class Field:
     is_press: bool = False
     aimed: bool = False
     far_step: float | None = None
+    is_reference: bool = False
 
     def __post_init__(self) -> None:
         _check_range(self.low, self.high)
@@ -83,6 +86,14 @@ class Field:
             and (self.type is float or float(value).is_integer())
         )
 
+    def check(self, world: Any, label: str, value: Any) -> None:
+        """Raise `WingmirrorError`, which names the field by a label, unless it can hold a value."""
+        if not self.holds(value):
+            raise WingmirrorError(f"{label} cannot be {value!r}: give {self.values}")
+
+    def columns(self, name: str) -> "dict[str, Field]":
+        return {name: self}
+
     def to_steps(self, value: float) -> int:
         """Return a value as a whole number of steps. It is clamped, and NaN counts as zero."""
         if value != value:
@@ -97,6 +108,37 @@ class Field:
         return f"{self.low:.10g} to {self.high:.10g}{steps}, seen by {self.seen_by}"
 
 
+@dataclass(frozen=True, eq=False)
+class CompoundField(ABC):
+    """The declaration of a value that is not one number, and is kept in *columns* that are."""
+
+    seen_by: SeenBy
+
+    @property
+    @abstractmethod
+    def default(self) -> Any: ...
+
+    @abstractmethod
+    def columns(self, name: str) -> dict[str, Field]:
+        """Return its columns, by their keys in an entity's `__dict__`, given its own name."""
+
+    @abstractmethod
+    def check(self, world: Any, label: str, value: Any) -> None:
+        """Raise `WingmirrorError`, which names the field by a label, unless it can hold a value."""
+
+    @abstractmethod
+    def descriptor(self, label: str, name: str) -> property:
+        """Return the property through which an entity's class reads and assigns it."""
+
+
+def set_column(entity: Any, column: str, field: Field, value: Any) -> None:
+    """Assign one of an entity's columns, and report any change to dirty tracking."""
+    values = entity.__dict__
+    if values[column] != value and entity._on_field_change is not None:
+        entity._on_field_change(entity, column, field, value)
+    values[column] = value
+
+
 def _check_range(low: Any, high: Any) -> None:
     if not (all(isinstance(x, Real) and isfinite(x) for x in (low, high)) and low < high):
         raise WingmirrorError(
@@ -104,7 +146,7 @@ def _check_range(low: Any, high: Any) -> None:
         )
 
 
-def _declare(field: Field) -> Any:
+def declare(field: Field | CompoundField) -> Any:
     return dataclasses.field(default=field.default, metadata={Field: field})
 
 
@@ -124,12 +166,23 @@ def real(
     prediction has the value exactly. While the entity moves, a client that is too far off to
     simulate it gets the value rounded to `far_step`.
     """
+    value: float = declare(real_field(low, high, step, default, far_step, seen_by, set_by))
+    return value
+
+
+def real_field(
+    low: float,
+    high: float,
+    step: float | None,
+    default: float,
+    far_step: float | None,
+    seen_by: SeenBy,
+    set_by: SetBy,
+) -> Field:
     _check_range(low, high)
     if step is None:
         step = 2.0 ** ceil(log2(max(high - low, high / 512, -low / 512) / DEFAULT_STEPS))
-    field = Field(float, low, high, step, default, seen_by, set_by, far_step=far_step)
-    value: float = _declare(field)
-    return value
+    return Field(float, low, high, step, default, seen_by, set_by, far_step=far_step)
 
 
 def whole(
@@ -141,7 +194,7 @@ def whole(
     set_by: SetBy = "prediction",
 ) -> int:
     """Declare an integer."""
-    value: int = _declare(Field(int, low, high, 1, default, seen_by, set_by))
+    value: int = declare(Field(int, low, high, 1, default, seen_by, set_by))
     return value
 
 
@@ -149,7 +202,7 @@ def flag(
     *, default: bool = False, seen_by: SeenBy = "everyone", set_by: SetBy = "prediction"
 ) -> bool:
     """Declare a bool."""
-    value: bool = _declare(Field(bool, 0, 1, 1, default, seen_by, set_by))
+    value: bool = declare(Field(bool, 0, 1, 1, default, seen_by, set_by))
     return value
 
 
@@ -162,7 +215,7 @@ def choice(default: C, *, seen_by: SeenBy = "everyone", set_by: SetBy = "predict
             "values follow one another"
         )
     field = Field(type(default), int(values[0]), int(values[-1]), 1, default, seen_by, set_by)
-    value: C = _declare(field)
+    value: C = declare(field)
     return value
 
 
@@ -172,19 +225,23 @@ def press(*, aimed: bool = False) -> bool:
     An `aimed` one is lag compensated: the server learns what the player saw, for
     `World.ray_as_seen`.
     """
-    value: bool = _declare(Field(bool, 0, 1, 1, False, is_press=True, aimed=aimed))
+    value: bool = declare(Field(bool, 0, 1, 1, False, is_press=True, aimed=aimed))
     return value
 
 
-def checked_field(cls: type, name: str, member: object, annotation: object) -> Field:
+def checked_field(
+    cls: type, name: str, member: object, annotation: object
+) -> Field | CompoundField:
     """Return the field that a member of a class declares, or raise an error if it is not one."""
     field = member.metadata.get(Field) if isinstance(member, dataclasses.Field) else None
     written = getattr(annotation, "__name__", str(annotation))
+    if isinstance(field, CompoundField):
+        return field
     if not isinstance(field, Field):
         raise WingmirrorError(
             f"{cls.__name__}.{name}, of type {written}, is not a field that can be replicated: "
-            "declare it with real(), whole(), flag() or choice(). Text and lists travel in "
-            "requests and events, and what stays on one machine is set in __init__"
+            "declare it with real(), whole(), flag() or choice(), or on an entity with text(), "
+            "vector(), reference() or records(). What stays on one machine is set in __init__"
         )
     wanted = getattr(field.type, "__name__", "")
     if annotation is not None and written.rpartition(".")[2] != wanted:
@@ -208,4 +265,13 @@ def input_fields(cls: type) -> dict[str, Field]:
     members = dataclasses.fields(cls)
     if len(members) > MAX_FIELDS:
         raise WingmirrorError(f"{cls.__name__} has too many fields: declare {MAX_FIELDS} at most")
-    return {m.name: checked_field(cls, m.name, m, m.type) for m in members}
+    fields = {}
+    for member in members:
+        field = checked_field(cls, member.name, member, member.type)
+        if not isinstance(field, Field):
+            raise WingmirrorError(
+                f"{cls.__name__}.{member.name} cannot be an input, which holds only numbers: give "
+                "each part of a vector its own real(), and send anything else in a request"
+            )
+        fields[member.name] = field
+    return fields

@@ -95,6 +95,9 @@ class Game:
     apply_input: ApplyInput
     # What a character's input moves at the moment, which its client then draws as its own.
     controlled: Callable[[Any], Entity | None] = _itself_or_its_vehicle
+    # On the server: given the world, a player's character and an entity, whether that player may
+    # know of it. It only reads the world. Without it, each player knows of all that is in range.
+    visible: Callable[[AnyWorld, Any, Any], bool] | None = None
 
     # On the server: fill a new world; spawn the character of a player with a name, and return its
     # id; greet that character once it is the player's, and so can own things and be sent events;
@@ -142,6 +145,11 @@ class Game:
             raise WingmirrorError(
                 f"a game's level cannot be a {type(self.level).__name__}: give a Geometry or "
                 "Levels, as wingmirror.parts.levels makes from a function that returns a Level"
+            )
+        if not (self.visible is None or callable(self.visible)):
+            raise WingmirrorError(
+                f"visible cannot be {self.visible!r:.40}: give a function of the world, a player's "
+                "character and an entity, which says whether that player may know of it"
             )
         if not isinstance(self.requests, Mapping):
             raise WingmirrorError("a game's requests must be a dict from each class to its handler")
@@ -208,7 +216,8 @@ class Game:
         lines = {"the game's name": self.name}
         for kind in self.kinds:
             lines[f"kind {kind.name}"] = "a body" if kind.has_body else "no body"
-            lines |= {f"field {kind.name}.{n}": str(f) for n, f in kind.replicated.items()}
+            sent = ((n, f) for n, f in kind.cls.declared.items() if f.seen_by != "server")
+            lines |= {f"field {kind.name}.{name}": str(each) for name, each in sent}
         for name, each in input_fields(self.input).items():
             lines[f"input {name}"] = f"{each}{', shared' * (name in self.sharing.fields)}"
         lines |= {f"request {n}": shape for n, shape in self.request_registry.shapes.items()}
