@@ -18,7 +18,7 @@ from wingmirror.bench import rules, scenes
 from wingmirror.city.bots import actions
 from wingmirror.city.bots.bot import Bot
 from wingmirror.city.bots.script import ScriptRunner
-from wingmirror.city.presentation.renderer import Renderer
+from wingmirror.city.game import CITY
 from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.players.interaction import Verb
 from wingmirror.city.rules.vehicles.autopilot import pursue
@@ -28,6 +28,7 @@ from wingmirror.level.ground import ground_height
 from wingmirror.level.lanes import lane_graph
 from wingmirror.vectors import heading_of
 from wingmirror.viewer.graphics import open_offscreen
+from wingmirror.viewer.renderer import Renderer
 
 IMAGES = Path(__file__).parent / "images"
 SIZE, FILM_SIZE = (1280, 720), (640, 360)
@@ -42,7 +43,7 @@ class Sitting:
     def __init__(self, level):
         self.match, self.drivers = Match(level, seed=1), []
         self.surface = open_offscreen(SIZE)
-        self.renderer = Renderer(self.surface)
+        self.renderer = Renderer(self.surface, CITY)
 
     def join(self, name, at, heading, car=None, paint=0):
         player, world = self.match.join(name, scenes.poor_link()), self.match.world
@@ -121,7 +122,7 @@ def street(shoot, level):
         camera.yaw, camera.pitch = rendered.target.heading + 0.12, 0.07
         moving = rendered.frame.poses[rendered.frame.speeds > 0.5, :3]
         ranges = np.linalg.norm(moving - rendered.view.eye, axis=1)
-        traffic = (rendered.scene.project(moving)[1] / np.maximum(ranges, 15)).sum()
+        traffic = (rendered.project(moving)[1] / np.maximum(ranges, 15)).sum()
         if traffic > 1.1 * most:
             best, most = shoot.image(), traffic
     save(best, "street")

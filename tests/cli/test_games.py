@@ -50,15 +50,22 @@ def in_process(tmp_path, monkeypatch):
         (["play", "--game", "mine:PLAY"], "Choose: ARENA, GAME"),
         (["join", INVITE, "--game", "mine.py:Keys"], "not a Game"),
         (["serve", "--game", "mine:GAME", "--level", "a.level"], "has no level files"),
-        (["play", "--game", "mine:GAME"], "docs/embedding.md"),
-        (["join", INVITE, "--game", "mine:GAME"], "docs/embedding.md"),
-        (["demo", "--game", "mine:GAME", "--screenshot", "view.png"], "docs/embedding.md"),
     ],
 )
 def test_a_game_that_cannot_be_used_gives_one_line(write, in_process, capsys, arguments, expected):
     assert run(arguments) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert expected in line
+
+
+@pytest.mark.parametrize("command", [["play"], ["join", INVITE], ["demo", "--screenshot", "a.png"]])
+def test_a_mistake_in_the_presentation_gives_one_line(write, in_process, capsys, command):
+    write(
+        "presentation=Presentation(models={'puk': None})", "from wingmirror.presentation import *"
+    )
+    assert run([*command, "--game", "mine:GAME"]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert "cannot be 'puk': did you mean 'puck'?" in line
 
 
 def test_a_mistake_in_the_declaration_gives_one_line_that_says_where(write, in_process, capsys):
@@ -114,6 +121,6 @@ def test_a_client_that_declares_another_game_is_told_the_difference(write, shell
 
 
 def test_the_installed_command_looks_for_a_module_in_the_current_folder(write, tmp_path):
-    command = [Path(sys.executable).with_name("wingmirror"), "play", "--game", "mine:GAME"]
+    command = [Path(sys.executable).with_name("wingmirror"), "play", "--game", "mine:MISSING"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
-    assert "arena must draw itself" in done.stderr
+    assert f"There is no 'MISSING' in {tmp_path / 'mine.py'}" in done.stderr

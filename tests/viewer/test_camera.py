@@ -6,10 +6,12 @@ from stories import new_match, new_world
 
 from wingmirror import Input
 from wingmirror.bench import scenes
-from wingmirror.city.presentation.camera import shake_camera, target_of
+from wingmirror.city.presentation.aiming import shake_for_blast
 from wingmirror.city.rules.combat.weapon_effects import WeaponEffect
 from wingmirror.level.format import Building, Wall
+from wingmirror.presentation import Chase
 from wingmirror.viewer.camera import CameraTarget, ChaseCamera, near_plane
+from wingmirror.viewer.camera_rigs import Targets
 
 
 def open_air(origin, direction, limit):
@@ -52,6 +54,31 @@ def test_the_camera_glides_when_the_player_gets_in_or_out(getting_in):
     assert steps.max() < 0.35
     pivot = after.position + np.array((0, 0, after.height))
     assert np.linalg.norm(views[-1].eye - pivot) == pytest.approx(after.distance, abs=0.01)
+
+
+def test_after_getting_in_the_camera_turns_to_behind_a_car_that_stands_still():
+    camera = ChaseCamera()
+    camera.follow(walker((3, 0, 0.9), heading=math.pi), 0, open_air)
+    for _ in range(180):
+        view = camera.follow(car(), 1 / 60, open_air)
+    assert view.forward[0] > 0.95
+    assert view.eye[0] < -6
+
+
+def test_the_camera_stays_in_front_of_a_truck_that_is_behind_the_player():
+    match = new_match()
+    ann = match.join("ann", at=(0, 0))
+    client, targets = ann.client, Targets(match.world.game, Chase())
+
+    def eye():
+        match.run(0.5)
+        frame = client.frame()
+        target = targets.of_character(client.world, frame, client.character)
+        return ChaseCamera().follow(target, 0, targets.raycast(frame, target, open_air)).eye
+
+    assert eye()[0] < -4.5
+    truck = match.world[match.world.spawn("truck", (-4.5, 0), math.pi / 2)]
+    assert -4.5 + truck.spec.solid.bounds.half[1] + 0.3 < eye()[0] < -2
 
 
 def test_the_camera_snaps_to_a_teleported_target():
@@ -127,7 +154,7 @@ def test_a_shake_dies_away():
 def test_only_a_nearby_blast_shakes_the_camera(metres, is_felt):
     camera = ChaseCamera()
     calm = camera.follow(walker(), 0, open_air).forward
-    shake_camera(camera, [], [WeaponEffect("blast", (metres, 0, 0), (metres, 0, 0))], ())
+    shake_for_blast(camera, WeaponEffect("blast", (metres, 0, 0), (metres, 0, 0)))
     assert (camera.follow(walker(), 0.03, open_air).forward != calm).any() == is_felt
 
 
@@ -179,6 +206,7 @@ def test_the_eye_keeps_an_even_pace_at_any_frame_rate_on_a_poor_link(fps):
     match.run(2)
     # From here on its frames fall when they will, and not on the server's ticks.
     update, now, due = client.update, [], 0
+    targets = Targets(client.world.game, Chase())
 
     def frames_until(time):
         nonlocal due
@@ -186,7 +214,7 @@ def test_the_eye_keeps_an_even_pace_at_any_frame_rate_on_a_poor_link(fps):
         while (at := now[0] + due / fps) <= time:
             due += 1
             update(at)
-            target = target_of(client.world, client.frame(), client.character)
+            target = targets.of_character(client.world, client.frame(), client.character)
             eyes.append(camera.follow(target, 1 / fps, open_air).eye)
 
     client.update = frames_until

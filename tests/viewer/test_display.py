@@ -12,8 +12,8 @@ sys.modules["panda3d"] = None
 os.environ["DISPLAY"] = "anything"
 from wingmirror.errors import WingmirrorError
 from wingmirror.viewer.display import require_display
-from wingmirror.city.presentation.screenshot import Screenshotter
-for attempt in (require_display, Screenshotter):
+from wingmirror.viewer.screenshot import Screenshotter
+for attempt in (require_display, lambda: Screenshotter(None)):
     try:
         attempt()
     except WingmirrorError as error:

@@ -9,11 +9,16 @@ pytest.importorskip("panda3d", reason="the view extra is not installed")
 from panda3d.core import GamepadButton, InputDevice
 
 from wingmirror import Input
-from wingmirror.city.presentation.bindings import ACTIONS, input_of
+from wingmirror.city.game import CITY
+from wingmirror.city.presentation.declaration import PRESENTATION
 from wingmirror.viewer.controls import Controls, Sticks
 from wingmirror.viewer.devices import ButtonEvent
 from wingmirror.viewer.gamepad import Gamepad
+from wingmirror.viewer.input_mapper import InputMapper
 from wingmirror.viewer.settings import Preferences
+
+ACTIONS = PRESENTATION.actions_for(CITY)
+input_of = InputMapper(CITY, PRESENTATION.bindings).input_of
 
 
 def pad(*buttons, **axes):

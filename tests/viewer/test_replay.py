@@ -6,9 +6,9 @@ from recordings import SAMPLE, opened
 from stories import flat
 
 from wingmirror.city.game import CITY
-from wingmirror.city.presentation.camera import target_for
 from wingmirror.engine import World
 from wingmirror.engine.recording.playback import Playback
+from wingmirror.presentation import Chase
 from wingmirror.viewer.replay import ReplayCamera, ReplayClock
 
 
@@ -19,7 +19,7 @@ def world():
 
 @pytest.fixture
 def camera(world):
-    return ReplayCamera(Playback(opened(SAMPLE.read_bytes()), CITY), world, target_for)
+    return ReplayCamera(Playback(opened(SAMPLE.read_bytes()), CITY), world, Chase())
 
 
 def test_a_replay_pauses_at_its_end_and_plays_again_from_its_start():

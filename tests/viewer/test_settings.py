@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from wingmirror import WingmirrorError
-from wingmirror.city.presentation.bindings import ACTIONS
+from wingmirror.city.game import CITY
+from wingmirror.city.presentation.declaration import PRESENTATION
 from wingmirror.viewer.settings import (
     GamepadSettings,
     MouseSettings,
@@ -13,6 +14,7 @@ from wingmirror.viewer.settings import (
     settings_path,
 )
 
+ACTIONS = PRESENTATION.actions_for(CITY)
 SAMPLE = Path(__file__).parent / "samples" / "settings_version_1.toml"
 
 

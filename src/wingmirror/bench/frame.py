@@ -145,14 +145,14 @@ def _without_output() -> Iterator[None]:
 
 def _measure(level: Level, players: int, seconds: float) -> dict[str, dict[str, float]]:
     # These import Panda3D, which may not be installed.
-    from wingmirror.city.presentation.audio.soundscape import open_audio
-    from wingmirror.city.presentation.renderer import Renderer
+    from wingmirror.viewer.audio.game_sounds import open_audio
     from wingmirror.viewer.graphics import open_offscreen
+    from wingmirror.viewer.renderer import Renderer
 
     with _without_output(), ExitStack() as stack:
         surface = stack.enter_context(closing(open_offscreen((1280, 720))))
-        sound = stack.enter_context(closing(open_audio(CITY.kinds, 1.0)))
-        street, renderer = _RecordedStreet(level, players, stack), Renderer(surface)
+        sound = stack.enter_context(closing(open_audio(CITY, 1.0)))
+        street, renderer = _RecordedStreet(level, players, stack), Renderer(surface, CITY)
         renderer.on_frame.append(
             lambda shown, dt, *news: sound.update(
                 shown.frame, shown.view, dt, shown.target.id, *news

@@ -6,6 +6,7 @@ the server only.
 
 from wingmirror import chat
 from wingmirror.city.ambient import scheduler
+from wingmirror.city.presentation.declaration import PRESENTATION
 from wingmirror.city.rules import messages, pieces, sinking
 from wingmirror.city.rules.buildings import fittings, security
 from wingmirror.city.rules.combat import blasts, damage, fire, nail_strips, weapons
@@ -122,6 +123,7 @@ CITY = Game(
     events=(*messages.EVENTS, *chat.EVENTS, *screen.EVENTS),
     actions=actions.ACTIONS,
     told=_told,
+    presentation=PRESENTATION,
 )
 
 

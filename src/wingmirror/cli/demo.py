@@ -43,17 +43,16 @@ def demo(
     force: ForceOption = False,
 ) -> None:
     """Let bots play over a poor link, and report how it went. Needs no display."""
-    from wingmirror.cli.games import game_file, load_game, require_drawable
+    from wingmirror.cli.games import game_file, load_game
     from wingmirror.cli.report import COLUMNS, bot_keys, bot_rows, server_keys, server_rows
 
     loaded = load_game(game)
     if screenshot is not None:
-        from wingmirror.city.presentation.screenshot import Screenshotter
+        from wingmirror.city.presentation.reuse import with_city_looks
+        from wingmirror.viewer.screenshot import Screenshotter
 
-        with prints_to_stderr():
-            require_drawable(loaded)
         picture = Output(screenshot, "the screenshot", force, [level, game_file(game)])
-        screenshotter = Screenshotter()
+        screenshotter = Screenshotter(with_city_looks(loaded))
     options = HostOptions(game, level, throwaway=True)
     with prints_to_stderr():
         group, stats, server = _play(loaded, options, bots, seconds, quietly=as_json)

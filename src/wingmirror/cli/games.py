@@ -1,4 +1,4 @@
-"""Finds the game that `--game` names, and checks that it can do what was asked of it."""
+"""Finds the game that `--game` names, and its level."""
 
 import sys
 from importlib import import_module
@@ -8,11 +8,9 @@ from types import ModuleType
 from typing import Any
 
 from wingmirror.city.game import CITY
-from wingmirror.city.rules.input import Input
 from wingmirror.cli.terminal import prints_to_stderr
-from wingmirror.engine import Game, Levels
+from wingmirror.engine import Game
 from wingmirror.errors import WingmirrorError
-from wingmirror.level import Level
 
 
 def load_game(reference: str | None) -> Game:
@@ -58,21 +56,6 @@ def load_level(game: Game, path: Path) -> Any:
         if error.filename not in (path, str(path)):
             raise
         raise WingmirrorError(f"Cannot read the level {path}: {error.strerror}.") from error
-
-
-def require_drawable(game: Game) -> None:
-    """Raise `WingmirrorError` unless the city's window can show and control the game."""
-    levels = game.level
-    if not (
-        game.input is Input
-        and isinstance(levels, Levels)
-        # Making a level can be slow, so it is tried only for a format other than the city's.
-        and (levels.unpack is CITY.levels.unpack or isinstance(levels.default(), Level))
-    ):
-        raise WingmirrorError(
-            f"The game {game.name} must draw itself, as docs/embedding.md shows: this window "
-            "needs a game whose level is a wingmirror.Level and whose input is wingmirror.Input."
-        )
 
 
 def _import_module(name: str) -> ModuleType:

@@ -46,12 +46,10 @@ def _check_loss(share: float) -> float:
     return share
 
 
-def _load_drawable(reference: str) -> "Game":
-    from wingmirror.cli.games import load_game, require_drawable
+def _load_other(reference: str) -> "Game":
+    from wingmirror.cli.windows import load_presented
 
-    game = load_game(reference)
-    require_drawable(game)
-    return game
+    return load_presented(reference)
 
 
 def play(
@@ -106,18 +104,18 @@ def play(
     with ExitStack() as running:
         with gc_paused():
             # Another game is checked first, or both processes would report a mistake in it.
-            other = None if game is None else _load_drawable(game)
+            other = None if game is None else _load_other(game)
             require_display()
             # The server starts on one core while all that follows is done on the other.
             server = running.enter_context(ServerProcess(options, preview=other is None))
             from wingmirror.city.game import CITY
-            from wingmirror.city.presentation.bindings import ACTIONS
-            from wingmirror.city.presentation.window import open_game_window
+            from wingmirror.cli.windows import preferences_for
             from wingmirror.engine.runtime.guest import Guest
             from wingmirror.engine.transport.invite import Invite
-            from wingmirror.viewer.settings import Preferences, settings_path
+            from wingmirror.viewer.window import open_game_window
 
-            loaded, preferences = other or CITY, Preferences(ACTIONS, settings_path())
+            loaded = other or CITY
+            preferences = preferences_for(loaded)
             name = _choose_name(name, preferences)
             opening = open_game_window(loaded, preferences, say, "Starting the server")
             window = running.enter_context(opening)
@@ -156,18 +154,15 @@ def join(
 ) -> None:
     """Join a server by its invite, in a window."""
     parsed = take_invite(invite, invite_file)
-    from wingmirror.cli.games import load_game, require_drawable
+    from wingmirror.cli.windows import load_presented, preferences_for
     from wingmirror.viewer.display import require_display
 
-    loaded = load_game(game)
-    require_drawable(loaded)
+    loaded = load_presented(game)
     require_display()
-    from wingmirror.city.presentation.bindings import ACTIONS
-    from wingmirror.city.presentation.window import open_game_window
     from wingmirror.engine.runtime.guest import Guest
-    from wingmirror.viewer.settings import Preferences, settings_path
+    from wingmirror.viewer.window import open_game_window
 
-    preferences = Preferences(ACTIONS, settings_path())
+    preferences = preferences_for(loaded)
     name = _choose_name(name, preferences)
     with Guest(loaded, parsed, name, remotes=remotes.value) as guest:
         # Waiting to be let in means that a bad invite never flashes up a window.

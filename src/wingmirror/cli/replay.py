@@ -111,23 +111,18 @@ def _verify(recording: Recording, game: Game, json: bool) -> None:
 
 
 def _watch(recording: Recording, game: Game) -> None:
+    from wingmirror.city.presentation.reuse import with_city_looks
+    from wingmirror.cli.windows import preferences_for
     from wingmirror.engine import World
     from wingmirror.engine.recording.playback import Playback
     from wingmirror.engine.recording.reader import level_of
-    from wingmirror.level import Level
     from wingmirror.viewer.display import require_display
 
+    game = with_city_looks(game)
     level = level_of(recording, game)
-    if not isinstance(level, Level):
-        raise WingmirrorError(
-            f"This window draws only a game whose level is a wingmirror.Level, and that of "
-            f"{game.name} is not. The recording can still be run again, with --verify."
-        )
     require_display()
-    from wingmirror.city.presentation.bindings import ACTIONS
-    from wingmirror.city.presentation.replay import run_replay
-    from wingmirror.viewer.settings import Preferences, settings_path
+    from wingmirror.viewer.replay_window import run_replay
 
     playback = Playback(recording, game)
     world = World(playback.game, level, authoritative=False)
-    run_replay(playback, world, Preferences(ACTIONS, settings_path()).settings, say)
+    run_replay(playback, world, preferences_for(game).settings, say)

@@ -7,7 +7,7 @@ from wingmirror.presentation.bindings import Action, Aim, Axis, Move
 from wingmirror.presentation.cameras import Chase, FirstPerson, TopDown, Viewpoint
 from wingmirror.presentation.declaration import Presentation
 from wingmirror.presentation.drawn_entity import DrawnEntity
-from wingmirror.presentation.hud import Bar, Marker, Table, Text
+from wingmirror.presentation.hud import Bar, Crosshair, Marker, Panel, Table, Text
 from wingmirror.presentation.models import Clip, Model, Shape, Show, Slide, Turn
 from wingmirror.presentation.sounds import Sound
 
@@ -18,11 +18,13 @@ __all__ = [
     "Bar",
     "Chase",
     "Clip",
+    "Crosshair",
     "DrawnEntity",
     "FirstPerson",
     "Marker",
     "Model",
     "Move",
+    "Panel",
     "Presentation",
     "Shape",
     "Show",

@@ -10,12 +10,9 @@ from wingmirror.presentation.buttons import BINDABLE, MENU_BUTTONS
 from wingmirror.presentation.checks import check_number, check_word, one_of, require
 
 # The analogue controls of a gamepad, and what help calls each.
-STICKS = {
-    "left": "Left stick",
-    "right": "Left stick",
-    "up": "Left stick",
-    "down": "Left stick",
-    "triggers": "RT LT",
+STICKS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("left", "right", "up", "down"), ("Left stick",)),
+    "triggers": ("RT", "LT"),
 }
 _MAX_BUTTONS = 8
 
@@ -73,6 +70,8 @@ class Axis:
     less: Action
     stick: Literal["left", "right", "up", "down", "triggers"] | None = None
     curve: float = 1.0
+    # What help calls the stick's part, by default the two actions' labels.
+    label: str = ""
 
     def __post_init__(self) -> None:
         _check_actions(self, self.more, self.less)
@@ -98,6 +97,7 @@ class Move:
     back: Action = BACK
     left: Action = LEFT
     right: Action = RIGHT
+    label: str = "Move"
 
     def __post_init__(self) -> None:
         _check_actions(self, self.forward, self.back, self.left, self.right)

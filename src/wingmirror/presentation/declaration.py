@@ -36,7 +36,8 @@ WINDOW_ACTIONS = (
 class Presentation:
     """How a game looks, sounds and is controlled in our window, for `Game(presentation=)`."""
 
-    # The window's title, by default the game's name, and the words at the top of its help.
+    # The window's title, by default the game's name, and the words at the top of its help, in
+    # which an action's name in braces stands for its button.
     title: str | None = None
     help: str = ""
     # Each kind's look, by its name. A kind that is left out is drawn as its collider.
@@ -122,6 +123,9 @@ class Presentation:
                         "take it from one, or bind one Action to both fields"
                     )
         return named
+
+    def title_for(self, game: Game) -> str:
+        return self.title or game.name[:1].upper() + game.name[1:]
 
     def bindings_for(self, game: Game) -> Bindings:
         """Return the declared bindings, or else those that the game's input gets by default."""

@@ -35,10 +35,13 @@ class Text:
     _: KW_ONLY
     size: float = 19
     colour: Colour | None = None
+    background: Colour | None = None
     key: Action | None = None
 
     def __post_init__(self) -> None:
         _check("Text", self.at, self.colour)
+        if self.background is not None:
+            check_colour("a Text's background", self.background)
         check_number("a Text's size", self.size, 8, 120)
         require(isinstance(self.key, Action | None), "a Text's key", self.key, "give an Action")
         object.__setattr__(self, "text", str(self.text))
@@ -58,6 +61,22 @@ class Bar:
         require(isinstance(self.label, str), "a Bar's label", self.label, "give Bar(label, share)")
         _check("Bar", self.at, self.colour)
         check_number("a Bar's share", self.share)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A paragraph under a coloured title, with a short `note`, such as a time, beside that."""
+
+    title: str
+    text: str = ""
+    at: Anchor = "top left"
+    _: KW_ONLY
+    note: str = ""
+    colour: Colour | None = None
+
+    def __post_init__(self) -> None:
+        _check("Panel", self.at, self.colour)
+        vars(self).update(title=str(self.title), text=str(self.text), note=str(self.note))
 
 
 @dataclass(frozen=True)
@@ -97,4 +116,9 @@ class Marker:
         object.__setattr__(self, "label", str(self.label))
 
 
-HudElement = Text | Bar | Table | Marker
+@dataclass(frozen=True)
+class Crosshair:
+    """A cross in the centre of the window."""
+
+
+HudElement = Text | Bar | Panel | Table | Marker | Crosshair

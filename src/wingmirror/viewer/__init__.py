@@ -1,6 +1,5 @@
-"""The parts of a window that any game needs: camera, input, drawing, UI, audio and replays.
+"""The window for any game, which shows what the game's `Presentation` declares.
 
-They read a client's frames and know nothing of the city, which assembles its own window from them
-in `wingmirror.city.presentation`. Panda3D is optional, so this module and `display` import without
-it.
+Start at `window`, whose loop reads input through `input_router` and draws through `renderer`.
+Nothing here knows of the city. Panda3D is optional, so this module and `display` import without it.
 """

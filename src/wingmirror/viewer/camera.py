@@ -1,4 +1,4 @@
-"""The chase camera, which follows a target from behind and keeps out of walls.
+"""What every camera has, and the chase camera, which follows a target and keeps out of walls.
 
 The player orbits it with `look`, and it swings back behind a moving vehicle. All smoothing is
 exponential in time, so it moves alike at any frame rate. The wall checks use tuples, which are
@@ -6,12 +6,14 @@ faster than NumPy arrays of three numbers.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wingmirror.presentation import DrawnEntity
 from wingmirror.vectors import ZERO, Vec
 
 # Given an origin, a direction and a limit, it returns the distance to the first hit, or the limit.
@@ -27,10 +29,12 @@ _REST_PITCH = 0.16
 _PITCH_RANGE = (-0.8, 1.3)
 # Metres that the eye keeps from a wall behind it.
 _WALL_MARGIN = 0.45
-# When aiming, the camera is this many metres to the right, lower and back, with this field of view.
-_SHOULDER, _AIM_DROP, _AIM_DISTANCE, _AIM_FIELD = 0.6, 0.08, 2.3, math.radians(42)
+# When aiming, the camera is this many metres to the right, lower and back.
+_SHOULDER, _AIM_DROP, _AIM_DISTANCE = 0.6, 0.08, 2.3
 _AIM_RATE = 14.0
-_FIELD_OF_VIEW, _FIELD_AT_SPEED, _FULL_SPEED = math.radians(52), math.radians(64), 45.0
+_FIELD_OF_VIEW = math.radians(52)
+# The field of view narrows to this share for aiming, and widens by this angle at this speed.
+_AIM_ZOOM, _WIDENING, _FULL_SPEED = 42 / 52, math.radians(12), 45.0
 
 # A target that lands further than the first distance from where its velocity leads has hopped, as
 # into a seat, and the camera glides after it. Past the second it has teleported, and the camera
@@ -43,6 +47,9 @@ _GLIDE_RATE, _BOB_RATE, _SWING_RATE, _RECOVER_RATE, _SHAKE_RATE = 4.0, 9.0, 3.5,
 _SWING_DELAY = 1.2
 # The swing starts at the first speed, and is at full rate from the second (m/s).
 _SWING_SPEEDS = (0.5, 7.0)
+# After getting in, the camera turns to behind the vehicle at up to this many radians a second,
+# which it takes this many seconds to reach.
+_BOARDING_TURN, _BOARDING_RAMP = 2.2, 0.5
 _SHAKE_ANGLE = 0.03
 
 
@@ -56,7 +63,11 @@ class CameraTarget:
     heading: float
     height: float
     distance: float
+    # Whether the camera swings behind it as it moves.
     is_vehicle: bool
+    # The same as it is drawn, and the player's character, which may be riding in it.
+    entity: DrawnEntity | None = None
+    character: DrawnEntity | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +85,21 @@ class CameraView:
         ray = np.subtract(target, eye, dtype=float)
         return CameraView(np.array(eye, float), ray / np.linalg.norm(ray), field_of_view)
 
+    def heading_to(self, right: float, up: float, start: np.ndarray) -> float:
+        """Return the heading from `start` to what is level with it at a place on the screen.
+
+        The place is measured from the centre, in halves of the screen's height.
+        """
+        x, y, z = self.forward.tolist()
+        yaw, down = math.atan2(y, x) if x or y else math.pi / 2, math.atan2(-z, math.hypot(x, y))
+        across, above = direction_of(yaw - math.pi / 2, 0), direction_of(yaw, down - math.pi / 2)
+        aside = np.multiply(across, right) + np.multiply(above, up)
+        ray = self.forward + aside * math.tan(self.field_of_view / 2)
+        drop = start[2] - self.eye[2]
+        # A ray that never comes level with the start gives its own heading.
+        way = self.eye + ray * (drop / ray[2]) - start if drop * ray[2] > 0 else ray
+        return math.atan2(way[1], way[0])
+
     def cull(
         self, points: np.ndarray, half_angle: float, margin: float
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -89,24 +115,53 @@ class CameraView:
         ) < margin
 
 
-class ChaseCamera:
-    """A third-person camera. Call `follow` once a frame."""
+class CameraRig(ABC):
+    """A camera that follows a target. Call `follow` once a frame."""
+
+    # Whether the mouse turns it, or else is left free to point; and whether it is in the character.
+    takes_mouse, is_inside = True, False
 
     def __init__(self) -> None:
-        self.yaw = 0.0
-        # Whether it looks over the shoulder of a target that is on foot.
+        # The heading in which it looks, and the angle downward.
+        self.yaw = self.pitch = 0.0
+        # The player's setting, which a camera may vary.
+        self.field_of_view = _FIELD_OF_VIEW
+        # Whether the player is aiming, for which a chase camera looks over the shoulder.
         self.aiming = False
-        self.pitch = _REST_PITCH
         self.target: CameraTarget | None = None
+        self._shake = 0.0
+
+    def look(self, left: float, down: float) -> None:  # noqa: B027
+        """Turn the camera by these angles, if the player can turn it."""
+
+    def cut(self) -> None:
+        """Make the next view jump straight to its target, with no smoothing."""
+        self.target = None
+
+    def shake(self, strength: float) -> None:
+        """Shake a chase camera, with a strength from 0 to 1 that dies away."""
+        self._shake = max(self._shake, strength)
+
+    @abstractmethod
+    def follow(self, target: CameraTarget, dt: float, raycast: Raycast) -> CameraView:
+        """Advance the camera by `dt` seconds, and return this frame's view."""
+
+
+class ChaseCamera(CameraRig):
+    """A third-person camera."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pitch = _REST_PITCH
         self._seconds = 0.0
+        self._boarded_at: float | None = None
         self._looked_at = -math.inf
         # The offset of the point looked at from where it belongs, which decays after a hop.
         self._glide = np.zeros(3)
         self._bob = 0.0
         self._distance = 0.0
         self._pulled_in = 0.0
-        self._field = _FIELD_OF_VIEW
-        self._shake = 0.0
+        self._widening = 0.0
         # The blend from 0, behind the target, to 1, over its shoulder.
         self._aim = 0.0
 
@@ -115,27 +170,19 @@ class ChaseCamera:
         if left or down:
             self.yaw += left
             self.pitch = min(max(self.pitch + down, _PITCH_RANGE[0]), _PITCH_RANGE[1])
-            self._looked_at = self._seconds
-
-    def cut(self) -> None:
-        """Make the next view jump straight behind its target, with no smoothing."""
-        self.target = None
-
-    def shake(self, strength: float) -> None:
-        """Shake the camera, with a strength from 0 to 1 that dies away."""
-        self._shake = max(self._shake, strength)
+            self._looked_at, self._boarded_at = self._seconds, None
 
     def follow(self, target: CameraTarget, dt: float, raycast: Raycast) -> CameraView:
-        """Advance the camera by `dt` seconds, and return this frame's view."""
         self._seconds += dt
         self._track(target, dt)
         speed = math.hypot(*target.velocity[:2]) if target.is_vehicle else 0.0
         self._swing(target.heading, speed, dt)
+        self._turn_behind(target.heading, dt)
 
         glide = _ease(_GLIDE_RATE, dt)
         self._distance += (target.distance - self._distance) * glide
-        field = _FIELD_OF_VIEW + (_FIELD_AT_SPEED - _FIELD_OF_VIEW) * min(speed / _FULL_SPEED, 1)
-        self._field += (field - self._field) * glide
+        self._widening += (_WIDENING * min(speed / _FULL_SPEED, 1) - self._widening) * glide
+        field = self.field_of_view + self._widening
 
         self._aim += ((self.aiming and not target.is_vehicle) - self._aim) * _ease(_AIM_RATE, dt)
 
@@ -143,18 +190,18 @@ class ChaseCamera:
         left, down = (_SHAKE_ANGLE * self._shake * math.sin(self._seconds * w) for w in (43, 57))
         return CameraView(
             np.array(self._eye(target, dt, raycast)),
-            np.array(_direction(self.yaw + left, self.pitch + down)),
-            self._field + (_AIM_FIELD - self._field) * self._aim,
+            np.array(direction_of(self.yaw + left, self.pitch + down)),
+            field + (self.field_of_view * _AIM_ZOOM - field) * self._aim,
         )
 
     def _eye(self, target: CameraTarget, dt: float, raycast: Raycast) -> Vec:
         """Return the eye's position, reached from the target by rays so that no wall is between."""
-        aim, right = self._aim, _direction(self.yaw - math.pi / 2, 0)
+        aim, right = self._aim, direction_of(self.yaw - math.pi / 2, 0)
         x, y, z = self._glide.tolist()
         above = x, y, z + target.height + self._bob - _AIM_DROP * aim
         pivot = _step_until_wall(tuple(target.position.tolist()), above, raycast)
         pivot = _step_until_wall(pivot, _moved(ZERO, right, _SHOULDER * aim), raycast)
-        backward = _direction(self.yaw + math.pi, -self.pitch)
+        backward = direction_of(self.yaw + math.pi, -self.pitch)
         distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
         free = raycast(pivot, backward, distance + _WALL_MARGIN)
         blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance
@@ -177,6 +224,8 @@ class ChaseCamera:
         if strayed > _TELEPORT_DISTANCE:
             self._snap(target)
             return
+        if target.id != last.id:
+            self._boarded_at = self._seconds if target.is_vehicle else None
         if strayed > _HOP_DISTANCE or target.id != last.id:
             self._glide -= np.add(stray, (0, 0, target.height - last.height))
         elif dt > 0:
@@ -190,6 +239,18 @@ class ChaseCamera:
         self._distance = target.distance
         self._glide = np.zeros(3)
         self._bob = self._pulled_in = 0.0
+        self._boarded_at = None
+
+    def _turn_behind(self, heading: float, dt: float) -> None:
+        """Turn to behind a vehicle that the player has just got into, unless they look away."""
+        if self._boarded_at is None:
+            return
+        gap, share = math.remainder(heading - self.yaw, math.tau), _ease(_GLIDE_RATE, dt)
+        most = _BOARDING_TURN * min((self._seconds - self._boarded_at) / _BOARDING_RAMP, 1) * dt
+        self.yaw += min(max(gap * share, -most), most)
+        self.pitch += (_REST_PITCH - self.pitch) * share
+        if abs(gap) < 0.01:
+            self._boarded_at = None
 
     def _swing(self, heading: float, speed: float, dt: float) -> None:
         if self._seconds - self._looked_at < _SWING_DELAY:
@@ -205,7 +266,7 @@ def _ease(rate: float, dt: float) -> float:
     return 1 - math.exp(-rate * dt)
 
 
-def _direction(yaw: float, down: float) -> Vec:
+def direction_of(yaw: float, down: float) -> Vec:
     """Return the unit vector for a yaw and a downward pitch."""
     level = math.cos(down)
     return math.cos(yaw) * level, math.sin(yaw) * level, -math.sin(down)
@@ -244,7 +305,7 @@ def near_plane(
     """
     x, y, z = forward
     yaw, down = math.atan2(y, x), math.atan2(-z, math.hypot(x, y))
-    up, right = _direction(yaw, down - math.pi / 2), _direction(yaw - math.pi / 2, 0)
+    up, right = direction_of(yaw, down - math.pi / 2), direction_of(yaw - math.pi / 2, 0)
     length = math.hypot(1, half_width, half_height)
     middle = x / length, y / length, z / length
     free = min(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wingmirror.viewer.buttons import is_pad, label_of
+from wingmirror.presentation.buttons import is_pad, label_of
 from wingmirror.viewer.settings import Preferences
 
 
@@ -52,7 +52,7 @@ class KeyNames:
 
     def of(self, action: str) -> str:
         """Return the label of the action's first button on the device in use, or "" if none."""
-        buttons = self._preferences.bindings[action]
+        buttons = self._preferences.bindings.get(action, ())
         return next((self._label(each) for each in buttons if is_pad(each) == self.on_pad), "")
 
     def all_of(self, action: str) -> tuple[str, ...]:

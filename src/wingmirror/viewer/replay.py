@@ -1,15 +1,17 @@
 """The controls for watching a recording: its clock, its camera and its seek bar."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from wingmirror.engine import Drawn, Frame, Kind, World
+from wingmirror.engine import Frame, World
 from wingmirror.engine.recording.playback import Playback
-from wingmirror.viewer.camera import CameraTarget, CameraView, ChaseCamera
+from wingmirror.presentation import Chase, FirstPerson
+from wingmirror.presentation.cameras import Camera
+from wingmirror.viewer.camera import CameraView
+from wingmirror.viewer.camera_rigs import Targets, rig_for
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import LEFT, MIDDLE, RIGHT, Canvas
 
@@ -20,8 +22,6 @@ _FLY_SPEED, _FAST_FACTOR = 14.0, 5.0
 _STEEPEST = 1.5  # rad
 # With nobody to follow, the camera starts here and looks at the middle of the level.
 _START = (-45.0, -45.0, 40.0)
-# The game says how to frame an entity, given its kind, its id, how it is drawn and its velocity.
-TargetFor = Callable[[Kind, int, Drawn, Sequence[float]], CameraTarget]
 
 # The seek bar's height, greatest width and padding, in points.
 _HEIGHT, _WIDEST, _PADDING = 92, 1000, 18
@@ -77,13 +77,14 @@ class ReplayFrame(NamedTuple):
 class ReplayCamera:
     """A camera that either follows a recorded player or flies freely."""
 
-    def __init__(self, playback: Playback, world: World, target_for: TargetFor) -> None:
+    def __init__(self, playback: Playback, world: World, declared: Camera) -> None:
+        # A recording does not say where a player looked.
+        declared = Chase() if isinstance(declared, FirstPerson) else declared
         # The followed player is kept by name, because their character can be replaced. The name
         # stays while they are away.
         self.following: str | None = None
         self._playback, self._world = playback, world
-        self._target_for = target_for
-        self._chase = ChaseCamera()
+        self._targets, self.rig = Targets(playback.game, declared), rig_for(declared)
         middle = np.array((0.0, 0.0, world.ground_z(0, 0)))
         self._view = CameraView.looking_at(middle + _START, middle)
         # Until the viewer chooses, the first player to turn up is followed.
@@ -99,10 +100,10 @@ class ReplayCamera:
         self.following, self._has_chosen = None, True
 
     def cut(self) -> None:
-        self._chase.cut()
+        self.rig.cut()
 
     def turn(self, left: float, down: float) -> None:
-        self._chase.look(left, down)
+        self.rig.look(left, down)
         x, y, z = self._view.forward.tolist()
         yaw = math.atan2(y, x) + left
         pitch = min(max(math.atan2(z, math.hypot(x, y)) - down, -_STEEPEST), _STEEPEST)
@@ -117,7 +118,7 @@ class ReplayCamera:
         self.free()
         view = self._view
         side = np.array((view.forward[1], -view.forward[0], 0.0))
-        way = view.forward * ahead + side / np.linalg.norm(side) * right + (0, 0, up)
+        way = view.forward * ahead + side / (np.linalg.norm(side) or 1) * right + (0, 0, up)
         eye = view.eye + way * (_FLY_SPEED * (_FAST_FACTOR if fast else 1) * dt)
         self._view = CameraView(eye, view.forward, view.field_of_view)
 
@@ -134,11 +135,9 @@ class ReplayCamera:
             number, position, velocity = motion
             velocity *= not paused
             frame = playback.frame(seconds, position.tolist())
-            if (drawn := frame.get(number)) is not None:
-                target = self._target_for(
-                    playback.game.kind(drawn.kind), number, drawn, velocity.tolist()
-                )
-                self._view = self._chase.follow(target, dt, self._world.static_distance)
+            if (target := self._targets.of(frame, number, velocity.tolist())) is not None:
+                raycast = self._targets.raycast(frame, target, self._world.static_distance)
+                self._view = self.rig.follow(target, dt, raycast)
                 return ReplayFrame(frame, self._view, target.position, number)
         view = self._view
         return ReplayFrame(playback.frame(seconds, view.eye.tolist()), view, view.eye, None)

@@ -3,9 +3,14 @@ import math
 import pytest
 
 from wingmirror import Input
-from wingmirror.city.presentation.bindings import ACTIONS, input_of
+from wingmirror.city.game import CITY
+from wingmirror.city.presentation.declaration import PRESENTATION
 from wingmirror.viewer.controls import Controls
+from wingmirror.viewer.input_mapper import InputMapper
 from wingmirror.viewer.settings import Preferences
+
+ACTIONS = PRESENTATION.actions_for(CITY)
+input_of = InputMapper(CITY, PRESENTATION.bindings).input_of
 
 
 def holding(*keys):

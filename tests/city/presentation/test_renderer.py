@@ -13,8 +13,8 @@ from panda3d.core import PNMImage, StringStream, Texture
 
 from wingmirror import Input, Level
 from wingmirror.bench import rules
-from wingmirror.city.presentation.renderer import Renderer
-from wingmirror.city.presentation.screenshot import Screenshotter
+from wingmirror.city.game import CITY
+from wingmirror.city.presentation.reuse import with_city_looks
 from wingmirror.city.rules.buildings import fittings
 from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.vehicles.city_vehicle import Condition
@@ -26,6 +26,8 @@ from wingmirror.level.format import Building, Door, Piece, Ramp, Road, Wall, Wat
 from wingmirror.parts import levels, vehicle_kind
 from wingmirror.viewer import netcode_overlay
 from wingmirror.viewer.graphics import open_offscreen
+from wingmirror.viewer.renderer import Renderer
+from wingmirror.viewer.screenshot import Screenshotter
 
 RED_PAINT, BLUE_PAINT = 0, 1
 FIELD = Level.flat(300)
@@ -51,7 +53,7 @@ def see():
     surface = opened((480, 270))
     # Coarse shadows are quicker, and are what a window gets from a software renderer.
     surface.high_quality = False
-    renderer = Renderer(surface)
+    renderer = Renderer(surface, CITY)
     renderer.ui.visible = False
 
     def see(player, match=None, seconds=0.0, netcode=False):
@@ -65,7 +67,7 @@ def see():
         renderer.draw(player.client, 0.0)
         return decode(surface.png())
 
-    see.renderer = renderer
+    see.renderer, see.surface = renderer, surface
     yield see
     surface.close()
 
@@ -111,7 +113,7 @@ def test_a_scene_that_was_prepared_on_an_empty_world_looks_the_same(see):
     scene = see.renderer.scene
     assert not changed(expected, see(ann)).any()
     assert see.renderer.scene is scene
-    assert scene.world is world
+    assert scene.stage.world is world
 
 
 def test_each_car_shows_its_own_paint_on_its_own_side(see):
@@ -172,7 +174,10 @@ def test_another_games_kinds_are_drawn_as_their_solids_in_their_colours(see):
     match.world.spawn("car", at=(6, 5))
     match.world.spawn("post", at=(6, -5))
     match.run(0.5)
-    pixels = see(ann)
+    renderer = Renderer(see.surface, with_city_looks(OTHER_GAME))
+    renderer.draw(ann.client, 0.0)
+    pixels = decode(see.surface.png())
+    renderer.close()
     assert red(pixels[:, :190]).sum() > 1000
     assert blue(pixels[100:, 290:]).sum() > 300
 
@@ -196,7 +201,7 @@ def test_a_vehicle_casts_a_shadow_that_holds_still_as_the_shadow_map_moves(see, 
     assert (grass & (first[..., 1] < 0.75 * empty[..., 1])).sum() > 200
 
     # This changes only how far ahead of the player the map is centred.
-    monkeypatch.setattr("wingmirror.city.presentation.scene.SHADOW_SPAN", 151.23)
+    monkeypatch.setattr("wingmirror.viewer.scene.SHADOW_SPAN", 151.23)
     assert changed(first, see(ann)).sum() < 5
 
 
@@ -313,9 +318,7 @@ def test_the_overlay_tints_each_body_as_its_legend_says_and_outlines_the_awake(s
 def test_a_goal_has_a_beacon_even_beyond_sight(see, monkeypatch):
     _, ann = stand_in()
     plain = see(ann)
-    monkeypatch.setattr(
-        "wingmirror.city.presentation.renderer.goal_of", lambda client: (3000, 1500)
-    )
+    monkeypatch.setattr("wingmirror.city.presentation.scene.goal_of", lambda client: (3000, 1500))
     columns = np.flatnonzero(changed(plain, see(ann))[:80].sum(axis=0) > 20)
     assert len(columns)
     assert columns.mean() == pytest.approx(100, abs=15)
@@ -360,7 +363,7 @@ def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
     match = Match(Level.city(blocks=2), seed=1)
     ann = match.join("ann")
     match.run(0.5)
-    (tmp_path / "shot.png").write_bytes(Screenshotter().png(ann.client))
+    (tmp_path / "shot.png").write_bytes(Screenshotter(CITY).png(ann.client))
     pixels = decode((tmp_path / "shot.png").read_bytes())
     assert pixels.shape == (720, 1280, 3)
     assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50

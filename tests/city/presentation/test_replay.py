@@ -9,7 +9,7 @@ from recordings import SAMPLE, opened
 from stories import flat, tap
 
 from wingmirror.city.game import CITY
-from wingmirror.city.presentation.replay import weapon_effects_of
+from wingmirror.city.presentation.replayed_shots import weapon_effects_of
 from wingmirror.city.rules.items.bags import Item, Stack
 from wingmirror.city.rules.messages import UseItem
 from wingmirror.engine import World

@@ -36,10 +36,10 @@ import numpy as np
 from wingmirror import Level
 from wingmirror.lab import Match
 from wingmirror.viewer.camera import CameraView
-from wingmirror.city.presentation.audio.soundscape import open_audio
+from wingmirror.viewer.audio.game_sounds import open_audio
 
 client = Match(Level.flat(100)).join("ann").client
-sound = open_audio(client.world.game.kinds, 1)
+sound = open_audio(client.world.game, 1)
 sound.update(client.frame(), CameraView(np.zeros(3), np.array([1.0, 0, 0]), 1), 0.1, None)
 sound.close()
 print(sound.problem)

@@ -3,24 +3,34 @@ import pytest
 
 pytest.importorskip("panda3d", reason="the view extra is not installed")
 
-from wingmirror.engine import Box, Capsule, Kind, Solid
-from wingmirror.viewer.render.models import collider_model
+from wingmirror.engine import Box, Capsule, Cylinder, Hull, Kind, Solid
+from wingmirror.vectors import from_axis
+from wingmirror.viewer.render.models import collider_mesh
+
+TURN = from_axis((0, 1, 0), 0.7)
+SHAPES = [
+    Box((1, 2, 3), (1, 0, -1)),
+    Box((1, 2, 3), (1, 0, -1), TURN),
+    Capsule(0.5, 1, (0, 2, 0), TURN),
+    Capsule(2),
+    Cylinder(1, 3, (0, 2, 0), TURN),
+    Hull([(-1, -1, -1), (1, -1, 1), (-1, 1, 1), (1, 1, -1)]),
+]
 
 
-@pytest.mark.parametrize(
-    "shape", [Box((1, 2, 3), (1, 0, -1)), Capsule(0.5, 1, (0, 2, 0)), Capsule(2)], ids=repr
-)
+@pytest.mark.parametrize("shape", SHAPES, ids=repr)
 def test_a_kind_with_no_model_is_drawn_the_size_that_it_collides(shape):
-    model = collider_model(Kind("zeppelin", solid=Solid([shape], 1)))
-    triangles, attributes = model.near.arrays(model.origin_height)
+    solid = Solid([shape], 1)
+    model = collider_mesh(Kind("zeppelin", solid=solid))
+    triangles, attributes = model.arrays(0)
     offsets = triangles - shape.centre
-    assert offsets.max(axis=(0, 1)) == pytest.approx(shape.half, rel=0.02)
-    assert -offsets.min(axis=(0, 1)) == pytest.approx(shape.half, rel=0.02)
+    assert offsets.max(axis=(0, 1)) == pytest.approx(solid.bounds.half, rel=0.02)
+    assert -offsets.min(axis=(0, 1)) == pytest.approx(solid.bounds.half, rel=0.02)
     assert ((attributes["facing"] * offsets).sum(axis=2) > -1e-6).all(), "faces look outward"
 
 
 def test_a_ball_has_two_shades_of_its_colour_so_that_it_is_seen_to_roll():
-    model = collider_model(Kind("ball", solid=Solid([Capsule(1)], 1), colour=(1, 0, 0)))
-    dark, light = np.unique(model.near.arrays(0)[1]["colour"].reshape(-1, 3), axis=0).tolist()
+    model = collider_mesh(Kind("ball", solid=Solid([Capsule(1)], 1), colour=(1, 0, 0)))
+    dark, light = np.unique(model.arrays(0)[1]["colour"].reshape(-1, 3), axis=0).tolist()
     assert light == [1, 0, 0]
     assert dark == pytest.approx([0.1, 0, 0], abs=0.1)

@@ -1,5 +1,4 @@
-"""How the city looks, sounds and is controlled, built from the parts in `wingmirror.viewer`.
+"""How the city looks, sounds and is controlled. Start at `declaration`, its `Presentation`.
 
-Start at `window`, whose loop reads input through `input_router` and draws through `renderer`.
-Nothing in the city's rules imports this package, so a server never loads Panda3D.
+The rules import only that module, which names the rest as plugins, so a server never loads Panda3D.
 """

@@ -1,6 +1,6 @@
 """Draws a frame's entities: it culls them, has each category posed, and picks levels of detail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 
 import numpy as np
@@ -14,35 +14,42 @@ from wingmirror.city.presentation.animation.vehicles import VehiclePoser
 from wingmirror.city.presentation.model_registry import ModelCategory, model_for
 from wingmirror.city.presentation.street_furniture import StandingPieces, pose_loose_pieces
 from wingmirror.engine import Frame, World
+from wingmirror.level import Level
 from wingmirror.level.shapes import polygons_of
 from wingmirror.viewer.camera import CameraView, Raycast
+from wingmirror.viewer.declared_looks import RANGE, SHRINK_SHARE, VIEW_MARGIN
+from wingmirror.viewer.plugins import Highlighter
 from wingmirror.viewer.render.instancing import HIGHLIGHT, INDOORS, SCALE, ModelBatches, blank_rows
 from wingmirror.viewer.render.posing import AnimationMemory, PoseBatch
 from wingmirror.viewer.render.shaders import DETAIL_RANGE
 
-# A client knows of nothing beyond 200 m. To avoid popping, entities shrink to nothing over the last
-# sixth of this range.
-_RANGE, _SHRINK_SHARE = 192.0, 1 / 6
 # The city's small fixed entities, which are mostly indoors, have a much shorter range.
 _SMALL_RADIUS, _SMALL_RANGE = 0.9, 80.0
-# An entity within this many metres of the view may reach into it, or cast a shadow that does.
-_VIEW_MARGIN = 8.0
 # A person nearer to the eye than this many metres is hidden, or they would fill the view.
 _IN_THE_WAY = 1.15
 
 _UNSEEN = ModelCategory.UNSEEN.value
 
-# Given a frame and indices into it, it returns an RGBA highlight for each of those entities.
-Highlighter = Callable[[Frame, np.ndarray], np.ndarray]
-
 
 class EntityRenderer:
-    def __init__(self, root: NodePath, world: World, raycast: Raycast) -> None:
+    def __init__(
+        self, root: NodePath, world: World, raycast: Raycast, wanted: Container[int] | None = None
+    ) -> None:
+        """Draw those of the `wanted` kinds, given by index, for which the city has a model."""
         kinds, level = world.game.kinds, world.level
-        categories, models = zip(*map(model_for, kinds), strict=True)
-        self._categories = np.array(categories)
+        looks = {
+            number: look
+            for number, kind in enumerate(kinds)
+            if (wanted is None or number in wanted) and (look := model_for(kind))
+        }
+        # The indices of the kinds that it draws.
+        self.kinds = set(looks)
+        self._categories = np.full(len(kinds), _UNSEEN)
+        self._categories[list(looks)] = [category for category, _ in looks.values()]
+        self._model_numbers = np.zeros(len(kinds), np.intp)
+        self._model_numbers[list(looks)] = range(len(looks))
         is_small = [k.fixed and k.solid.radius < _SMALL_RADIUS and k in CITY.kinds for k in kinds]
-        self._draw_distances = np.where(is_small, _SMALL_RANGE, _RANGE)
+        self._draw_distances = np.where(is_small, _SMALL_RANGE, RANGE)
         self.vehicles = VehiclePoser(kinds, raycast)
         self.figures = FigurePoser(kinds)
         self._posers: dict[ModelCategory, Callable[[PoseBatch], None]] = {
@@ -58,10 +65,13 @@ class EntityRenderer:
             ModelCategory.PILE: fittings.pose_piles,
             ModelCategory.ROCKET: lambda _: None,
         }
-        self._batches = ModelBatches(root, models)
-        self._standing_pieces = StandingPieces(root, level.pieces, world.ground_z)
+        self._batches = ModelBatches(root, [model for _, model in looks.values()])
+        pieces, buildings = (
+            (level.pieces, level.buildings) if isinstance(level, Level) else ((), ())
+        )
+        self._standing_pieces = StandingPieces(root, pieces, world.ground_z)
         self._memory = AnimationMemory()
-        self._rooms = shapely.union_all(polygons_of([b for b in level.buildings if b.hollow]))
+        self._rooms = shapely.union_all(polygons_of([b for b in buildings if b.hollow]))
         shapely.prepare(self._rooms)
 
     def show_each(self) -> None:
@@ -87,8 +97,8 @@ class EntityRenderer:
         self._standing_pieces.update(view, half_angle, loose.astype(np.intp))
 
         left = 1 - np.hypot(*(positions[:, :2] - focus[:2]).T) / self._draw_distances[frame.kinds]
-        scales = np.minimum(left / _SHRINK_SHARE, 1)
-        distances, shown = view.cull(positions, half_angle, _VIEW_MARGIN)
+        scales = np.minimum(left / SHRINK_SHARE, 1)
+        distances, shown = view.cull(positions, half_angle, VIEW_MARGIN)
         shown &= (scales > 0) & (
             (distances > _IN_THE_WAY) | (categories != ModelCategory.FIGURE.value)
         )
@@ -109,7 +119,8 @@ class EntityRenderer:
         distances = distances[indices]
         if highlighter is not None:
             rows[:, HIGHLIGHT] = highlighter(frame, indices)
-        self._batches.show(rows, frame.kinds[indices], distances, distances > DETAIL_RANGE)
+        models = self._model_numbers[frame.kinds[indices]]
+        self._batches.show(rows, models, distances, distances > DETAIL_RANGE)
         return batches
 
     def _set_scale_and_lighting(self, batch: PoseBatch, scales: np.ndarray) -> None:

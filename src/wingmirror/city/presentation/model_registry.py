@@ -12,7 +12,7 @@ from wingmirror.city.rules.people.person import PERSON, Person
 from wingmirror.city.rules.pieces import PIECE_KINDS
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, model_spec_of
 from wingmirror.engine import Kind
-from wingmirror.viewer.render.models import Model, collider_model
+from wingmirror.viewer.render.models import Model
 
 
 class ModelCategory(IntEnum):
@@ -41,8 +41,8 @@ _CITY_KINDS: dict[str, tuple[ModelCategory, Callable[[], Model]]] = {
 }
 
 
-def model_for(kind: Kind) -> tuple[ModelCategory, Model]:
-    """Return a kind's category and model. A kind with no model is drawn as its colliders.
+def model_for(kind: Kind) -> tuple[ModelCategory, Model] | None:
+    """Return a kind's category and model, or None if the city has none for it.
 
     The name alone is not enough, because another game's own "car" or "door" is not the city's.
     """
@@ -55,4 +55,4 @@ def model_for(kind: Kind) -> tuple[ModelCategory, Model]:
     if kind in CITY.kinds and kind.name in _CITY_KINDS:
         category, model = _CITY_KINDS[kind.name]
         return category, model()
-    return ModelCategory.PLAIN, collider_model(kind)
+    return None

@@ -50,13 +50,13 @@ class AudioPlayer:
 
     @property
     def volume(self) -> float:
-        """The master volume, from 0 to 1. No device is opened while it is 0."""
+        """The master volume, from 0 to 1. A device is opened only for something to hear."""
         return self._volume
 
     @volume.setter
     def volume(self, volume: float) -> None:
         self._volume = min(max(volume, 0.0), 1.0)
-        if self._volume and self._speakers is None and self.problem is None:
+        if self._volume and self._falloffs and self._speakers is None and self.problem is None:
             self._speakers = open_speakers(self._make_clips)
             if self._speakers is None:
                 self.problem = "There is no sound device, so the game is silent."

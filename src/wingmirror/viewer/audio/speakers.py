@@ -15,7 +15,7 @@ from panda3d.core import (
 )
 
 from wingmirror.viewer.audio.mixer import MIXER, Voice, limiter_gain
-from wingmirror.viewer.audio.synthesis import SAMPLE_RATE, MakeClips
+from wingmirror.viewer.audio.synthesis import MakeClips
 from wingmirror.viewer.graphics import stderr_muted
 
 _FOLDER = "/wingmirror-sounds"
@@ -34,7 +34,7 @@ def _mount_clips(make_clips: MakeClips) -> dict[str, bool]:
     for name, clip in clips.items():
         data = io.BytesIO()
         with wave.open(data, "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            file.setparams((1, 2, clip.rate, 0, "NONE", ""))
             file.writeframes((clip.samples * 32767).astype("int16").tobytes())
         files.write_file(Filename(f"{_FOLDER}/{name}.wav"), data.getvalue(), False)
     return {name: clip.loops for name, clip in clips.items()}

@@ -86,10 +86,11 @@ def as_one_shot(signal: Floats) -> Floats:
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """Mono samples from -1 to 1, at `SAMPLE_RATE`."""
+    """Mono samples from -1 to 1."""
 
     samples: Floats
     loops: bool
+    rate: int = SAMPLE_RATE
 
 
 # A game's function that returns all of its clips, by name.

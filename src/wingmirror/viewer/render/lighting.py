@@ -30,6 +30,7 @@ from wingmirror.viewer.graphics import RenderTarget
 from wingmirror.viewer.render.geoms import geom_node
 from wingmirror.viewer.render.models import MeshBuilder, MeshPart, either_side
 from wingmirror.viewer.render.shaders import (
+    DRAW_DISTANCE,
     FAR_SHADOW_SPAN,
     MAX_POINT_LIGHTS,
     SHADOW_SPAN,
@@ -44,6 +45,8 @@ CAMERA_MASK = BitMask32.bit(0)
 _DEPTH = 120.0
 # The far shadow map is redrawn when its centre has moved this many metres.
 _FAR_STEP = 90.0
+# The pixels along a side of the near map. The shaders need a map even when they do not read it.
+_MAP_SIDES = {"high": 4096, "low": 1536, "off": 16}
 
 
 def cast_shadows(node: NodePath, vertex_shader: str) -> None:
@@ -69,16 +72,30 @@ class Sun:
     it is redrawn only when the player has moved some way.
     """
 
-    def __init__(self, render_target: RenderTarget, root: NodePath) -> None:
+    def __init__(
+        self,
+        render_target: RenderTarget,
+        root: NodePath,
+        shadows: str = "auto",
+        draw_distance: float = DRAW_DISTANCE,
+    ) -> None:
+        """`shadows` is the player's setting. All fades into the sunlit haze at `draw_distance`."""
         root.hide(_NEAR_MASK | _FAR_MASK)
-        side = 4096 if render_target.high_quality else 1536
+        if shadows == "auto":
+            shadows = "high" if render_target.high_quality else "low"
+        side, self._is_on = _MAP_SIDES[shadows], shadows != "off"
+        root.set_shader_input("daylight", (float(draw_distance), float(self._is_on)))
         self._near = _ShadowMap(render_target, root, "shadow", _NEAR_MASK, SHADOW_SPAN, side)
         self._far = _ShadowMap(
             render_target, root, "far_shadow", _FAR_MASK, FAR_SHADOW_SPAN, side // 2
         )
         self._far_centre = (math.inf, 0.0, 0.0)
+        for each in (self._near, self._far):
+            each.buffer.set_active(self._is_on)
 
     def centre_on(self, point: np.ndarray) -> None:
+        if not self._is_on:
+            return
         self._near.centre_on(point)
         self._near.buffer.set_active(True)
         if math.dist(point, self._far_centre) > _FAR_STEP:
@@ -93,7 +110,7 @@ class Sun:
 
     def remove(self) -> None:
         for each in (self._near, self._far):
-            each.buffer.get_engine().remove_window(each.buffer)
+            each.remove()
 
 
 class _ShadowMap:
@@ -141,6 +158,10 @@ class _ShadowMap:
         to_sun_axes = LMatrix4f()
         to_sun_axes.invert_from(self._camera.get_mat())
         self._from_world.set_element(0, to_sun_axes * self._lens.get_projection_mat())
+
+    def remove(self) -> None:
+        self.buffer.get_engine().remove_window(self.buffer)
+        self._camera.remove_node()
 
 
 def _depth_buffer(render_target: RenderTarget, side: int) -> tuple[GraphicsOutput, Texture]:

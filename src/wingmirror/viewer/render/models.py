@@ -1,7 +1,7 @@
 """Builds jointed low-poly models in code. +x is forward and +z is up.
 
 A mesh is made of parts. Each part has a colour and up to three pivots, about which the vertex
-shader moves it by the angles in the instance's row. `collider_model` makes a model for any kind of
+shader moves it by the angles in the instance's row. `collider_mesh` makes a mesh for any kind of
 entity that has none.
 """
 
@@ -14,9 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wingmirror.engine import Box, Capsule, Kind
+from wingmirror.engine import Capsule, Kind
+from wingmirror.engine.physics.body import faces_of
+from wingmirror.engine.physics.shapes import Part
 from wingmirror.viewer.render.colours import WHITE, Colour, from_srgb
 from wingmirror.viewer.render.geoms import flat_normals, split_quads
+from wingmirror.viewer.render.rotations import axes_of
 
 Span = tuple[float, float]
 
@@ -147,6 +150,13 @@ class MeshBuilder:
         """Add a faceted ellipsoid with these radii."""
         self._parts.append((part, ball(fine) * radii + middle))
 
+    def collider(self, part: MeshPart, shape: Part) -> None:
+        """Add the surface of one part of a solid."""
+        if isinstance(shape, Capsule):
+            self.tube(part, _rings(shape))
+        else:
+            self._parts.append((part, faces_of(shape)))
+
     def arrays(self, origin_height: float) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Return the triangles and their vertex attributes, with the origin at this height."""
         triangles = np.concatenate([faces for _, faces in self._parts])
@@ -176,18 +186,15 @@ class Model(NamedTuple):
     glass: MeshBuilder | None = None
 
 
-def collider_model(kind: Kind) -> Model:
-    """Return a model that shows a kind's collision shapes, in the kind's colour."""
+def collider_mesh(kind: Kind) -> MeshBuilder:
+    """Return a mesh that shows a kind's collision shapes, in the kind's colour."""
     mesh, colour = MeshBuilder(), from_srgb(kind.colour)
     for shape in kind.solid.parts:
-        if isinstance(shape, Box):
-            x, y, z = ((c - h, c + h) for c, h in zip(shape.centre, shape.half, strict=True))
-            mesh.box(MeshPart(colour), x, y, z)
-        elif shape.half_height:
-            mesh.tube(MeshPart(colour), _rings(shape))
-        else:
+        if isinstance(shape, Capsule) and not shape.half_height:
             _ball(mesh, colour, _rings(shape))
-    return Model(0.0, mesh)
+        else:
+            mesh.collider(MeshPart(colour), shape)
+    return mesh
 
 
 def _rings(capsule: Capsule) -> list[np.ndarray]:
@@ -198,7 +205,8 @@ def _rings(capsule: Capsule) -> list[np.ndarray]:
         for latitude in np.linspace(0, np.pi / 2, _BANDS // 2 + 1)
     ]
     lower = [(r, -z) for r, z in reversed(upper) if z]
-    return [circle(r, z, _SIDES) + capsule.centre for r, z in lower + upper]
+    axes = axes_of(np.array([capsule.turn]))[0]
+    return [circle(r, z, _SIDES) @ axes + capsule.centre for r, z in lower + upper]
 
 
 def _ball(mesh: MeshBuilder, colour: Colour, rings: list[np.ndarray]) -> None:

@@ -24,6 +24,7 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
+from wingmirror.chat import printable
 from wingmirror.viewer.ui.canvas import Canvas
 from wingmirror.viewer.ui.style import scale_for
 from wingmirror.viewer.ui.text import TextLayout
@@ -35,9 +36,8 @@ _CAPITALS = 0.35
 class UiRoot:
     """The 2D scene that holds the layers. Call `fit` at the start of each frame."""
 
-    def __init__(self, output: GraphicsOutput, printable: Callable[[str], str]) -> None:
-        """`printable` removes control characters from a text. All text goes through it."""
-        self._output, self._printable = output, printable
+    def __init__(self, output: GraphicsOutput) -> None:
+        self._output = output
         self.root = NodePath("glass")
         self.root.set_depth_test(False)
         self.root.set_depth_write(False)
@@ -76,8 +76,11 @@ class UiRoot:
         self.layers.append(UiLayer(self, self.root.attach_new_node("layer")))
         return self.layers[-1]
 
+    def remove(self) -> None:
+        self._output.remove_display_region(self.region)
+
     def canvas(self) -> Canvas:
-        return Canvas(self.width, self.height, self._measure, self._printable)
+        return Canvas(self.width, self.height, self._measure, printable)
 
     def pixels(self, size: float) -> int:
         return max(round(size * self.scale), 4)

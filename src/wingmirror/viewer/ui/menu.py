@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from wingmirror.viewer.buttons import CLICK
+from wingmirror.presentation.buttons import CLICK
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import MIDDLE, RIGHT, Canvas, Icon, draw_icon
 from wingmirror.viewer.ui.style import DIM, Rgba

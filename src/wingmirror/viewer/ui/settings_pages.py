@@ -1,12 +1,20 @@
 """The menu pages on which the player changes settings and rebinds keys."""
 
 from functools import partial
+from typing import get_args
 
 from wingmirror.engine import DT
 from wingmirror.engine.client.settings import MAX_INPUT_DELAY_TICKS
-from wingmirror.viewer.buttons import BINDABLE
+from wingmirror.presentation.buttons import BINDABLE
 from wingmirror.viewer.controls import KeyNames
-from wingmirror.viewer.settings import Preferences
+from wingmirror.viewer.settings import (
+    MAX_DRAW_DISTANCE,
+    MAX_FIELD_OF_VIEW,
+    MIN_DRAW_DISTANCE,
+    MIN_FIELD_OF_VIEW,
+    Preferences,
+    Shadows,
+)
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.menu import Callback, MenuColumn, MenuItem, Page
 
@@ -22,11 +30,23 @@ def settings_page(preferences: Preferences, open_keys: Callback, back: Callback)
 
     def switch(label: str, table: str, key: str, *options: object) -> MenuItem:
         value = getattr(getattr(preferences.settings, table), key)
-        other = next(option for option in options or (False, True) if option != value)
         shown = value if options else "on" if value else "off"
-        return MenuItem(
-            label, value=shown, on_adjust=lambda _: preferences.change(table, **{key: other})
-        )
+        options = options or (False, True)
+
+        def on_adjust(step: int) -> None:
+            preferences.change(
+                table, **{key: options[(options.index(value) + step) % len(options)]}
+            )
+
+        return MenuItem(label, value=shown, on_adjust=on_adjust)
+
+    def graphics(label: str, key: str, unit: str, notch: int, low: int, high: int) -> MenuItem:
+        value = getattr(preferences.settings.graphics, key)
+
+        def on_adjust(step: int) -> None:
+            preferences.change("graphics", **{key: min(max(value + step * notch, low), high)})
+
+        return MenuItem(label, value=f"{value}{unit}", on_adjust=on_adjust)
 
     delay = preferences.settings.network.input_delay_ticks
 
@@ -45,6 +65,9 @@ def settings_page(preferences: Preferences, open_keys: Callback, back: Callback)
         share("Right stick speed", "gamepad", "sensitivity", 0.1, 5.0),
         switch("Invert the right stick", "gamepad", "invert"),
         MenuItem("Input delay", value=f"{delay * DT * 1000:.0f} ms", on_adjust=adjust_delay),
+        switch("Shadows", "graphics", "shadows", *get_args(Shadows)),
+        graphics("Draw distance", "draw_distance", " m", 50, MIN_DRAW_DISTANCE, MAX_DRAW_DISTANCE),
+        graphics("Field of view", "field_of_view", "°", 4, MIN_FIELD_OF_VIEW, MAX_FIELD_OF_VIEW),
     )
     return Page("Settings", (MenuColumn(rows),), buttons=(MenuItem("Back", back),), width=440)
 

@@ -24,7 +24,7 @@ class Ear:
         self.match = new_match()
         self.world, self.player = self.match.world, self.match.join("ann", at=at)
         self.soundscape, self.spectacle = (
-            CitySoundscape(self.world.game.kinds),
+            CitySoundscape(self.world.game),
             WeaponEffectTracker(),
         )
 

@@ -9,11 +9,10 @@ from stories import tap
 
 from wingmirror import Level, WingmirrorError
 from wingmirror.city.game import CITY
-from wingmirror.city.presentation.bindings import ACTIONS
-from wingmirror.city.presentation.renderer import Renderer
+from wingmirror.city.presentation.reuse import with_city_looks
 from wingmirror.lab import Match
 from wingmirror.viewer.graphics import open_offscreen
-from wingmirror.viewer.settings import Preferences
+from wingmirror.viewer.renderer import Renderer
 
 
 class Seat:
@@ -22,9 +21,8 @@ class Seat:
         self.world = self.match.world
         self.player = self.match.join("ann", link, at=(0, 0))
         self.client, self.character = self.player.client, self.world[self.player.character]
-        self.surface, self.preferences = surface, Preferences(ACTIONS)
-        self.renderer = Renderer(surface, self.preferences)
-        self.ui = self.renderer.ui
+        self.surface, self.renderer = surface, Renderer(surface, with_city_looks(game))
+        self.ui, self.preferences = self.renderer.ui, self.renderer.ui.preferences
         self.run(0.3)
 
     def run(self, seconds=0.3):
@@ -85,5 +83,4 @@ def sit(surfaces):
 
     yield sit
     for seat in seats:
-        seat.renderer.scene.remove()
-        seat.surface.output.remove_display_region(seat.ui.ui_root.region)
+        seat.renderer.close()

@@ -8,7 +8,9 @@ from stories import until
 
 from wingmirror import Input
 from wingmirror.city.game import CITY
-from wingmirror.city.presentation.input_router import aim_of
+from wingmirror.city.presentation.aiming import aim_of
+from wingmirror.city.presentation.scene import CityScene
+from wingmirror.city.presentation.ui.hud import CityHud
 from wingmirror.city.presentation.ui.minimap import minimap_circle
 from wingmirror.city.rules.buildings import security
 from wingmirror.city.rules.items.bags import Item, Stack
@@ -53,7 +55,7 @@ def test_the_health_bar_follows_the_health(sit):
     seat = sit()
     seat.character.health = 40
     seat.run()
-    assert bar_of(seat, seat.ui.hud._health) == pytest.approx(0.4)
+    assert bar_of(seat, seat.ui.plugin(CityHud)._health) == pytest.approx(0.4)
 
 
 def test_the_lock_picking_bar_shows_only_what_the_server_has_reported(sit):
@@ -65,7 +67,7 @@ def test_the_lock_picking_bar_shows_only_what_the_server_has_reported(sit):
     seat.player.link.cut(1)
     seat.run(1)
     assert "Picking the lock" in seat.texts
-    assert bar_of(seat, seat.ui.hud._prompt) == pytest.approx(0.5, abs=0.05)
+    assert bar_of(seat, seat.ui.hud.stacks["bottom"]) == pytest.approx(0.5, abs=0.05)
 
 
 def test_the_levels_credit_is_shown(sit):
@@ -91,12 +93,12 @@ def test_a_job_shows_its_next_step_and_its_goal_and_then_its_end(sit):
     seat.run()
     assert seat.says("30 m  ·  9:59")
     assert seat.says(seat.character.objective.text)
-    assert seat.renderer.scene.goal == pytest.approx((0, 30), abs=0.5)
+    assert seat.renderer.scene.plugin(CityScene).goal == pytest.approx((0, 30), abs=0.5)
     seat.use()
     seat.click("Give up")
     seat.run()
     assert seat.says("Failed")
-    assert seat.renderer.scene.goal is None
+    assert seat.renderer.scene.plugin(CityScene).goal is None
     seat.run(10)
     assert not seat.says("Failed")
 
@@ -113,13 +115,14 @@ def test_the_map_turns_with_the_camera_and_shows_the_level_and_the_contacts(sit)
         texture = seat.surface.output.get_screenshot()
         assert isinstance(texture, Texture)
         pixels = np.frombuffer(texture.get_ram_image_as("RGB"), np.uint8).reshape(400, 560, 3)[::-1]
+        pixels = pixels.astype(int)
         spots = (np.array((y, x)) + np.array((-up, right)) * radius / 85 for right, up in places)
         return [name_of(*pixels[tuple((s * seat.ui.ui_root.scale).astype(int))]) for s in spots]
 
     def name_of(red, green, blue):
-        return (
-            "contact" if red > 200 else "road" if red > 100 else "water" if blue > 100 else "land"
-        )
+        if min(red, green, blue) > 230:
+            return "road"
+        return "contact" if red > blue + 100 else "water" if blue > red + 60 else "land"
 
     assert colours((-55, 0), (10, 40), (60, 0), (0, -40)) == ["water", "road", "contact", "land"]
     seat.renderer.camera.look(math.pi / 2, 0)
@@ -150,7 +153,7 @@ def test_a_shot_goes_to_what_is_under_the_crosshair(sit):
     seat.renderer.camera.look(0.4, -0.14)
     seat.run(2)
     assert seat.says("7 Gun")
-    assert seat.ui.hud._crosshair.canvas
+    assert seat.ui.hud.crosshair.canvas
     view = seat.renderer.rendered.view
     x, y, _ = (view.eye + 9 * view.forward).tolist()
     target = seat.world[seat.world.spawn("person", at=(x, y))]
@@ -176,13 +179,20 @@ def test_the_weapon_key_goes_through_the_weapons_and_then_puts_them_away(sit):
 
 def test_another_game_has_its_caption_and_nothing_of_the_citys(sit):
     rules = {"apply_input": lambda *_: None, "caption": lambda _, own: f"I am   a {own.kind}"}
-    seat = sit(game=dataclasses.replace(CITY, requests={}, **rules))
+    seat = sit(game=dataclasses.replace(CITY, requests={}, presentation=None, **rules))
     seat.world.spawn("car", at=(0, -1.8))
     seat.run()
     seat.press("i", "t", "q", "l")
     assert seat.texts == ["I am   a person", "F1", "Help", "Esc", "Menu"]
     seat.press("escape")
     assert seat.says("Copy the invite How to play")
+
+
+def test_a_city_whose_input_is_wrapped_keeps_its_map_and_its_inventory(sit):
+    seat = sit(game=dataclasses.replace(CITY, apply_input=lambda *a: CITY.apply_input(*a)))
+    assert "N" in seat.texts
+    seat.press("i")
+    assert seat.says("Your pockets are empty.")
 
 
 def figure(seat, label):
@@ -196,7 +206,7 @@ def test_the_overlay_measures_the_link(sit):
     link = seat.player.link
     before = link.bytes_up + link.bytes_down
     seat.run(1)
-    assert seat.renderer.scene.netcode is seat.client
+    assert seat.renderer.scene.netcode
     assert figure(seat, "Round trip") == pytest.approx(210, abs=15)
     assert figure(seat, "Loss") == pytest.approx(10, abs=6)
     assert 12 <= figure(seat, "Replay") <= 20

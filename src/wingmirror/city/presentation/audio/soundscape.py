@@ -1,7 +1,6 @@
 """The city's soundscape, which turns frames, effects and events into the sounds of a mix."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from wingmirror.city.presentation.audio.footsteps import FootstepSounds
 from wingmirror.city.presentation.audio.props import PropSounds
 from wingmirror.city.presentation.audio.vehicles import VehicleSounds
 from wingmirror.city.rules.combat.weapon_effects import WeaponEffect
-from wingmirror.engine import Effect, Frame, Kind
+from wingmirror.engine import Effect, Frame, Game
 from wingmirror.viewer.audio.mixer import Mix
-from wingmirror.viewer.audio.player import AudioPlayer
+from wingmirror.viewer.plugins import SoundPlugin
 
 # Seconds between scans of the whole frame, for what is near and what its fields say.
 _SCAN_INTERVAL = 0.06
@@ -26,8 +25,12 @@ _EFFECTS = {
 }
 
 
-class CitySoundscape:
-    def __init__(self, kinds: Sequence[Kind]) -> None:
+class CitySoundscape(SoundPlugin):
+    falloffs = FALLOFFS
+    clips = staticmethod(make_clips)
+
+    def __init__(self, game: Game) -> None:
+        kinds = game.kinds
         self._vehicles, self._footsteps = VehicleSounds(kinds), FootstepSounds(kinds)
         self._props = PropSounds(kinds)
         self._waited = 0.0
@@ -69,8 +72,3 @@ class CitySoundscape:
 
     def velocity_of(self, entity: int | None) -> Sequence[float]:
         return self._vehicles.velocity_of(entity)
-
-
-def open_audio(kinds: Sequence[Kind], volume: float) -> AudioPlayer:
-    """Return a player of the city's sounds, for a game with these kinds of entity."""
-    return AudioPlayer(make_clips, FALLOFFS, partial(CitySoundscape, kinds), volume)

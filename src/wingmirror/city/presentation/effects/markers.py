@@ -12,7 +12,6 @@ from wingmirror.viewer.camera import Raycast
 from wingmirror.viewer.render.instancing import tint_columns
 from wingmirror.viewer.render.posing import PoseBatch
 from wingmirror.viewer.render.quads import QuadBatch, quad_rows, ribbons
-from wingmirror.viewer.render.shaders import DRAW_DISTANCE
 
 _HEIGHT, _RADIUS, _FENCE = 160.0, 3.0, 1.1
 _TURN = np.linspace(0, math.tau, 33)
@@ -24,12 +23,12 @@ _WAYS = np.column_stack([np.cos(_FAN_ANGLES), np.sin(_FAN_ANGLES)])
 _BEAM_LENGTH = 2.2
 
 
-def beacon(goal: np.ndarray, eye: np.ndarray, seconds: float) -> np.ndarray:
+def beacon(goal: np.ndarray, eye: np.ndarray, seconds: float, draw_distance: float) -> np.ndarray:
     """Return the quads of a column of light on the goal, and of a ring round its foot."""
     away = math.dist(goal, eye)
     # A goal beyond the draw distance is drawn nearer along the same line. Close up, the column is
     # fainter, so that it does not hide the goal.
-    foot = (eye + (goal - eye) * min(0.75 * DRAW_DISTANCE / (away + 1e-9), 1))[None]
+    foot = (eye + (goal - eye) * min(0.75 * draw_distance / (away + 1e-9), 1))[None]
     strength = 0.8 * min(0.25 + away / 40, 1)
     column = ribbons(foot, np.add(foot, (0, 0, _HEIGHT)), eye, 0.9, 0.012)
     ring = goal + _RING * _RADIUS

@@ -36,13 +36,10 @@ class VisualEffects:
         vehicles: VehiclePoser,
         figures: FigurePoser,
         lines: QuadBatch,
+        lights: PointLights,
     ) -> None:
         self._vehicles, self._figures, self._lines = vehicles, figures, lines
-        self._particles, self._marks, self._lights = (
-            Particles(root),
-            GroundMarks(),
-            PointLights(root),
-        )
+        self._particles, self._marks, self._lights = Particles(root), GroundMarks(), lights
         self._one_shots = OneShotEffects(self._particles, self._marks, raycast)
         self._cones = VisionCones(raycast)
         self._decal_quads = QuadBatch(root, DECAL_ORDER)
@@ -88,4 +85,3 @@ class VisualEffects:
         decal_quads.add(self._marks.quads(seconds))
         decal_quads.show()
         particles.show(eye)
-        self._lights.show(eye.tolist())

@@ -7,10 +7,10 @@ flat in vec4 pixels;
 flat in vec4 colour;
 out vec4 fragment;
 
-const vec3 WATER = vec3(0.16, 0.36, 0.5);
-const vec3 GRASS = vec3(0.17, 0.32, 0.24);
-const vec3 TARMAC = vec3(0.56, 0.61, 0.68);
-const vec3 BUILDING = vec3(0.23, 0.27, 0.34);
+const vec3 WATER = vec3(0.36, 0.62, 0.85);
+const vec3 GRASS = vec3(0.5, 0.72, 0.43);
+const vec3 TARMAC = vec3(0.99, 0.99, 0.97);
+const vec3 BUILDING = vec3(0.43, 0.45, 0.52);
 
 void main() {
     vec2 at = place / pixels.x;

@@ -23,7 +23,7 @@ from wingmirror.viewer.ui.layers import UiRoot, ui_program
 # The map's radius in metres at rest, and the metres that are added for each m/s of speed.
 _RANGE, _RANGE_AT_SPEED = 85.0, 2.5
 _ZOOM_RATE = 1.5
-_GROUND = (0.1, 0.125, 0.165, 0.94)
+_GROUND = (0.74, 0.76, 0.7, 0.96)
 # Points that are left under the map for the health bar.
 _BELOW = 18
 
@@ -95,10 +95,6 @@ class Minimap:
         self._arrow.move(x, y, heading - yaw)
         self._north.show(_draw_north)
         self._north.move(x - cos * radius, y - sin * radius)
-
-    def clear(self) -> None:
-        for layer in (self._ground, self._marks, self._arrow, self._north):
-            layer.clear()
 
 
 def _draw_marks(canvas: Canvas, radius: float, marks: list[tuple[MapMarker, float, float]]) -> None:

@@ -24,7 +24,9 @@ from wingmirror.city.rules.messages import (
     private_state,
 )
 from wingmirror.engine import Client
+from wingmirror.viewer.plugins import RenderedFrame, UiPlugin
 from wingmirror.viewer.ui import style
+from wingmirror.viewer.ui.game_ui import GameUi
 from wingmirror.viewer.ui.menu import Callback, Menu, MenuColumn, MenuItem, Page
 
 # Seconds for which a panel that the player has closed is hidden, while the server catches up.
@@ -62,17 +64,29 @@ def inventory_page(client: Client, close: Callback) -> Page:
     )
 
 
-class Panels:
-    """Shows the panel that the server has open for the player."""
+class Panels(UiPlugin):
+    """Shows the inventory, and the panel that the server has open for the player."""
 
-    def __init__(self) -> None:
-        self.menu: Menu | None = None
+    def __init__(self, ui: GameUi) -> None:
+        self._ui = ui
         self._client: Client | None = None
         self._opened = (PanelKind.NONE, -1)
         self._now = self._hidden_until = 0.0
         self._digits = ""
 
-    def follow(self, client: Client, now: float) -> None:
+    def act(self, client: Client, action: str) -> bool:
+        if UseItem not in client.world.game.requests:
+            return False
+        if action == "inventory":
+            self._ui.menus.open(partial(inventory_page, client, self._ui.menus.back), "inventory")
+        elif action not in QUICK_ACTIONS:
+            return False
+        elif lack := request_quick_action(client, action):
+            self._ui.notify(lack)
+        return True
+
+    def show(self, rendered: RenderedFrame, dt: float) -> None:
+        client, now = rendered.client, self._now + dt
         panel = private_state(client.world).panel
         self._client, self._now = client, now
         if (panel.kind, panel.target) != self._opened:
@@ -80,13 +94,13 @@ class Panels:
         if self.menu is None and panel.kind != PanelKind.NONE and now >= self._hidden_until:
             self.menu, self._digits = Menu(partial(self._page, client), "use"), ""
 
-    def close(self) -> None:
+    def close_menu(self) -> None:
         if self._client is not None and self.menu is not None:
             self._client.request(ClosePanel())
             self.menu, self._hidden_until = None, self._now + _CLOSING
 
     def _page(self, client: Client) -> Page:
-        panel, close = private_state(client.world).panel, (MenuItem("Close", self.close),)
+        panel, close = private_state(client.world).panel, (MenuItem("Close", self.close_menu),)
         if panel.kind == PanelKind.KEYPAD:
             return self._keypad(client, panel)
         if panel.kind in (PanelKind.CONTAINER, PanelKind.BODY):
@@ -118,7 +132,7 @@ class Panels:
             panel.title,
             tuple(columns),
             panel.text,
-            (MenuItem("Close", self.close),),
+            (MenuItem("Close", self.close_menu),),
             width=330,
             variant="keypad",
             display="  ".join(self._digits.ljust(SECURITY.code_digits, "\u2013")),

@@ -1,5 +1,7 @@
 // Sun, sky, shadow and fog, shared by every surface. Colours are linear until `tone_map`.
 uniform vec3 eye;
+// The player's draw distance, and 1 if they have shadows on.
+uniform vec2 daylight;
 uniform mat4 world_to_shadow;
 uniform mat4 world_to_far_shadow;
 uniform sampler2DShadow shadow_map;
@@ -14,6 +16,7 @@ vec3 sky(vec3 direction) {
 }
 
 float sunlit(vec3 position, vec3 normal) {
+    if (daylight.y == 0.0) return 1.0;
     float texel = 1.0 / float(textureSize(shadow_map, 0).x);
     // Stepping off the surface keeps it out of its own shadow.
     vec3 at = (world_to_shadow * vec4(position + normal * (2.6 * SHADOW_SPAN * texel), 1.0)).xyz;
@@ -76,9 +79,9 @@ vec3 tone_map(vec3 colour) {
     return pow(min(colour, 0.7) + over / (1.0 + over * 3.0), vec3(1.0 / 2.2));
 }
 
-// Returns 1 close by, falling to 0 at DRAW_DISTANCE, where the camera's far plane is.
+// Returns 1 close by, falling to 0 at the draw distance, where the camera's far plane is.
 float clarity(float range) {
-    float far = clamp((range - 30.0) / (DRAW_DISTANCE - 30.0), 0.0, 1.0);
+    float far = clamp((range - 30.0) / (daylight.x - 30.0), 0.0, 1.0);
     return 1.0 - far * (0.55 + 0.45 * far);
 }
 

@@ -1,35 +1,26 @@
 """Routes the player's keys, mouse and gamepad to the UI, the camera or the client's input.
 
 The UI is offered each button first. What it does not take counts as held, and the held actions
-become the `Input` that the client sends to the server and predicts with.
+become the input that the client sends to the server and predicts with.
 """
 
 import math
-from dataclasses import replace
 
 from panda3d.core import GraphicsWindow
 
-from wingmirror.city.presentation.bindings import input_of
-from wingmirror.city.presentation.renderer import Renderer
-from wingmirror.city.presentation.scene import RenderedFrame, is_city
-from wingmirror.city.rules.collision import TARGETS
-from wingmirror.city.rules.combat.weapons import WEAPONS, aim_at, point_along
-from wingmirror.city.rules.input import Input
-from wingmirror.city.rules.people.citizen import Citizen
-from wingmirror.city.rules.people.person import Stance
 from wingmirror.engine import Client
-from wingmirror.viewer.buttons import CLICK
+from wingmirror.presentation.buttons import CLICK
 from wingmirror.viewer.controls import Controls
 from wingmirror.viewer.devices import ButtonEvent, ButtonReader, Mouse, key_labels
 from wingmirror.viewer.gamepad import Gamepad
+from wingmirror.viewer.input_mapper import InputMapper
+from wingmirror.viewer.renderer import Renderer
 from wingmirror.viewer.settings import Preferences
 
 # The camera turns this many radians a second with the right stick pushed all the way.
 _STICK_TURN = 3.2
 # Look sensitivity is multiplied by this while aiming.
 _AIMING_PACE = 0.55
-# After a shot, the camera stays over the shoulder for this many seconds.
-_AIM_AFTER_FIRING = 2.0
 _LONGEST_FRAME = 0.1
 
 
@@ -42,8 +33,11 @@ class InputRouter:
         self._ui.keys.printed = key_labels(window)
         self._buttons, self._mouse = ButtonReader(window), Mouse(window)
         self.gamepad = Gamepad()
-        self._controls = Controls(preferences)
-        self._now, self._fired_at = 0.0, -math.inf
+        game = self._ui.game
+        self._mapper = InputMapper(game, self._ui.presentation.bindings_for(game))
+        # While the UI is busy, the game gets controls on which nothing is held.
+        self._controls, self._idle = self._ui.controls, Controls(preferences)
+        self._now, self._aim = 0.0, (0.0, 0.0)
         self._focused = False
         # The mouse is taken only once the player has pressed something in this window.
         self._engaged = False
@@ -76,11 +70,14 @@ class InputRouter:
                 self._on_button(client, event)
 
         self._look(min(dt, _LONGEST_FRAME))
-        if self._engaged and ui.menu is None and ui.client is not None:
+        if self._engaged and ui.camera.takes_mouse and ui.menu is None and ui.client is not None:
             self._mouse.capture()
         else:
             self._mouse.release()
         self._set_input(client)
+
+    def close(self) -> None:
+        self._mouse.release()
 
     def _on_button(self, client: Client, event: ButtonEvent) -> None:
         button, ui = event.button, self._ui
@@ -89,7 +86,7 @@ class InputRouter:
             ui.release(button)
         else:
             # The click that takes the mouse must not also fire.
-            is_taking = button == CLICK and not self._engaged
+            is_taking = button == CLICK and not self._engaged and ui.camera.takes_mouse
             self._engaged = True
             if button == CLICK:
                 ui.point(*self._mouse.position)
@@ -111,46 +108,26 @@ class InputRouter:
             camera.look(left * pace, down * pace * (-1 if device.invert else 1))
 
     def _set_input(self, client: Client) -> None:
-        camera, rendered, holds = (
-            self._renderer.camera,
-            self._renderer.rendered,
-            self._controls.holds,
-        )
-        player_input = Input() if self._ui.busy else input_of(self._controls, camera.yaw)
-        if rendered is not None and is_city(client) and client.controlled != client.character:
-            # A driver's walking direction is unused, and sending it as the camera turns would waste
-            # bandwidth.
-            player_input = replace(player_input, move_x=0.0, move_y=0.0)
-        armed = rendered is not None and not self._ui.busy and is_armed(rendered)
-        if armed and holds("fire"):
-            self._fired_at = self._now
-        camera.aiming = armed and (holds("aim") or self._now - self._fired_at < _AIM_AFTER_FIRING)
-        if rendered is not None and armed and (holds("aim") or holds("fire")):
-            yaw, pitch = aim_of(rendered, exactly=holds("fire"))
-            player_input = replace(
-                player_input, aim=holds("aim"), fire=holds("fire"), aim_yaw=yaw, aim_pitch=pitch
-            )
+        ui, rendered = self._ui, self._renderer.rendered
+        if self._mapper.aims and not ui.busy:
+            self._aim = self._aimed() or self._aim
+        controls = self._idle if ui.busy else self._controls
+        player_input = self._mapper.input_of(controls, ui.camera.yaw, self._aim)
+        if rendered is not None:
+            for plugin in ui.plugins:
+                player_input = plugin.adjust_input(rendered, player_input, self._now)
         client.input = player_input
 
-
-def is_armed(rendered: RenderedFrame) -> bool:
-    """Return whether the player is on their feet with a weapon drawn."""
-    character = rendered.client.world.get(rendered.client.character)
-    if not isinstance(character, Citizen):
-        return False
-    return character.stance == Stance.STANDING and bool(character.weapon)
-
-
-def aim_of(rendered: RenderedFrame, exactly: bool) -> tuple[float, float]:
-    """Return the yaw and pitch at which a weapon hits what is under the crosshair.
-
-    With `exactly`, it casts a ray through the drawn frame to find that point. Only a shot needs it.
-    """
-    position, view = rendered.target.position, rendered.view
-    x, y, z = view.forward.tolist()
-    # The ray starts level with the character, so that it skips anything nearer to the camera.
-    start = point_along(view.eye.tolist(), (x, y, z), float((position - view.eye) @ view.forward))
-    hit = rendered.client.ray(start, (x, y, z), WEAPONS.gun_range, TARGETS) if exactly else None
-    # Aim a little way into a body, so that a shot from one side does not graze past it.
-    distance = WEAPONS.gun_range if hit is None else hit.distance + 0.05
-    return aim_at(position.tolist(), point_along(start, (x, y, z), distance))
+    def _aimed(self) -> tuple[float, float] | None:
+        """Return the yaw and the upward pitch in which the player aims, if they do."""
+        camera, rendered, sticks = self._ui.camera, self._renderer.rendered, self._controls.sticks
+        if camera.takes_mouse:
+            return camera.yaw, -camera.pitch
+        if sticks.look_left or sticks.look_down:
+            return camera.yaw + math.atan2(sticks.look_left, -sticks.look_down), 0.0
+        if rendered is None or self._ui.keys.on_pad:
+            return None
+        width, height = (max(pixels, 1) for pixels in self._window.get_size())
+        x, y = self._mouse.position
+        right, up = (2 * x - width) / height, 1 - 2 * y / height
+        return rendered.view.heading_to(right, up, rendered.target.position), 0.0

@@ -1,6 +1,7 @@
 """Draws what a player sees as a PNG, without a display. It imports without Panda3D."""
 
-from wingmirror.engine import Client
+from wingmirror.engine import Client, Game
+from wingmirror.presentation.declaration import presentation_of
 from wingmirror.viewer.display import require_panda
 
 _SIZE = (1280, 720)
@@ -9,17 +10,19 @@ _SIZE = (1280, 720)
 class Screenshotter:
     """Takes screenshots. Make it before the game starts, to report missing OpenGL early."""
 
-    def __init__(self) -> None:
+    def __init__(self, game: Game) -> None:
         require_panda()
         # Imported here, because they import Panda3D.
-        from wingmirror.city.presentation.renderer import Renderer
+        from wingmirror.viewer.declared_looks import check_files
         from wingmirror.viewer.graphics import open_offscreen
+        from wingmirror.viewer.renderer import Renderer
 
+        check_files(presentation_of(game))
         self._render_target = open_offscreen(_SIZE)
-        self._renderer = Renderer(self._render_target)
+        self._renderer = Renderer(self._render_target, game)
 
     def png(self, client: Client) -> bytes:
-        """Return a PNG of the view from behind the player, with the HUD."""
+        """Return a PNG of the player's view, with the HUD."""
         self._renderer.camera.cut()
         self._renderer.draw(client, 0.0)
         return self._render_target.png()

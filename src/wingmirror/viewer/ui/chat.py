@@ -1,9 +1,8 @@
-"""The chat box: the message being typed, and the latest messages above the minimap."""
+"""The chat box: the message being typed, and the latest messages, at the bottom left."""
 
 from collections import deque
 
 from wingmirror.chat import ChatLine, ChatState, fits_in_chat, printable
-from wingmirror.city.presentation.ui.minimap import minimap_circle
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import Canvas
 
@@ -11,7 +10,6 @@ from wingmirror.viewer.ui.canvas import Canvas
 _LINGER = 12.0
 _MAX_LINES, _MAX_LINES_TYPING = 5, 10
 _SIZE, _PITCH, _WIDTH = 16, 22, 420
-_UNDER_OBJECTIVE, _UNDER_LEGEND = 135, 200
 
 
 class Chat:
@@ -40,10 +38,12 @@ class Chat:
         return [line for at, line in self._lines if self.draft is not None or now - at < _LINGER]
 
 
-def draw_chat(canvas: Canvas, lines: list[ChatLine], draft: str | None, crowded: bool) -> None:
-    """Draw the chat. It is `crowded` when the netcode overlay's legend takes the top left."""
-    _, middle, radius = minimap_circle(canvas.width, canvas.height)
-    x, bottom, width = style.MARGIN, middle - radius - 16, min(_WIDTH, canvas.width * 0.5)
+def draw_chat(
+    canvas: Canvas, lines: list[ChatLine], draft: str | None, above: float, below: float
+) -> None:
+    """Draw the chat, clear of the points that other things take `above` and `below` it."""
+    x, width = style.MARGIN, min(_WIDTH, canvas.width * 0.5)
+    bottom = canvas.height - style.MARGIN - below - 10
     if draft is not None:
         bottom -= 34
         canvas.box(x, bottom, width, 34, style.PANEL)
@@ -63,7 +63,7 @@ def draw_chat(canvas: Canvas, lines: list[ChatLine], draft: str | None, crowded:
         name = min(canvas.measure(speaker, _SIZE, True), width / 2) + 8 if speaker else 0
         for number, part in enumerate(canvas.wrap(text, width - 20, _SIZE, name)):
             rows.append(("" if number else speaker, part, style.INK if speaker else style.DIM))
-    room = int((bottom - (_UNDER_LEGEND if crowded else _UNDER_OBJECTIVE)) // _PITCH)
+    room = int((bottom - style.MARGIN - above - 10) // _PITCH)
     most = min(_MAX_LINES if draft is None else _MAX_LINES_TYPING, room)
     if most < 1 or not (rows := rows[-most:]):
         return

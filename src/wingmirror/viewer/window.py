@@ -3,22 +3,23 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import cast
 
 from panda3d.core import GraphicsWindow, WindowProperties
 
-from wingmirror.city.presentation.audio.soundscape import open_audio
-from wingmirror.city.presentation.input_router import InputRouter
-from wingmirror.city.presentation.renderer import Renderer
-from wingmirror.city.presentation.scene import RenderedFrame
 from wingmirror.engine import Client, Effect, Game
 from wingmirror.engine.runtime.heap import freeze_heap
+from wingmirror.presentation.declaration import presentation_of
+from wingmirror.viewer.audio.game_sounds import open_audio
 from wingmirror.viewer.audio.player import AudioPlayer
+from wingmirror.viewer.declared_looks import check_files
 from wingmirror.viewer.graphics import RenderTarget, open_window
+from wingmirror.viewer.input_router import InputRouter
+from wingmirror.viewer.plugins import RenderedFrame
+from wingmirror.viewer.renderer import Renderer
 from wingmirror.viewer.settings import Preferences
 
-_TITLE = "Wingmirror"
 # This limits the frame rate where there is no vsync, or on a monitor that is faster still.
 _SHORTEST_FRAME = 1 / 240
 # With nothing to draw, the loop only has to keep the connection alive.
@@ -33,18 +34,24 @@ _log = logging.getLogger("wingmirror.view")
 
 @contextmanager
 def open_game_window(
-    game: Game, preferences: Preferences, say: Callable[[str], None], stage: str
+    game: Game,
+    preferences: Preferences,
+    say: Callable[[str], None],
+    stage: str,
+    render_target: RenderTarget | None = None,
 ) -> Iterator["GameWindow"]:
     """Open the window, showing a loading screen that says `stage` until the game is run.
 
-    `say` prints a line in the terminal.
+    `say` prints a line in the terminal. A `render_target` that is given is used, and is left open.
     """
-    wanted = preferences.settings.window
-    with (
-        closing(open_window(_TITLE, (wanted.width, wanted.height))) as render_target,
-        closing(open_audio(game.kinds, 0.0)) as sound,
-    ):
-        window = GameWindow(render_target, sound, preferences)
+    presentation, wanted = presentation_of(game), preferences.settings.window
+    check_files(presentation)
+    with ExitStack() as stack:
+        sound = stack.enter_context(closing(open_audio(game, 0.0)))
+        if render_target is None:
+            opened = open_window(presentation.title_for(game), (wanted.width, wanted.height))
+            render_target = stack.enter_context(closing(opened))
+        window = stack.enter_context(closing(GameWindow(render_target, game, sound, preferences)))
         window.renderer.ui.menus.say = say
         # Draw twice, because a frame is shown only when the next one begins.
         for _ in range(2):
@@ -56,16 +63,21 @@ def open_game_window(
 
 class GameWindow:
     def __init__(
-        self, render_target: RenderTarget, sound: AudioPlayer, preferences: Preferences
+        self, render_target: RenderTarget, game: Game, sound: AudioPlayer, preferences: Preferences
     ) -> None:
         self._audio, self._preferences = sound, preferences
         self._window = cast(GraphicsWindow, render_target.output)
-        self.renderer = Renderer(render_target, preferences)
+        self.renderer = Renderer(render_target, game, preferences)
         self._input_router = InputRouter(self._window, self.renderer, preferences)
-        self._is_fullscreen = False
+        self._is_fullscreen = self._window.get_properties().get_fullscreen()
         self._reported: set[str] = set()
         self.renderer.on_frame.append(self._play_audio)
         preferences.on_change.append(self.follow_settings)
+
+    def close(self) -> None:
+        self._preferences.on_change.remove(self.follow_settings)
+        self._input_router.close()
+        self.renderer.close()
 
     def wait_for_server(self, has_started: Callable[[float], bool]) -> bool:
         """Show the loading screen until the server is up. Return False if the window is closed.
@@ -100,7 +112,7 @@ class GameWindow:
             self.renderer.draw(client, now - last)
             frames += client.ready
             if frames == 1:
-                self._begin(client)
+                self._begin()
             elif frames == 2:
                 _log.debug("shown")
             self._report_problems()
@@ -109,11 +121,10 @@ class GameWindow:
             shortest = _IDLE_FRAME if is_idle or menus.is_final else _SHORTEST_FRAME
             time.sleep(max(now + shortest - time.perf_counter(), 0))
 
-    def _begin(self, client: Client) -> None:
+    def _begin(self) -> None:
         freeze_heap()
-        if self._preferences.settings.window.help_at_start:
-            self.renderer.ui.menus.help(client)
-            self._preferences.change("window", help_at_start=False)
+        if self._preferences.take_first_help():
+            self.renderer.ui.menus.help()
 
     def _play_audio(
         self, rendered: RenderedFrame, dt: float, effects: list[Effect], events: list[object]

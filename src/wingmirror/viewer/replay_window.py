@@ -1,36 +1,33 @@
 """The window in which a recording is watched, and its main loop."""
 
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import closing
 from typing import cast
 
-import numpy as np
 from panda3d.core import GraphicsWindow, WindowProperties
 
 from wingmirror.chat import printable
-from wingmirror.city.presentation.audio.soundscape import open_audio
-from wingmirror.city.presentation.camera import target_for
-from wingmirror.city.presentation.scene import Scene
-from wingmirror.city.presentation.ui.hud_drawing import draw_credit, draw_loading
-from wingmirror.city.rules.collision import TARGETS
-from wingmirror.city.rules.combat.weapon_effects import WeaponEffect
-from wingmirror.city.rules.combat.weapons import WEAPONS, direction_of, muzzle, point_along
-from wingmirror.engine import Effect, Frame, World
-from wingmirror.engine.physics import rays
+from wingmirror.engine import Effect, World
 from wingmirror.engine.recording.playback import Playback
 from wingmirror.engine.recording.reader import format_time
+from wingmirror.presentation.buttons import CLICK
+from wingmirror.presentation.declaration import presentation_of
 from wingmirror.viewer import replay
+from wingmirror.viewer.audio.game_sounds import open_audio
 from wingmirror.viewer.audio.player import AudioPlayer
-from wingmirror.viewer.buttons import CLICK
+from wingmirror.viewer.declared_looks import check_files
 from wingmirror.viewer.devices import ButtonEvent, ButtonReader, Mouse
 from wingmirror.viewer.graphics import RenderTarget, open_window
 from wingmirror.viewer.replay import ReplayCamera, ReplayClock, ReplayFrame
+from wingmirror.viewer.scene import Scene
 from wingmirror.viewer.settings import PlayerSettings
 from wingmirror.viewer.ui.layers import UiRoot
 from wingmirror.viewer.ui.name_tags import NameTags
+from wingmirror.viewer.ui.screens import draw_credit, draw_loading
 from wingmirror.viewer.ui.style import BACKDROP
 
-_TITLE = "Wingmirror"
 # The shortest frame, and the most real time by which one frame advances the replay, in seconds.
 _SHORTEST_FRAME, _LONGEST_FRAME = 1 / 240, 0.25
 # The seconds by which each key seeks, and how many times further it goes with Shift.
@@ -45,15 +42,18 @@ def run_replay(
     playback: Playback, world: World, settings: PlayerSettings, say: Callable[[str], None]
 ) -> None:
     """Show a recording until the user quits. `world` is empty, and only supplies the level."""
-    render_target = open_window(_TITLE, (settings.window.width, settings.window.height))
-    sound = open_audio(world.game.kinds, settings.sound.volume)
-    try:
+    presentation, size = (
+        presentation_of(world.game),
+        (settings.window.width, settings.window.height),
+    )
+    check_files(presentation)
+    with (
+        closing(open_audio(world.game, settings.sound.volume)) as sound,
+        closing(open_window(presentation.title_for(world.game), size)) as render_target,
+    ):
         if sound.problem:
             say(sound.problem)
         _ReplayWindow(render_target, playback, world, settings, sound).run()
-    finally:
-        sound.close()
-        render_target.close()
 
 
 class _ReplayWindow:
@@ -65,23 +65,25 @@ class _ReplayWindow:
         settings: PlayerSettings,
         sound: AudioPlayer,
     ) -> None:
-        self._render_target, self._playback, self._world = render_target, playback, world
+        self._render_target, self._playback = render_target, playback
         self._settings, self._audio = settings, sound
         self._window = window = cast(GraphicsWindow, render_target.output)
         window.set_clear_color(BACKDROP)
         window.set_clear_color_active(True)
         window.set_clear_depth_active(True)
         self._buttons, self._mouse = ButtonReader(window), Mouse(window)
-        self._ui_root = UiRoot(window, printable)
+        self._ui_root = UiRoot(window)
         self._tags = NameTags(self._ui_root)
         self._bar, self._progress, self._credit = (self._ui_root.layer() for _ in range(3))
-        self._scene = Scene(render_target, world, self._show_building)
-        self._clock, self._camera = (
-            ReplayClock(playback.duration),
-            ReplayCamera(playback, world, target_for),
+        presentation = presentation_of(world.game)
+        self._name = self._title = presentation.title_for(world.game)
+        self._scene = Scene(
+            render_target, world, presentation, settings.graphics, self._show_building
         )
+        self._clock = ReplayClock(playback.duration)
+        self._camera = ReplayCamera(playback, world, presentation.camera)
+        self._camera.rig.field_of_view = math.radians(settings.graphics.field_of_view)
         self._held: set[str] = set()
-        self._title = _TITLE
         self._is_dragging = self._is_hidden = self._is_quitting = self._was_focused = False
 
     def run(self) -> None:
@@ -102,7 +104,7 @@ class _ReplayWindow:
 
     def _show_building(self, share: float) -> None:
         self._ui_root.fit(self._settings.window.scale)
-        self._bar.show(draw_loading, "Building the level", share)
+        self._bar.show(draw_loading, self._name, "Building the level", share)
         self._render_target.render()
 
     def _read_devices(self, dt: float) -> None:
@@ -167,8 +169,7 @@ class _ReplayWindow:
         paused = seconds == start
         look = self._camera.look(seconds, dt if paused else seconds - start, paused)
         effects, events = self._playback.effects_and_events(start, seconds)
-        events += weapon_effects_of(effects, look.frame, self._world)
-        scene.add_events(effects, events)
+        scene.add_events(look.frame, effects, events)
         scene.update(look.frame, look.view, look.focus, seconds)
         self._play_audio(look, dt, effects, events)
         self._show_controls(look)
@@ -191,11 +192,11 @@ class _ReplayWindow:
             f"{'Paused' if replay_clock.paused else 'Playing'} at {replay_clock.speed:g}x",
             "Free camera" if following is None else f"Following {printable(following)}{away}",
         )
-        if (title := " - ".join((_TITLE, *words))) != self._title:
+        if (title := " - ".join((self._name, *words))) != self._title:
             self._title = title
             self._window.request_properties(WindowProperties(title=title))
         self._ui_root.fit(self._settings.window.scale)
-        shown, credit = not self._is_hidden, self._scene.level.credit
+        shown, credit = not self._is_hidden, self._scene.stage.credit
         self._credit.show_if(credit, draw_credit, credit)
         self._bar.show_if(shown, replay.draw_bar, *words)
         share = replay_clock.seconds / replay_clock.duration if replay_clock.duration else 1.0
@@ -207,35 +208,3 @@ class _ReplayWindow:
         }
         self._tags.choose(look.view, self._scene.raycast, others)
         self._tags.show(look.frame, self._scene.project)
-
-
-def weapon_effects_of(effects: Iterable[Effect], frame: Frame, world: World) -> list[WeaponEffect]:
-    """Rebuild the shots and blasts of recorded effects. A live client gets them from its twins."""
-    weapon_effects = []
-    for name, entity, _ in effects:
-        if name == "blast" and entity in frame:
-            weapon_effects.append(
-                WeaponEffect(name, frame[entity].position, frame[entity].position)
-            )
-        elif name in ("shot", "launch") and entity in frame:
-            weapon_effects.append(_shot(name, entity, frame, world))
-    return weapon_effects
-
-
-def _shot(name: str, shooter: int, frame: Frame, world: World) -> WeaponEffect:
-    row = np.searchsorted(frame.ids, shooter)
-    direction = direction_of(frame.field("aim_yaw")[row], frame.field("aim_pitch")[row])
-    start = muzzle(frame[shooter].position)
-    if name == "launch":
-        return WeaponEffect(name, start, start, shooter)
-    reach, struck = world.static_distance(start, direction, WEAPONS.gun_range), None
-    kinds = world.game.kinds
-    widest = max(kind.solid.radius for kind in kinds)
-    near = rays.passes_near(frame.poses[:, :3], start, direction, reach, widest)
-    for index in np.arange(len(frame))[near].tolist():
-        solid = kinds[frame.kinds[index]].solid
-        if index != row and frame.carriers[index] < 0 and solid.layer & TARGETS:
-            found = rays.cross(solid, frame.poses[index].tolist(), start, direction)
-            if found is not None and found[0] < reach:
-                reach, struck = found[0], int(frame.ids[index])
-    return WeaponEffect(name, start, point_along(start, direction, reach), shooter, struck)

@@ -1,51 +1,68 @@
 """The whole UI of a game in progress, which also decides what part of it gets each button."""
 
 import math
-from functools import partial
+from typing import TypeVar
 
 from panda3d.core import GraphicsOutput
 
-from wingmirror.chat import ChatState, Say, printable
-from wingmirror.city.presentation.bindings import MOVE_ACTIONS
-from wingmirror.city.presentation.scene import RenderedFrame, is_city
-from wingmirror.city.presentation.ui import hud_drawing, menus
-from wingmirror.city.presentation.ui.chat import Chat, draw_chat
-from wingmirror.city.presentation.ui.hud import Hud
-from wingmirror.city.presentation.ui.menus import Menus
-from wingmirror.city.presentation.ui.panels import (
-    QUICK_ACTIONS,
-    Panels,
-    inventory_page,
-    request_quick_action,
-)
-from wingmirror.engine import Client
+from wingmirror.chat import ChatState, Say
+from wingmirror.engine import Client, Game
+from wingmirror.presentation import Axis, Move, Presentation
+from wingmirror.presentation.bindings import actions_in
+from wingmirror.presentation.buttons import MENU_BUTTONS, is_pad
 from wingmirror.viewer import clipboard, netcode_overlay
-from wingmirror.viewer.buttons import MENU_BUTTONS, is_pad
-from wingmirror.viewer.controls import KeyNames
+from wingmirror.viewer.camera import CameraRig
+from wingmirror.viewer.controls import Controls, KeyNames
+from wingmirror.viewer.plugins import RenderedFrame, UiPlugin, plugins_of
 from wingmirror.viewer.settings import Preferences
+from wingmirror.viewer.ui import screens
+from wingmirror.viewer.ui.chat import Chat, draw_chat
+from wingmirror.viewer.ui.hud import Hud
+from wingmirror.viewer.ui.hud_drawing import draw_notice
 from wingmirror.viewer.ui.layers import UiRoot
-from wingmirror.viewer.ui.menu import BACK_BUTTONS, Menu, Page, draw_page
+from wingmirror.viewer.ui.menu import BACK_BUTTONS, Menu, draw_page
+from wingmirror.viewer.ui.menus import Menus
+from wingmirror.viewer.ui.player_list import players_page
 
 # A notice stays for the first number of seconds, plus the second for each character.
 _NOTICE_SECONDS, _READING_SECONDS = 2.5, 0.05
 _PASTE = "\x16"
+_LEGEND_HEIGHT = 170
+
+P = TypeVar("P", bound=UiPlugin)
 
 
 class GameUi:
-    """Owns the HUD, the chat, the menus, the panels and the netcode overlay's graphs."""
+    """Owns the HUD, the chat, the menus, the game's UI plugins and the netcode overlay's graphs."""
 
-    def __init__(self, output: GraphicsOutput, preferences: Preferences) -> None:
-        self.ui_root = ui_root = UiRoot(output, printable)
+    def __init__(
+        self,
+        output: GraphicsOutput,
+        game: Game,
+        presentation: Presentation,
+        preferences: Preferences,
+        camera: CameraRig,
+    ) -> None:
+        self.game, self.presentation, self.preferences = game, presentation, preferences
+        self.camera, self.controls = camera, Controls(preferences)
+        self.ui_root = ui_root = UiRoot(output)
         self.keys = KeyNames(preferences)
-        self.hud = Hud(ui_root, self.keys)
-        self.menus = Menus(preferences, self.keys, self.notify)
-        self.panels = Panels()
+        self.hud = Hud(ui_root, self.keys, presentation)
+        self.menus = Menus(game, presentation, preferences, self.keys, self.notify)
         self.chat = Chat()
         self.netcode = False
         self.client: Client | None = None
-        self._preferences = preferences
-        self._chat, self._graphs, self._legend = (ui_root.layer() for _ in range(3))
+        # A line for the corner of the window, which says whose the level is.
+        self.credit = ""
+        self.plugins: list[UiPlugin] = []
+        for plugin in plugins_of(presentation, UiPlugin):
+            self.plugins.append(plugin(self))
+        self._credit, self._chat = ui_root.layer(), ui_root.layer()
+        self._graphs, self._legend = ui_root.layer(), ui_root.layer()
         self._loading, self._page_layer, self._notice_layer = (ui_root.layer() for _ in range(3))
+        self._deeds = {action.name: deed for action, deed in presentation.actions.items()}
+        ways = (b for b in presentation.bindings_for(game).values() if isinstance(b, Axis | Move))
+        self._moves = {action.name for binding in ways for action in actions_in(binding)}
         self._seconds = 0.0
         self._notice = ("", -math.inf)
         self._is_listing = False
@@ -63,7 +80,11 @@ class GameUi:
     @property
     def menu(self) -> Menu | None:
         """The menu or panel that has the keys and the pointer, if one is open."""
-        return self.menus.top or self.panels.menu
+        return self.menus.top or next((each.menu for each in self.plugins if each.menu), None)
+
+    def plugin(self, cls: type[P]) -> P:
+        """Return the plugin of a class, which must come earlier in the list than one that asks."""
+        return next(each for each in self.plugins if isinstance(each, cls))
 
     @property
     def busy(self) -> bool:
@@ -86,18 +107,19 @@ class GameUi:
 
     def release(self, button: str | None = None) -> None:
         """Handle the release of a button, or of all buttons if none is given."""
-        if button is None or button in self._preferences.bindings["players"]:
+        if button is None or button in self.preferences.bindings["players"]:
             self._is_listing = False
 
     def press(self, button: str, repeated: bool = False) -> bool:
         """Handle a button, and return whether the UI has taken it from the game."""
         self.keys.on_pad = is_pad(button) or button.startswith("stick_")
-        bindings, client = self._preferences.bindings, self.client
+        bindings, client = self.preferences.bindings, self.client
         action = next((each for each in bindings if button in bindings[each]), None)
         if (menu := self.menu) is not None:
             is_back = button in BACK_BUTTONS or button in MENU_BUTTONS or action in menu.closed_by
             if not menu.press(button, repeated) and is_back and not repeated:
-                (self.panels.close if menu is self.panels.menu else self.menus.back)()
+                owner = next((each for each in self.plugins if each.menu is menu), None)
+                (self.menus.back if owner is None else owner.close_menu)()
         elif client is None:
             self.menus.quitting |= button in MENU_BUTTONS
             return False
@@ -105,9 +127,9 @@ class GameUi:
             self._edit(client, self.chat.draft, button, repeated)
         elif repeated:
             # The button may have been held since a menu took it, so a repeat must not use or fire.
-            return action not in MOVE_ACTIONS
+            return action not in self._moves
         elif button in MENU_BUTTONS:
-            self.menus.pause(client)
+            self.menus.pause(item for each in self.plugins for item in each.pause_items(client))
         else:
             return self._act(client, action, button)
         return True
@@ -121,47 +143,60 @@ class GameUi:
                 client.request(Say(draft))
 
     def _act(self, client: Client, action: str | None, button: str) -> bool:
-        can_talk = Say in client.world.game.requests
+        if action is None:
+            return False
+        if any(plugin.act(client, action) for plugin in self.plugins):
+            return True
         match action:
             case "help":
-                self.menus.help(client)
-            case "chat" if can_talk:
+                self.menus.help()
+            case "chat" if Say in self.game.requests:
                 self.chat.draft, self._opener = "", self.keys.printed.get(button, button.upper())
-            case "players" if can_talk:
+            case "players":
                 self._is_listing = True
-            case "inventory" if is_city(client):
-                self.menus.open(partial(inventory_page, client, self.menus.back), "inventory")
-            case str() if action in QUICK_ACTIONS and is_city(client):
-                if lack := request_quick_action(client, action):
-                    self.notify(lack)
             case "netcode":
                 self.netcode = not self.netcode
             case "remotes":
                 client.remotes = "interpolated" if client.remotes == "predicted" else "predicted"
                 self.notify(f"Remotes are now {client.remotes}.")
             case _:
+                self._do(client, self._deeds.get(action))
+                # The action may be bound to a field as well.
                 return False
         return True
 
+    def _do(self, client: Client, deed: object) -> None:
+        if callable(deed):
+            if isinstance(notice := deed(client), str) and notice:
+                self.notify(notice)
+        elif deed is not None:
+            client.request(deed)
+
     def show_loading(self, stage: str, share: float) -> None:
-        self.ui_root.fit(self._preferences.settings.window.scale)
-        self._loading.show(hud_drawing.draw_loading, stage, round(share, 2))
+        self.ui_root.fit(self.preferences.settings.window.scale)
+        title = self.presentation.title_for(self.game)
+        self._loading.show(screens.draw_loading, title, stage, round(share, 2))
         self._show_page()
 
     def show(self, client: Client, rendered: RenderedFrame | None, dt: float) -> None:
         """Update the UI for a frame. If `rendered` is None, the HUD stays as it was."""
-        ui_root, window = self.ui_root, self._preferences.settings.window
+        ui_root, hud, settings = self.ui_root, self.hud, self.preferences.settings
         self.client, self._opener = client, ""
-        client.input_delay_ticks = self._preferences.settings.network.input_delay_ticks
+        client.input_delay_ticks = settings.network.input_delay_ticks
         self._seconds += dt
-        ui_root.fit(window.scale)
+        ui_root.fit(settings.window.scale)
         self._loading.clear()
-        self.panels.follow(client, self._seconds)
+        # The overlay takes the top right, and in a small window the top left too.
         crowded = self.netcode and netcode_overlay.is_small_window(ui_root.width, ui_root.height)
         if rendered is not None:
-            self.hud.show(rendered, dt, window.units, self.menu is not None, crowded)
+            for plugin in self.plugins:
+                plugin.show(rendered, dt)
+            hidden = ("top right",) * self.netcode + ("top left",) * crowded
+            hud.show(rendered, dt, self.plugins, hidden, self.menu is not None)
+        self._credit.show_if(self.credit, screens.draw_credit, self.credit)
         lines = self.chat.lines(client.world.part(ChatState), self._seconds)
-        self._chat.show(draw_chat, lines, self.chat.draft, crowded)
+        above = _LEGEND_HEIGHT if crowded else hud.height_at("top left")
+        self._chat.show(draw_chat, lines, self.chat.draft, above, hud.height_at("bottom left"))
         self._show_top_right(client)
         self._show_page()
 
@@ -175,7 +210,7 @@ class GameUi:
             self._graphs.clear()
         else:
             hints = (keys.of("help"), "Help"), (keys.either("Esc", "Start"), "Menu")
-            self._graphs.show(hud_drawing.draw_hints, tuple(hint for hint in hints if hint[0]))
+            self._graphs.show(screens.draw_hints, tuple(hint for hint in hints if hint[0]))
 
     def _show_page(self) -> None:
         menu, client, either = self.menu, self.client, self.keys.either
@@ -183,21 +218,8 @@ class GameUi:
             hints = (either("Enter", "A"), "Choose"), (either("Esc", "B"), "Back")
             self._page_layer.show(menu.draw, *menu.state(), () if self.menus.is_final else hints)
         elif self._is_listing and client is not None:
-            self._page_layer.show(draw_page, _players(client))
+            self._page_layer.show(draw_page, players_page(client))
         else:
             self._page_layer.clear()
         text, until = self._notice
-        self._notice_layer.show_if(
-            self._seconds < until, hud_drawing.draw_notice, text, menu is not None
-        )
-
-
-def _players(client: Client) -> Page:
-    world, names = client.world, client.world.part(ChatState).names
-    own = world.get(client.character)
-    distances = {
-        id: round(math.dist(own.position, world[id].position) / 10) * 10
-        for id in names
-        if own is not None and id in world
-    }
-    return menus.players_page(names, client.character, distances)
+        self._notice_layer.show_if(self._seconds < until, draw_notice, text, menu is not None)
