@@ -300,8 +300,6 @@ class DrawProbe(Observer):
             moves = np.concatenate((moves, [before.guessed_moves[was], now.guessed_moves[at]]))
             longest_corrections = _lengths(steps) + _lengths(moves).max(axis=0) * ticks
             excused = errors * _share_made_up(longest_corrections, before, now, ticks)
-            # Interpolation must reach a late sample by its tick, however little time that leaves.
-            excused = np.maximum(excused, errors * judged.is_starved[at])
             # A teleport in the present is drawn as soon as a snapshot tells of it.
             after, upto = (max(each.newest_tick + 1 - first_tick, 0) for each in (before, now))
             was_ahead = before.times[was] > before.past

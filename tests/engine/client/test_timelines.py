@@ -278,3 +278,52 @@ def test_after_a_gap_of_over_three_seconds_the_picture_cuts_to_the_right_time():
     ann.link.cut(4)
     match.run(4.7)
     assert delay_of(match, ann, cars[2]) == pytest.approx(0.05 + 0.1, abs=0.02)
+
+
+def paces(match, player, ids, speed, seconds):
+    """Return each entity's drawn speed along x in each frame, as a share of its true speed."""
+    xs = []
+    for _ in steps(match, seconds):
+        frame = player.client.frame()
+        xs.append([frame[number].position[0] for number in ids])
+    return np.diff(xs, axis=0) * 60 / speed
+
+
+def test_what_full_snapshots_leave_out_catches_up_at_under_twice_its_pace():
+    match, cat = watching()
+    world, rng = match.world, np.random.default_rng(0)
+    far = [world.spawn("bolt", (-15, 150 + i, 9), speed=6) for i in range(20)]
+    match.run(0.5)
+    crowd = [world.spawn("bolt", (i % 20 - 10, 12 + i // 20, 9)) for i in range(300)]
+    seen = []
+    for _ in range(40):
+        # These change in every column, so a snapshot has room for only some of them.
+        for number in crowd:
+            world[number].body.set_motion(
+                tuple(rng.uniform(-1, 1, 3)), tuple(rng.uniform(-9, 9, 3))
+            )
+        seen.append(paces(match, cat, far, 6, 0.1))
+    for number in crowd:
+        world.despawn(number)
+    seen = np.concatenate((*seen, paces(match, cat, far, 6, 2)))
+    assert (seen == 0).mean() > 0.1
+    assert seen.min() >= 0
+    assert seen.max() < 2
+    behind = [world[n].position[0] - cat.client.frame()[n].position[0] for n in far]
+    assert max(behind) < 6 * 0.22
+
+
+def test_on_a_mobile_link_with_stalls_nothing_runs_backwards_or_at_twice_its_pace(tmp_path):
+    times, now, rng = [], 0, np.random.default_rng(0)
+    for stall in (0, 300, 1200, 150, 2500, 600):
+        now += stall
+        for _ in range(500):
+            times.append(now := now + int(rng.integers(1, 12)))
+    (tmp_path / "trace").write_text("\n".join(map(str, times)))
+    match, cat = watching(Link(50, down_trace=tmp_path / "trace", up_trace=tmp_path / "trace"))
+    bolts = [match.world.spawn("bolt", (-60, y, 3), speed=6) for y in (3, 100)]
+    match.run(0.5)
+    seen = paces(match, cat, bolts, 6, 20)
+    assert (seen == 0).mean() > 0.05
+    assert seen.min() > -0.02
+    assert seen.max() < 2

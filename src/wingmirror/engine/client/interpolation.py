@@ -7,6 +7,9 @@ table. So births, deaths, teleports and fields all show in step with the motion 
 A remote is drawn between its last sample at or before the render time and the first one after it.
 With no later sample it stays at its newest: guessing on would put it through walls, and easing
 toward the newest would make its pace depend on the frame rate and on packet timing.
+
+A remote that full snapshots have had no room for waits, and so falls behind the render time. Its
+next samples are put off until it has caught up at a believable pace.
 """
 
 from collections import deque
@@ -18,12 +21,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints, grown
+from wingmirror.engine.client.settings import ClockSettings
+from wingmirror.engine.sim.time import DT
 
 # The columns of a sample. It shows from `TICK` on. The pose moves toward it from `MOVES_FROM`
 # on, or jumps if that is its tick too. The entity that had its id until then is drawn only before
 # `ENDS_PREVIOUS`. A removal is a sample that is not `ALIVE`. A rider's pose is its offset.
-TICK, MOVES_FROM, ENDS_PREVIOUS, ALIVE, SPEED, POSE, COLUMNS = 0, 1, 2, 3, 4, slice(5, 12), 12
-_ROTATION = slice(8, 12)
+# `_TRUE_TICK` is what `TICK` was before the sample was put off.
+TICK, MOVES_FROM, ENDS_PREVIOUS, ALIVE, _TRUE_TICK, SPEED = range(6)
+POSE, _POSITION, _ROTATION, COLUMNS = slice(6, 13), slice(6, 9), slice(9, 13), 13
+_CLOCK = ClockSettings()
 
 
 class Update(NamedTuple):
@@ -38,6 +45,20 @@ class Update(NamedTuple):
         return Update(self.tick, self.ids[which], self.samples[which], self.rows[which])
 
 
+def _put_off(samples: Floats, before: Floats, starts: Floats) -> Floats:
+    """Return late samples with later ticks, given those before them and when each can be left."""
+    true_ticks = samples[:, TICK] - samples[:, MOVES_FROM]
+    metres = np.sqrt(((samples[:, _POSITION] - before[:, _POSITION]) ** 2).sum(axis=1))
+    speeds = np.maximum(np.maximum(samples[:, SPEED], before[:, SPEED]), 1e-9)
+    # What stood still for most of its wait has less to make up.
+    ticks = np.minimum(true_ticks, metres / (speeds * DT))
+    ticks[true_ticks > _CLOCK.longest_catch_up_ticks] = 0
+    due = np.maximum(samples[:, TICK], starts + ticks / (1 + _CLOCK.most_catch_up))
+    samples[:, ENDS_PREVIOUS] += due - samples[:, TICK]
+    samples[:, MOVES_FROM], samples[:, TICK] = np.where(true_ticks > 0, starts, due), due
+    return samples
+
+
 class InterpolationBuffer:
     def __init__(self, row_width: int) -> None:
         # The render time, in ticks.
@@ -47,18 +68,24 @@ class InterpolationBuffer:
         self._last = np.zeros((0, COLUMNS))
         # By id, the first sample in the queue. Its tick is zero if there is none.
         self._next = np.zeros((0, COLUMNS))
+        # By id, the last sample that was added.
+        self._newest = np.zeros((0, COLUMNS))
         self._queue: deque[Update] = deque()
         self._alive = np.zeros(0, np.int64)
 
     def reserve(self, capacity: int) -> None:
         self.rows = grown(self.rows, capacity)
         self._last, self._next = grown(self._last, capacity), grown(self._next, capacity)
+        self._newest = grown(self._newest, capacity)
 
     def add(self, update: Update) -> None:
         """Queue the changes of a snapshot that is newer than all before it."""
-        # A sample may come so late that its entity has had to wait. It goes on from where it is.
-        starts = update.samples[:, MOVES_FROM]
-        np.maximum(starts, self.time, out=starts)
+        _, ids, samples, _ = update
+        samples[:, _TRUE_TICK] = samples[:, TICK]
+        earliest = np.maximum(self._newest[ids, TICK], self.time)
+        if len(late := np.flatnonzero(samples[:, MOVES_FROM] < earliest)):
+            samples[late] = _put_off(samples[late], self._newest[ids[late]], earliest[late])
+        self._newest[ids] = samples
         self._queue.append(update)
         self._offer_as_next(update)
 
@@ -66,8 +93,15 @@ class InterpolationBuffer:
         """Move the render time on, and with it the table."""
         self.time, queue = time, self._queue
         if queue and queue[0].tick <= time:
+            put_off = []
             while queue and queue[0].tick <= time:
-                self._apply(queue.popleft())
+                update = queue.popleft()
+                if (is_due := update.samples[:, TICK] <= time).all():
+                    self._apply(update)
+                else:
+                    self._apply(update.only(is_due))
+                    put_off.append(update.only(~is_due))
+            queue.extendleft(reversed(put_off))
             for update in queue:
                 self._offer_as_next(update)
 
@@ -78,6 +112,7 @@ class InterpolationBuffer:
     def skip_ahead(self, ids: list[int]) -> None:
         """Show some entities as the newest snapshot has them, without waiting for its time."""
         if waiting := self.waiting(ids):
+            self._newest[waiting, TICK] = self._newest[waiting, _TRUE_TICK]
             for index, update in enumerate(list(self._queue)):
                 is_theirs = np.isin(update.ids, waiting)
                 self._apply(update.only(is_theirs))
@@ -99,7 +134,7 @@ class InterpolationBuffer:
 
     def has_shown(self, number: int, tick: int) -> bool:
         """Return whether what happened to an entity at a tick has left the queue."""
-        return bool(self._last[number, TICK] >= tick)
+        return bool(self._last[number, _TRUE_TICK] >= tick)
 
     def visible(self) -> Ints:
         """Return the ids of the entities that exist at the render time, in order."""

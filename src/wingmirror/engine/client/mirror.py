@@ -82,7 +82,7 @@ class Mirror:
         """Let go of the removed twins that are no longer drawn in the past."""
         departed, replica = self._world.entities.departed, self._replica
         for number in list(departed):
-            is_past = replica.jumped_at[number] <= replica.interpolation.time
+            is_past = replica.interpolation.has_shown(number, replica.jumped_at[number])
             if number in self._world or (is_past and number not in replica):
                 del departed[number]
 

@@ -36,7 +36,7 @@ class ReachSettings(NamedTuple):
     # Bodies at second hand are added only up to this many in all, which bounds a rollback's cost.
     simulated_cap: int = 32
     # m/s. A slower body is not pushing anything along.
-    pushing_speed: float = 0.1
+    pushing_speed: float = 0.002
     # Metres. Bodies this close stand in a row, through which a shove passes within a horizon.
     row_gap: float = 0.5
 
