@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from wingmirror.engine import Frame, Kind
+from wingmirror.engine.sim.fields import Field
 from wingmirror.vectors import heading_of
 
 
 class DrawnEntity:
     """An entity's pose, speed and fields at the time that it is drawn in, in play or in a replay.
 
-    Each replicated field is an attribute, as it is on the entity itself.
+    Each replicated field is an attribute, as on the entity itself, but a reference is an id or -1.
     """
 
     __slots__ = ("_frame", "_index", "spec")
@@ -44,10 +45,12 @@ class DrawnEntity:
         return float(self._frame.speeds[self._index])
 
     def __getattr__(self, name: str) -> Any:
-        if (field := self.spec.replicated.get(name)) is None:
-            known = ", ".join(
-                ("id, kind, position, rotation, heading, speed", *self.spec.replicated)
-            )
+        declared = self.spec.cls.declared
+        if (field := declared.get(name)) is None or field.seen_by == "server":
+            sent = (key for key, each in declared.items() if each.seen_by != "server")
+            known = ", ".join(("id, kind, position, rotation, heading, speed", *sent))
             raise AttributeError(f"a drawn {self.kind} has no {name!r}: it has {known}")
-        value = float(self._frame.fields_of(np.array([self._index]))(name)[0])
+        [value] = self._frame.fields_of(np.array([self._index]))(name).tolist()
+        if not isinstance(field, Field):
+            return tuple(value) if isinstance(value, list) else value
         return value if field.type is float else field.type(round(value))

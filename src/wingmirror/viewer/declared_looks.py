@@ -1,6 +1,6 @@
 """Draws the models and shapes that a game declares, and the colliders of whatever is left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,15 +9,19 @@ import numpy as np
 from panda3d.core import NodePath
 
 from wingmirror.engine import Frame, Kind
-from wingmirror.errors import WingmirrorError
-from wingmirror.presentation import DrawnEntity, Model, Presentation, Shape
-from wingmirror.presentation.checks import check_colour, check_number
+from wingmirror.gltf.reader import read_gltf
+from wingmirror.presentation import Clip, DrawnEntity, Model, Presentation, Shape, Slide, Turn
+from wingmirror.presentation.checks import check_colour, check_number, require
 from wingmirror.presentation.models import Amount, Look, Tint, pieces_of
 from wingmirror.vectors import NO_TURN, ZERO
 from wingmirror.viewer.plugins import SceneFrame, ScenePlugin, Stage
 from wingmirror.viewer.render import instancing, models
 from wingmirror.viewer.render.colours import from_srgb
+from wingmirror.viewer.render.gltf_level import add_geometry
+from wingmirror.viewer.render.gltf_model import GltfModel
 from wingmirror.viewer.render.lighting import add_sky
+from wingmirror.viewer.render.rotations import axes_of
+from wingmirror.viewer.render.skeleton import Animator, NodeMotion, WheelNodes
 
 # A client knows of nothing beyond 200 m. To avoid popping, entities shrink to nothing over the last
 # sixth of this range.
@@ -33,7 +37,7 @@ def check_files(presentation: Presentation) -> None:
     for look in (*presentation.models.values(), presentation.level, presentation.scenery):
         for piece in pieces_of(look):
             if isinstance(piece, Model):
-                raise WingmirrorError("this window cannot draw a Model yet")
+                read_gltf(Path(piece.file)).check_images()
 
 
 class _Copies:
@@ -109,10 +113,78 @@ class _MeshDrawer:
         self._batches.show(rows, zeros, zeros, zeros)
 
 
+class _ModelDrawer:
+    """Draws a glTF model, moving its nodes and playing its animations as it declares."""
+
+    def __init__(self, root: NodePath, declared: Model, kind: Kind | None) -> None:
+        self._declared = declared
+        self._model = model = GltfModel(
+            root,
+            Path(declared.file),
+            scale=declared.scale,
+            offset=declared.offset or ZERO,
+            heading=declared.heading,
+            moving=[*declared.wheels, *declared.nodes],
+            tinted=declared.tinted,
+        )
+        # The model is raised by this much along the entity's own z, to stand where its kind does.
+        is_stood = declared.offset is None
+        self._lift = -kind.stand_height - float(model.low[2]) if kind and is_stood else 0.0
+        self.radius = model.radius + abs(self._lift)
+        self._wheels = WheelNodes(model, declared.wheels) if declared.wheels else None
+        self._animator = None if declared.animation is None else Animator(model.skeleton)
+
+    def show(self, copies: _Copies, dt: float) -> None:
+        declared, playing = self._declared, None
+        motions = {name: _motion(each, copies) for name, each in declared.nodes.items()}
+        if self._wheels is not None:
+            steering = copies.amounts(declared.steering) if declared.steering else 0 * copies.scales
+            motions = self._wheels.motions(copies.ids, copies.poses, steering) | motions
+        if self._animator is not None:
+            clips = [_clip(declared.animation, each) for each in copies.entities]
+            playing = self._animator.advance(
+                copies.ids,
+                [clip and clip.name for clip in clips],
+                dt,
+                speeds=[clip.speed if clip else 1.0 for clip in clips],
+                loops=[clip.loops if clip else True for clip in clips],
+            )
+        tints = None if declared.tint is None else copies.tints(declared.tint)
+        poses = copies.poses.copy()
+        poses[:, :3] += axes_of(poses[:, 3:])[:, 2] * (self._lift * copies.scales[:, None])
+        self._model.show(
+            poses,
+            scales=copies.scales,
+            tints=tints,
+            highlights=copies.highlights,
+            motions=motions,
+            playing=playing,
+        )
+
+
+def _motion(declared: Any, copies: _Copies) -> NodeMotion:
+    amounts = copies.amounts(declared.amount)
+    if isinstance(declared, Turn):
+        axis, halves = declared.axis / np.linalg.norm(declared.axis), amounts * declared.scale / 2
+        return NodeMotion(turn=np.column_stack([np.outer(np.sin(halves), axis), np.cos(halves)]))
+    if isinstance(declared, Slide):
+        return NodeMotion(shift=np.outer(amounts, declared.along))
+    return NodeMotion(scale=(amounts != 0).astype(float))
+
+
+def _clip(animation: str | Clip | Callable[[Any], object] | None, entity: object) -> Clip | None:
+    chosen = animation(entity) if callable(animation) else animation
+    if isinstance(chosen, Clip | None):
+        return chosen
+    fix = "return the name of an animation, a Clip or None"
+    require(isinstance(chosen, str), f"the result of {_name_of(animation)}", chosen, fix)
+    return Clip(str(chosen))
+
+
 def _drawers(root: NodePath, look: Look, kind: Kind | None) -> list[_Drawer]:
     """Return what draws a look: one for each model, and for each way of colouring its shapes."""
     pieces = pieces_of(look)
-    drawers: list[_Drawer] = []
+    drawers: list[_Drawer] = [_ModelDrawer(root, p, kind) for p in pieces if isinstance(p, Model)]
     groups: dict[Any, list[Shape]] = {}
     for piece in pieces:
         if isinstance(piece, Shape):
@@ -183,4 +255,5 @@ class PlainLooks(_Looks):
                 mesh = models.collider_mesh(kind)
                 self._of_kinds[number] = [_MeshDrawer(stage.root, mesh, kind.solid.radius)]
         if not stage.is_level_drawn:
+            add_geometry(stage.root, game.levels.geometry(stage.world.level))
             add_sky(stage.root).set_bin("fixed", 0)
