@@ -34,6 +34,9 @@ _LANGUAGES = ("zh-cn", "ja", "ko", "bn", "ta", "hy")
 
 # HarfBuzz joins Arabic and Indic letters, and writes right-to-left scripts in their order.
 load_prc_file_data("lettering", "text-use-harfbuzz true")
+# By default a page of glyphs has a border, which OpenGL 3 makes opaque. It would show as a bar
+# beside each glyph at the page's edge.
+load_prc_file_data("glyph pages", "text-wrap-mode clamp")
 
 _LINES_KEPT = 2048
 _MISSING = "?"
