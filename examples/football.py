@@ -1,7 +1,7 @@
 """Car football. Play it with `wingmirror play --game football.py:GAME`."""
 
 from dataclasses import dataclass
-from math import atan2, hypot, pi, remainder, sqrt, tau
+from math import atan2, cos, hypot, pi, remainder, sin, sqrt, tau
 from typing import cast
 
 from wingmirror import Input, Level
@@ -22,7 +22,8 @@ from wingmirror.engine import (
 )
 from wingmirror.level import Wall
 from wingmirror.parts import DRIVING, Vehicle, levels, vehicle_kind
-from wingmirror.vectors import heading_of, rotate
+from wingmirror.presentation import Bar, Chase, Marker, Presentation, Shape, Text
+from wingmirror.vectors import from_heading, heading_of, rotate
 
 # From the centre spot to a goal line and to a side, and from the middle of a goal to a post.
 END, SIDE, POST = 42.0, 26.0, 9.0
@@ -152,14 +153,6 @@ def join(world: World, name: str) -> int:
     return number
 
 
-def caption(world: World, car: Car) -> str:
-    meter = ("|" * (20 * car.fuel // FULL_TANK)).ljust(20, ".")
-    for score in world.every(Score):
-        news = "GOAL!" if score.cheering else f"Shift  boost {meter}"
-        return f"Red {score.red} : {score.blue} Blue      {news}"
-    return ""
-
-
 def bot(world: World, car: Car) -> Input:
     for ball in world.every(Ball):
         x, y, _ = ball.position
@@ -182,6 +175,53 @@ def bot(world: World, car: Car) -> Input:
     return Input()
 
 
+TEAMS = {RED: (0.85, 0.2, 0.2), BLUE: (0.2, 0.45, 0.85)}
+WHITE = (0.95, 0.95, 0.95)
+
+
+def paint(x: float, y: float, half_x: float, half_y: float, heading: float = 0) -> Shape:
+    return Shape(Box((half_x, half_y, 0.01), (x, y, 0.01), from_heading(heading)), WHITE)
+
+
+STANDS = [
+    Shape(Box((14, 1, z / 2), (x, side * (SIDE + 2 * z - 7), z / 2)), colour if z % 2 else WHITE)
+    for x, colour in ((-15, TEAMS[RED]), (15, TEAMS[BLUE]))
+    for side in (-1, 1)
+    for z in range(5, 10)
+]
+LINES = [paint(x, 0, 0.15, SIDE) for x in (-END, 0, END)]
+LINES += [paint(7 * cos(a), 7 * sin(a), 0.15, 0.7, a) for a in (tau * n / 32 for n in range(32))]
+LINES += [paint(side * (END - 10), 0, 0.15, POST + 3) for side in (-1, 1)]
+LINES += [paint(x, y, 5, 0.15) for x in (5 - END, END - 5) for y in (-POST - 3, POST + 3)]
+
+
+def goal(team: int, back: int) -> list[Shape]:
+    """Return a frame in a team's colour, with a net that reaches `back` along x."""
+    net = [Box((0.04, 0.04, 2.8), (back, y, 0.3)) for y in range(-9, 10)]
+    net += [Box((abs(back) / 2, 0.04, 0.04), (back / 2, y, 3.1)) for y in range(-9, 10)]
+    net += [Box((0.04, POST, 0.04), (back, 0, z)) for z in range(-2, 4)]
+    return [Shape(part, TEAMS[team]) for part in FRAME.parts] + [Shape(p, WHITE) for p in net]
+
+
+def hud(world: World, car: Car):
+    for score in world.every(Score):
+        yield Text(f"Red {score.red} : {score.blue} Blue", size=26)
+        if score.cheering:
+            yield Text("GOAL!", "middle", size=64)
+    yield Bar("Boost", car.fuel / FULL_TANK, "bottom right", colour=TEAMS[car.paint])
+    for ball in world.every(Ball):
+        yield Marker(ball)
+
+
+PRESENTATION = Presentation(
+    help="Knock the ball into the other team's goal. {sprint} boosts.",
+    models={"red goal": goal(RED, -6), "blue goal": goal(BLUE, 6)},
+    scenery=STANDS + LINES,
+    camera=Chase(distance=9, height=1.8),
+    hud=hud,
+)
+
+
 GAME = Game(
     name="football",
     level=levels(pitch),
@@ -193,6 +233,6 @@ GAME = Game(
     populate=populate,
     join=join,
     events=[Goal],
-    caption=caption,
     bot=bot,
+    presentation=PRESENTATION,
 )

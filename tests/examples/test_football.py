@@ -32,7 +32,7 @@ def test_a_goal_is_counted_once_and_followed_by_a_kick_off(football, match, ball
     match.run(3)
     twins = ann.client.world
     assert ann.client.take_events() == [football.Goal(team)]
-    assert football.caption(twins, twins[ann.character]).startswith(line)
+    assert next(football.hud(twins, twins[ann.character])).text == line
     assert ball.position[:2] == pytest.approx((0, 0), abs=0.05)
     assert twins[ann.character].position[0] == pytest.approx(-18, abs=0.05)
 

@@ -33,9 +33,9 @@ class Hud:
     def __init__(self, ui_root: UiRoot, keys: KeyNames, presentation: Presentation) -> None:
         self._ui_root, self._keys, self._presentation = ui_root, keys, presentation
         self._tags = NameTags(ui_root)
+        self.stacks = {anchor: ui_root.layer() for anchor in _ANCHORS}
         self._marker_layers = [ui_root.layer() for _ in range(_MAX_MARKERS)]
         self._markers: list[Marker] = []
-        self.stacks = {anchor: ui_root.layer() for anchor in _ANCHORS}
         self.crosshair = ui_root.layer()
         # The points that plugins' own layers take at each place, which its stack keeps clear of.
         self.reserved = dict.fromkeys(_ANCHORS, 0.0)
