@@ -14,6 +14,7 @@ from wingmirror.bench import (
     contact,
     dormancy,
     encounters,
+    evening,
     fire,
     frame,
     import_,
@@ -50,6 +51,7 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "peer": peer.run,
     "startup": startup.run,
     "missions": missions.run,
+    "evening": evening.run,
     "city": city.run,
     "recording": recording.run,
     "soak": soak.run,
@@ -58,4 +60,4 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "import": import_.run,
 }
 # These take from ten minutes to an hour, so they run only when they are named.
-LONG = {"level", "import", "missions", "city", "recording", "soak", "random"}
+LONG = {"level", "import", "missions", "evening", "city", "recording", "soak", "random"}

@@ -23,7 +23,7 @@ def bench(
         Path | None, typer.Option(metavar="FOLDER", help="Draw plots there, as NAME.png.")
     ] = None,
     level: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The level, for the benchmark `level`.")
+        Path | None, typer.Option(metavar="FILE", help="The level, for `level` or `evening`.")
     ] = None,
     map_file: Annotated[
         Path | None,

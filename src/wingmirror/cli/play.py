@@ -11,6 +11,7 @@ import typer
 
 from wingmirror.cli.hosting import DEFAULT_PORT, HostOptions
 from wingmirror.cli.invites import may_print, take_invite
+from wingmirror.cli.mods import ModOption, NoModOption
 from wingmirror.cli.options import (
     PRINTED_BY_DEFAULT,
     AdvertiseOption,
@@ -56,6 +57,8 @@ def play(
     name: NameOption = None,
     game: GameOption = None,
     level: LevelOption = None,
+    mod: ModOption = None,
+    no_mod: NoModOption = None,
     host: Annotated[
         str | None,
         typer.Option(help="Let friends join: listen on this address, or on all with 0.0.0.0."),
@@ -98,6 +101,8 @@ def play(
     else:
         port = DEFAULT_PORT if port is None else port
         options = HostOptions(game, level, host, port, advertise, public=public)
+    mods = [str(path) for path in mod or ()]
+    options = replace(options, mods=mods, no_mods=no_mod or (), is_players_own=True)
     from wingmirror.cli.server_process import ServerProcess
     from wingmirror.viewer.display import require_display
 

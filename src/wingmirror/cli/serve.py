@@ -19,6 +19,7 @@ from wingmirror.cli.hosting import (
     open_host,
 )
 from wingmirror.cli.invites import holds_an_invite, may_print
+from wingmirror.cli.mods import ModOption, NoModOption, console_commands
 from wingmirror.cli.options import (
     PRINTED_BY_DEFAULT,
     AdvertiseOption,
@@ -38,6 +39,7 @@ from wingmirror.ops.logs import JsonFormatter
 if TYPE_CHECKING:
     from wingmirror.engine import Host
     from wingmirror.engine.recording.recorder import Recorder
+    from wingmirror.mods.runner import ModRunner
     from wingmirror.ops.service import Service
     from wingmirror.ops.settings import ServeSettings
 
@@ -87,6 +89,8 @@ def serve(
     level: LevelOption = None,
     save: SaveOption = None,
     no_save: NoSaveOption = False,
+    mod: ModOption = None,
+    no_mod: NoModOption = None,
     invite_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the invite here, once ready.")
     ] = None,
@@ -190,6 +194,8 @@ def serve(
         "upnp": upnp,
         "game": game,
         "level": level,
+        "mods": tuple(mod) if mod else None,
+        "no_mods": tuple(no_mod) if no_mod else None,
         "save": save,
         "keep_save": False if no_save else save and True,
         "invite_file": invite_file,
@@ -253,7 +259,13 @@ def _serve(
     # The quick checks come first, so that a mistake does not wait for the world to be built.
     sidecar = Sidecar.from_environment()
     checked_host(settings.metrics.host, "--metrics-host")
-    inputs = [settings_file, settings.level, settings.save, game_file(settings.game)]
+    inputs = [
+        settings_file,
+        settings.level,
+        settings.save,
+        game_file(settings.game),
+        *settings.mods,
+    ]
     invite_file = recording = None
     if settings.invite_file is not None:
         in_use = [*inputs, settings.record]
@@ -266,8 +278,10 @@ def _serve(
             invite_file.write(f"{invite}\n".encode(), private=not settings.public)
 
     with ExitStack() as running:
-        host = running.enter_context(_open(settings))
-        service = Service(host, settings, discovery_folder(), sidecar, write_invite)
+        host, mods = _open(settings)
+        running.enter_context(host)
+        commands = mods and console_commands(host, mods)
+        service = Service(host, settings, discovery_folder(), sidecar, write_invite, commands)
         running.enter_context(service)
         if recording is not None:
             running.enter_context(_record(host, recording))
@@ -287,7 +301,7 @@ def _serve(
             service.run(signalled)
 
 
-def _open(settings: "ServeSettings") -> "Host":
+def _open(settings: "ServeSettings") -> tuple["Host", "ModRunner | None"]:
     from wingmirror.engine.transport.listener_process import has_a_core_to_spare
 
     default_host = EVERY_ADDRESS if settings.upnp else DEFAULT_HOST
@@ -302,6 +316,8 @@ def _open(settings: "ServeSettings") -> "Host":
         upnp=settings.upnp,
         keeps_save=settings.keep_save,
         save=settings.save,
+        mods=[str(path) for path in settings.mods],
+        no_mods=settings.no_mods,
     )
     limits = settings.limits
     separate = has_a_core_to_spare() if settings.quic_process is None else settings.quic_process

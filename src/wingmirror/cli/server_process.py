@@ -190,7 +190,10 @@ def _open(options: HostOptions, pipe: int, preview: bool) -> "Host":
         def send(packed: bytes) -> None:
             writer.submit(_write, pipe, StartupMessage(packed_level=packed))
 
-        return open_host(options, ServerSettings(), ListenerSettings(), send if preview else None)
+        host, _ = open_host(
+            options, ServerSettings(), ListenerSettings(), send if preview else None
+        )
+        return host
 
 
 def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:

@@ -1,7 +1,9 @@
 """A match: the real server, clients and protocol in one process, on a virtual clock."""
 
 import asyncio
+import hashlib
 import inspect
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -9,6 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
+from wingmirror.chat import Say
 from wingmirror.city.game import CITY
 from wingmirror.engine.client.client import Client
 from wingmirror.engine.client.settings import ClientSettings, Remotes
@@ -27,6 +30,8 @@ from wingmirror.engine.sim.time import DT, TICK_RATE
 from wingmirror.errors import WingmirrorError
 from wingmirror.lab.connection import MatchConnection, SimulatedConnection
 from wingmirror.lab.link import Link
+from wingmirror.lab.screen import ScreenContents, choose, read_screen
+from wingmirror.mods.runner import ModRunner, ModSource
 
 # Virtual seconds after which `join` gives up.
 JOIN_TIMEOUT = 60
@@ -69,6 +74,19 @@ class Player:
     def input(self, value: Any) -> None:
         self.client.input = value
 
+    @property
+    def screen(self) -> ScreenContents:
+        """What the player can read now: the chat, and all that mods are showing."""
+        return read_screen(self.client)
+
+    def say(self, text: str) -> None:
+        """Send a line of chat, or a command such as "/race"."""
+        self.client.request(Say(text))
+
+    def choose(self, option: str) -> None:
+        """Take the first option that starts with some text, in the menu that a mod has opened."""
+        choose(self.client, option)
+
     def _run_frame(self, now: float) -> None:
         self._connection.deliver_down(now, not self.paused)
         self._now += DT * self.clock_rate
@@ -107,12 +125,16 @@ class Match:
         settings: ServerSettings = ServerSettings(),  # noqa: B008 - frozen
         save: Path | str | None = None,
         admit: AdmissionHook | None = None,
+        mods: Iterable[ModSource] | None = None,
     ) -> None:
         if admit is not None:
             check_hook(admit)
         with opened_save(save, game.name) as file:
             self.server = Server(
                 game, level, seed=seed, start_tick=start_tick, settings=settings, save=file
+            )
+            self._mods = (
+                None if mods is None else ModRunner(self.server, mods, contain_faults=False)
             )
         self.server.admission.start_hook = None if admit is None else partial(_start_hook, admit)
         self.world = self.server.world
@@ -121,6 +143,13 @@ class Match:
         self.paused = False
         self._rng = Random(f"links {seed}")
         self._steps = 0
+
+    @property
+    def mods(self) -> ModRunner:
+        """The match's mods: `mods[name]` is one, and `mods.reload(name)` runs its file again."""
+        if self._mods is None:
+            raise WingmirrorError("this match has no mods: make it with Match(mods=[...])")
+        return self._mods
 
     def __enter__(self) -> Self:
         return self
@@ -133,6 +162,7 @@ class Match:
         try:
             for player in list(self.players):
                 self.leave(player)
+            self.server.stop("the match is over")
         finally:
             self.server.close_save()
 
@@ -172,9 +202,15 @@ class Match:
         settings: ClientSettings | None = None,
         credentials: Credentials | None = None,
         token: str = "",
+        identity: str | None = None,
     ) -> Player:
-        """Add a player, and step until their client has its first snapshot."""
+        """Add a player, and step until their client has its first snapshot.
+
+        Players who are given the same `identity`, in any match, have the same lasting id.
+        """
         link, credentials = link or Link(), credentials or Credentials()
+        if identity is not None:
+            credentials = replace(credentials, key=hashlib.sha256(identity.encode()).digest())
         if token != "":
             credentials = replace(credentials, admission_token=token)
         if not isinstance(link, Link):

@@ -1,6 +1,6 @@
 """The operator's console commands, such as `kick` and `ban`. Each runs between ticks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ Outcome = Answer | Callable[[], Answer]
 
 
 @dataclass(frozen=True, slots=True)
-class _ConsoleCommand:
+class ConsoleCommand:
     # Its usage, as `help` shows it. Optional arguments are in brackets.
     arguments: str
     meaning: str
@@ -43,32 +43,32 @@ class Console:
         new_invite: Callable[[], Answer],
         status: Callable[[], dict[str, object]],
         stop: Callable[[str], None],
+        more: Mapping[str, ConsoleCommand] | None = None,
     ) -> None:
         self._host, self._stop = host, stop
         self._commands = {
-            "list": _ConsoleCommand("", "Lists the players.", self._list),
-            "kick": _ConsoleCommand(
+            "list": ConsoleCommand("", "Lists the players.", self._list),
+            "kick": ConsoleCommand(
                 "WHO [REASON]", "Removes a player, who may join again.", self._kick
             ),
-            "ban": _ConsoleCommand("WHO [REASON]", "Removes a player for good.", self._ban),
-            "ban-address": _ConsoleCommand(
+            "ban": ConsoleCommand("WHO [REASON]", "Removes a player for good.", self._ban),
+            "ban-address": ConsoleCommand(
                 "WHO [REASON]", "Bans a player and their address.", partial(self._ban, address=True)
             ),
-            "unban": _ConsoleCommand("WHO", "Lifts a ban.", self._unban),
-            "bans": _ConsoleCommand("", "Lists the bans.", self._bans),
-            "reset": _ConsoleCommand("", "Starts the level afresh, with its players.", self._reset),
-            "backup": _ConsoleCommand("[FILE]", "Copies the save to a new file.", self._back_up),
-            "status": _ConsoleCommand(
+            "unban": ConsoleCommand("WHO", "Lifts a ban.", self._unban),
+            "bans": ConsoleCommand("", "Lists the bans.", self._bans),
+            "reset": ConsoleCommand("", "Starts the level afresh, with its players.", self._reset),
+            "backup": ConsoleCommand("[FILE]", "Copies the save to a new file.", self._back_up),
+            **(more or {}),
+            "status": ConsoleCommand(
                 "", "Gives its port, uptime and tick.", lambda: Answer("Running.", [status()])
             ),
-            "invite": _ConsoleCommand("", "Gives the invite.", lambda: Answer(invite())),
-            "new-invite": _ConsoleCommand(
-                "", "Ends all earlier invites. Players stay.", new_invite
-            ),
-            "stop": _ConsoleCommand(
+            "invite": ConsoleCommand("", "Gives the invite.", lambda: Answer(invite())),
+            "new-invite": ConsoleCommand("", "Ends all earlier invites. Players stay.", new_invite),
+            "stop": ConsoleCommand(
                 "[REASON]", "Tells the players why, and exits.", self._stop_server
             ),
-            "help": _ConsoleCommand("", "Lists the commands.", self._help),
+            "help": ConsoleCommand("", "Lists the commands.", self._help),
         }
 
     def run(self, words: list[str]) -> Outcome:
@@ -78,13 +78,13 @@ class Console:
         if command is None:
             fix = suggestion(name.lower(), self._commands, "try `help`.")
             return Answer(f"There is no command {name[:40]!r}: {fix}", failed=True)
-        needed = int("WHO" in command.arguments)
+        needed = sum(not word.startswith("[") for word in command.arguments.split())
         arguments = rest[:needed]
         if "[REASON]" in command.arguments or "[FILE]" in command.arguments:
             arguments.append(" ".join(rest[needed:]))
         if len(rest) < needed or len(rest) > needed == len(arguments):
             usage = f"{name.lower()} {command.arguments}".strip()
-            quoting = ", with a name of several words in quotes" if needed else ""
+            quoting = ", with a name of several words in quotes" if "WHO" in usage else ""
             return Answer(f"Write it as `{usage}`{quoting}.", failed=True)
         try:
             return command.run(*arguments)

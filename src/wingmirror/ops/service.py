@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from wingmirror.engine.runtime.host import Host
 from wingmirror.engine.transport.invite import Invite, checked_host
 from wingmirror.errors import WingmirrorError
 from wingmirror.ops.agones import AgonesAgent, AgonesConfig
-from wingmirror.ops.console import Console
+from wingmirror.ops.console import Console, ConsoleCommand
 from wingmirror.ops.main_thread_queue import MainThreadQueue, NotDoneError
 from wingmirror.ops.metrics import Metrics, MetricsServer
 from wingmirror.ops.remote_console import Answer, ConsoleServer
@@ -34,6 +34,7 @@ class Service:
         discovery_folder: Path,
         sidecar: Sidecar | None = None,
         on_new_invite: Callable[[str], None] = lambda _: None,
+        commands: Mapping[str, ConsoleCommand] | None = None,
     ) -> None:
         self.metrics_url: str | None = None
         self.address = Invite.parse(host.local_invite).host_port
@@ -47,6 +48,7 @@ class Service:
             new_invite=self._new_invite,
             status=self._status,
             stop=self._stop,
+            more=commands,
         )
         self._started_at = time.perf_counter()
         self._goodbye: str | None = None

@@ -87,6 +87,9 @@ class ServeSettings(Struct, frozen=True, kw_only=True):
     invite_file: Path | None = None
     print_invite: bool | None = None
     record: Path | None = None
+    # The files of the mods to run, and the names of the shipped ones to leave out.
+    mods: tuple[Path, ...] = ()
+    no_mods: tuple[str, ...] = ()
     console: bool = True
     quic_process: bool | None = None
     # What players are told when a signal stops the server.
@@ -124,6 +127,7 @@ def load_settings(path: Path) -> ServeSettings:
         for name, value in structs.asdict(settings).items()
         if isinstance(value, Path)
     }
+    changes["mods"] = tuple(map(beside, settings.mods))
     source, _, name = (settings.game or "").rpartition(":")
     if source.endswith(".py"):
         changes["game"] = f"{beside(source)}:{name}"

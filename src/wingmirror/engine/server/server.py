@@ -86,6 +86,8 @@ class Server:
         self._shedder = LoadShedder(settings)
         # Each is called in every tick, once the world has been stepped. It may call `act`.
         self.after_step: list[Callable[[], None]] = []
+        # Each is called when the server stops, after its players have left and before the save.
+        self.after_stop: list[Callable[[], None]] = []
         # Each is called in every tick, once the world is captured as the snapshots will show it.
         self.after_capture: list[Callable[[], None]] = []
 
@@ -166,6 +168,8 @@ class Server:
         """End every session, and tell the clients why."""
         for session in list(self.sessions):
             self.dismiss(session, reason)
+        for call in self.after_stop:
+            call()
 
     def save_now(self) -> None:
         """Make a checkpoint, if there is a save."""

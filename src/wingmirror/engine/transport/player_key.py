@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from wingmirror.engine.protocol.handshake import KEY_BYTES, new_key
+from wingmirror.engine.protocol.handshake import KEY_BYTES, Credentials, new_key, proven_id
 from wingmirror.engine.transport import key_files
 from wingmirror.errors import WingmirrorError
 
@@ -42,6 +42,14 @@ def load_or_create_player_key(path: Path) -> bytes:
             f"Your identity in {path} is damaged. Restore it from a backup, "
             "or delete it to get a new one."
         ) from None
+
+
+def own_player_id() -> str:
+    """Return the lasting id by which servers know the player at this machine."""
+    hello = Credentials(load_or_create_player_key(player_key_path())).hello(0, "")
+    player_id = proven_id(hello, "")
+    assert player_id is not None
+    return player_id
 
 
 @cache

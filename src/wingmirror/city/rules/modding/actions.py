@@ -109,6 +109,18 @@ def _change_player(world: World, action: ChangePlayer) -> None:
             person.is_protected = was_protected
 
 
+class JoinTeam(_Action, frozen=True):
+    """Put a player in a team, or with None in no team."""
+
+    character: int
+    team: str | None
+
+
+def _join_team(world: World, action: JoinTeam) -> None:
+    if (profile := world.player_of(action.character)) is not None:
+        profile.team = action.team
+
+
 def _revive(world: World, person: Citizen) -> None:
     """Respawn a dead player now, with all that a respawn costs them."""
     if person.stance == Stance.DEAD:
@@ -320,6 +332,7 @@ ACTIONS: dict[type, Callable[[World, Any], Any]] = {
     SendScreen: _send_screen,
     ChangeItems: _change_items,
     ChangePlayer: _change_player,
+    JoinTeam: _join_team,
     MovePlayer: _move_player,
     TakeTheWheel: _take_the_wheel,
     GiveCar: _give_car,

@@ -14,7 +14,7 @@ from wingmirror.engine import World
 # Places are sent as whole numbers of this many metres, so that each takes three bytes.
 PLACE_STEP = 0.25
 MOST_PLACE_STEPS = 32_767
-MOST_ROUTE_POINTS = 60
+MOST_ROUTE_POINTS = 500
 MOST_ROWS, MOST_COLUMNS = 32, 5
 # A client keeps this many things, whatever its server sends.
 MOST_SLOTS = 512
@@ -52,9 +52,14 @@ class ShowMarker(_ScreenEvent, frozen=True, tag=1):
     def at(self) -> tuple[float, float]:
         return self.x * PLACE_STEP, self.y * PLACE_STEP
 
+    @property
+    def metres(self) -> float:
+        """The radius, in metres."""
+        return self.radius * PLACE_STEP
+
 
 class ShowRoute(_ScreenEvent, frozen=True, tag=2):
-    """A line on the map, as the x and y of each point in turn. A long one takes several slots."""
+    """A line on the map, as the x and y of each point in turn."""
 
     slot: int
     steps: Annotated[tuple[_Steps, ...], Meta(max_length=2 * MOST_ROUTE_POINTS)]
