@@ -29,13 +29,16 @@ if TYPE_CHECKING:
     from wingmirror.engine.runtime.guest import Guest, connect
     from wingmirror.engine.runtime.host import Host, open_server
     from wingmirror.engine.server.settings import ServerSettings
+    from wingmirror.engine.sim.compound_fields import reference, vector
     from wingmirror.engine.sim.contacts import Contact
     from wingmirror.engine.sim.entity import Entity, Kind
     from wingmirror.engine.sim.entity_states import Mode
     from wingmirror.engine.sim.fields import choice, flag, press, real, whole
     from wingmirror.engine.sim.game import Game, Levels, System, shares_input
     from wingmirror.engine.sim.ids import MAX_ENTITIES
+    from wingmirror.engine.sim.large_fields import records, text
     from wingmirror.engine.sim.prediction_set import reach
+    from wingmirror.engine.sim.profiles import Profile
     from wingmirror.engine.sim.sensors import Crossing
     from wingmirror.engine.sim.spatial_hash import CellIndex, close_pairs
     from wingmirror.engine.sim.store import Store, Table
@@ -78,6 +81,7 @@ __all__ = [
     "Locator",
     "Mesh",
     "Mode",
+    "Profile",
     "ServerSettings",
     "Solid",
     "Store",
@@ -97,7 +101,11 @@ __all__ = [
     "press",
     "reach",
     "real",
+    "records",
+    "reference",
     "shares_input",
+    "text",
+    "vector",
     "whole",
 ]
 
@@ -124,12 +132,15 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.runtime.host": ("Host", "open_server"),
     "wingmirror.engine.server.settings": ("ServerSettings",),
     "wingmirror.engine.sim.contacts": ("Contact",),
+    "wingmirror.engine.sim.compound_fields": ("reference", "vector"),
     "wingmirror.engine.sim.entity": ("Entity", "Kind"),
     "wingmirror.engine.sim.entity_states": ("Mode",),
     "wingmirror.engine.sim.fields": ("choice", "flag", "press", "real", "whole"),
     "wingmirror.engine.sim.game": ("Game", "Levels", "System", "shares_input"),
     "wingmirror.engine.sim.ids": ("MAX_ENTITIES",),
+    "wingmirror.engine.sim.large_fields": ("records", "text"),
     "wingmirror.engine.sim.prediction_set": ("reach",),
+    "wingmirror.engine.sim.profiles": ("Profile",),
     "wingmirror.engine.sim.sensors": ("Crossing",),
     "wingmirror.engine.sim.spatial_hash": ("CellIndex", "close_pairs"),
     "wingmirror.engine.sim.store": ("Store", "Table"),

@@ -272,6 +272,8 @@ class Client:
                 shared_inputs = self._codec.read_shared(snapshot.shared_inputs)
                 if reconciler.replica.store(snapshot):
                     reconciler.predictor.share(snapshot.tick, shared_inputs)
+                    if (players := reconciler.replica.values.take_player_list()) is not None:
+                        reconciler.world.entities.profiles.restore(players)
                     newest = snapshot
                     self.stats.snapshots += 1
                     self.stats.count_packet(datagram, self._now)

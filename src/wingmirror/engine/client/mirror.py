@@ -62,7 +62,7 @@ class Mirror:
                 if row[OWNER] == number + 1:
                     new_characters.append(twin)
             twin.teleports = row[TELEPORTS]
-            replica.layout.restore_fields(twin, row)
+            replica.restore_fields(twin, row)
             twins.append(twin)
         for twin, owner in zip(twins, replica.rows[ids, OWNER].tolist(), strict=True):
             twin.owner = self._character(owner - 1)

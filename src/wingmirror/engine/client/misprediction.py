@@ -82,6 +82,11 @@ class MispredictionCheck:
                     twin.spec.replicated.items(), row[MOTION:], strict=False
                 )
             )
+            and all(
+                large.field.read(values, large.name).data
+                == replica.large_value(twin.id, row, large).data
+                for large in replica.layout.large_fields_of[twin.spec]
+            )
         )
 
     def _has_news_for(self, ids: set[int], horizon: float) -> bool:

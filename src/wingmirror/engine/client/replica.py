@@ -4,6 +4,7 @@ Storing a snapshot decodes its deltas against the baselines, and adds the new po
 interpolation buffer. It touches no entity: reconciliation does that afterwards.
 """
 
+from collections.abc import Sequence
 from math import inf
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from wingmirror.columns import Floats, Ints, grown, room_for
 from wingmirror.engine.client import interpolation
 from wingmirror.engine.client.interpolation import InterpolationBuffer, Update
+from wingmirror.engine.client.value_store import ValueStore, find_value
 from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.protocol import delta_compression
 from wingmirror.engine.protocol.baselines import Baselines
@@ -21,8 +23,11 @@ from wingmirror.engine.protocol.rows import (
     GENERATION,
     MOTION,
     TELEPORTS,
+    LargeColumn,
     RowLayout,
 )
+from wingmirror.engine.sim.entity import Entity
+from wingmirror.engine.sim.large_fields import Encoded
 from wingmirror.engine.sim.quantisation import dequantise
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.errors import ProtocolError
@@ -56,6 +61,7 @@ class Replica:
         self.fields_changed: set[int] = set()
         self.jumped: set[int] = set()
         self.born: set[int] = set()
+        self.values = ValueStore(layout)
         self._baselines = Baselines(layout.width)
 
     def __contains__(self, number: int) -> bool:
@@ -71,6 +77,7 @@ class Replica:
         )
         self.layout.check(changes.rows)
         exact_ids, exact_states = _exact(snapshot)
+        values = self.values.read(tick, snapshot.values)
         self._reserve(int(max(changes.ids.max(initial=0), exact_ids.max(initial=0))) + 1)
 
         self._baselines.add(tick, changes.ids, changes.rows)
@@ -78,6 +85,11 @@ class Replica:
         self.ack_bits = ((self.ack_bits << 1 | 1) << intervals >> 1) % (1 << ACK_BITS)
         self.tick = tick
         self._apply(changes, exact_ids, exact_states)
+        if values or self.layout.large_fields:
+            # A large value may come later than the row that names it.
+            updated = self.values.store(tick, values, changes.removed.tolist())
+            self.fields_changed.update(filter(self.__contains__, updated))
+            self.changed.update(filter(self.__contains__, updated))
 
         # A complete snapshot confirms each entity that it does not mention as unchanged.
         if snapshot.complete:
@@ -87,6 +99,18 @@ class Replica:
             self.confirmed[left_out] = stale
         self.confirmed[changes.ids] = tick
         return True
+
+    def large_value(self, number: int, row: Sequence[int], large: LargeColumn) -> Encoded:
+        """Return the text or the list of records that a row of some entity names."""
+        key = number, row[GENERATION], large.number
+        found = find_value(self.values.histories, key, row[large.column])
+        return found or large.field.encoded_default
+
+    def restore_fields(self, twin: Entity, row: Sequence[int]) -> None:
+        """Give a twin the fields that its row has or names, without marking it as changed."""
+        self.layout.restore_fields(twin, row)
+        for large in self.layout.large_fields_of[twin.spec]:
+            large.field.restore(vars(twin), large.name, self.large_value(twin.id, row, large))
 
     def _reserve(self, count: int) -> None:
         if count > len(self.known):

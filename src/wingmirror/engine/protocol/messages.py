@@ -35,7 +35,9 @@ STATE_BYTES = 13 * 4
 # The most that an exact state takes in a snapshot, with its id.
 EXACT_STATE_BYTES = STATE_BYTES + 3
 # The most that a snapshot takes beside its body, its exact states and its reliable messages.
-SNAPSHOT_HEADER_BYTES = 57
+SNAPSHOT_HEADER_BYTES = 58
+# The most of a large value's patch that one piece carries, and the most pieces in a patch.
+PIECE_BYTES, MAX_PIECES = 120, 1024
 
 Tick = Annotated[int, Meta(ge=0, lt=MAX_TICK)]
 Id = Annotated[int, Meta(ge=0, lt=MAX_ENTITIES)]
@@ -98,6 +100,21 @@ class InputPacket(Struct, array_like=True, forbid_unknown_fields=True, gc=False)
     views: Annotated[list[tuple[Tick, ViewTimes]], Meta(max_length=MAX_VIEWS)] = []
 
 
+class ValuePiece(Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    """A piece of the patch that turns one revision of a large value into another."""
+
+    # These four are as in `large_values.LargeValue`.
+    entity: Id
+    generation: Tick
+    field: Tick
+    revision: Tick
+    # The revision that the patch is against, or 0 for none.
+    base: Tick
+    index: Tick
+    count: Annotated[int, Meta(ge=1, le=MAX_PIECES)]
+    data: Annotated[bytes, Meta(min_length=1, max_length=PIECE_BYTES)]
+
+
 class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
     """What one client should know of the world after a tick."""
 
@@ -118,6 +135,7 @@ class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
     body: bytes
     # The inputs that rivals in reach have waiting, as `InputCodec.read_shared` takes them.
     shared_inputs: list[Tick] = []
+    values: list[ValuePiece] = []
     # These three belong to `ReliableMessages`: requests are acknowledged, and events sent.
     messages_received: Tick = 0
     first_message: Tick = 0

@@ -23,8 +23,10 @@ from wingmirror.engine.records import Record, Records, from_ints
 from wingmirror.engine.sim.dirty_tracking import illegal_value
 from wingmirror.engine.sim.entity import Entity, Kind
 from wingmirror.engine.sim.entity_states import SimState
+from wingmirror.engine.sim.fields import CompoundField, Field
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.ids import MAX_ENTITIES
+from wingmirror.engine.sim.large_fields import LargeField
 from wingmirror.engine.sim.quantisation import (
     FAR_STEPS,
     MAX_STEPS,
@@ -176,6 +178,37 @@ def _field_scales(kinds: Sequence[Kind], field_count: int) -> FieldScales:
     return scales
 
 
+class LargeColumn(NamedTuple):
+    """A text or a list of records that is replicated, and the column that has its revision."""
+
+    # Its number among those of all the game's kinds, from 1.
+    number: int
+    kind: int
+    column: int
+    name: str
+    field: LargeField
+
+
+def _large_columns(kinds: Sequence[Kind]) -> list[LargeColumn]:
+    found: list[LargeColumn] = []
+    for number, kind in enumerate(kinds):
+        for name, field in kind.large_fields.items():
+            if field.seen_by != "server":
+                column = MOTION + list(kind.replicated).index(*field.columns(name))
+                found.append(LargeColumn(len(found) + 1, number, column, name, field))
+    return found
+
+
+def _compounds(kinds: Sequence[Kind]) -> dict[str, list[Field | CompoundField]]:
+    """Return the declarations of each name that is a compound field of some kind that is drawn."""
+    found: dict[str, list[Field | CompoundField]] = {}
+    for kind in kinds:
+        for name, field in kind.cls.declared.items():
+            if kind.has_body and field.seen_by != "server":
+                found.setdefault(name, []).append(field)
+    return {n: each for n, each in found.items() if not all(isinstance(f, Field) for f in each)}
+
+
 class RowLayout:
     """The columns of one game's rows, and facts about its kinds as arrays by kind."""
 
@@ -191,6 +224,12 @@ class RowLayout:
         self.yields = np.array([kind.solid.yields for kind in game.kinds])
         self.scales = _field_scales(game.kinds, field_count)
         self.filters = _row_filters(game.kinds)
+        self.large_fields = _large_columns(self.kinds)
+        self.large_fields_of = {
+            kind: [each for each in self.large_fields if each.kind == number]
+            for number, kind in enumerate(self.kinds)
+        }
+        self.compounds = _compounds(self.kinds)
         self._columns_of = cache(self._find_columns)
         self._readers = {
             kind: _kind_reader(number, kind, field_count) for number, kind in enumerate(game.kinds)

@@ -44,6 +44,8 @@ class FieldSchema(Struct, frozen=True, omit_defaults=True):
     step: _Step
     # For an enum, the name that each number had.
     choices: Annotated[dict[_Steps, Text], Meta(max_length=4096)] | None = None
+    # If this is the revision of a list of records, what each item of a record's array is.
+    items: "Annotated[tuple[FieldSchema, ...], Meta(max_length=4 * MAX_FIELDS)] | None" = None
 
 
 class KindSchema(Struct, frozen=True):
@@ -96,6 +98,9 @@ class Snapshots(Struct, frozen=True):
 
 
 Players = Annotated[dict[Id, Text], Meta(max_length=4096)]
+# A text or a list of records: its entity's id and generation, the index of its revision among the
+# fields of that kind, the revision, and its bytes.
+RecordedValue = tuple[Id, _Steps, _Steps, _Steps, Annotated[bytes, Meta(max_length=1 << 15)]]
 
 
 class Second(Struct, frozen=True):
@@ -117,6 +122,10 @@ class Second(Struct, frozen=True):
         list[tuple[_Moment, Annotated[bytes, Meta(min_length=1, max_length=4096)]]],
         Meta(max_length=MAX_EVENTS_PER_SECOND),
     ]
+    # The teams of those who have one, as `players` has their names.
+    teams: Annotated[list[tuple[_Moment, Players]], Meta(max_length=MAX_TICK_RATE)] = []
+    # The large values that this second's snapshots are the first to name, and with a keyframe, all.
+    values: list[RecordedValue] = []
 
 
 class FormatError(Exception):

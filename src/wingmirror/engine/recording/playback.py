@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from wingmirror.columns import Floats, Ints, grown
 from wingmirror.engine.client.frame import Frame
+from wingmirror.engine.protocol.rows import LargeColumn
 from wingmirror.engine.recording import snapshots
 from wingmirror.engine.recording.format import (
     CARRIER,
@@ -31,6 +33,7 @@ _RANGE = 200.0
 _SPREAD = 1
 # This many recently used seconds stay decoded.
 _CACHED_SECONDS = 4
+_CACHED_VALUES = 1024
 
 
 class Playback:
@@ -50,6 +53,8 @@ class Playback:
         self.duration = self._last / self._rate
         self._second = lru_cache(_CACHED_SECONDS)(recording.second)
         self._snapshot = lru_cache(2 * _SPREAD + 2)(self._decode_snapshot)
+        self._values = lru_cache(_CACHED_SECONDS)(self._gather_values)
+        self._translated = lru_cache(_CACHED_VALUES)(self._translation.value)
         self._decoded_seconds: dict[int, snapshots.DecodedSecond] = {}
 
     def frame(self, seconds: float, around: Sequence[float]) -> Frame:
@@ -71,7 +76,8 @@ class Playback:
             )
         speeds = np.linalg.norm(self._velocities(index, ids), axis=1)
         rows = self._translation.rows(table[ids])
-        return Frame(self._translation.layout, ids, poses, speeds, np.zeros_like(ids), rows)
+        find = partial(self._find_value, index // self._rate)
+        return Frame(self._translation.layout, ids, poses, speeds, np.zeros_like(ids), rows, find)
 
     def motion(self, seconds: float, entity: int) -> tuple[int, Floats, Floats] | None:
         """Return the id, position and velocity of an entity's carrier, or else of itself."""
@@ -87,6 +93,12 @@ class Playback:
         second, moment = divmod(self._tick(seconds), self._header.tick_rate)
         changes = self._second(second).players
         return next((names for since, names in reversed(changes) if since <= moment), {})
+
+    def teams(self, seconds: float) -> dict[int, str]:
+        """Return the teams of the players who have one, by the ids of their characters."""
+        second, moment = divmod(self._tick(seconds), self._header.tick_rate)
+        changes = self._second(second).teams
+        return next((teams for since, teams in reversed(changes) if since <= moment), {})
 
     def effects_and_events(self, start: float, end: float) -> tuple[list[Effect], list[object]]:
         """Return the effects and the events after the time `start`, up to and including `end`."""
@@ -104,6 +116,23 @@ class Playback:
             ]
             events += [self._translation.event(data) for at, data in second.events if at in moments]
         return effects, [event for event in events if event is not None]
+
+    def _find_value(
+        self, second: int, number: int, generation: int, large: LargeColumn, revision: int
+    ) -> Any:
+        if revision and (recorded := self._translation.recorded.get((large.kind, large.column))):
+            revisions = self._values(second).get((number, recorded[0]), {})
+            if (data := revisions.get((generation, revision))) is not None:
+                return self._translated(large, data)
+        return large.field.default
+
+    def _gather_values(self, second: int) -> dict[tuple[int, int], dict[tuple[int, int], bytes]]:
+        """Return the large values that a second names, by id and field, generation and revision."""
+        before = self._values(second - 1) if second % KEY_SECONDS else {}
+        values = {key: dict([*revisions.items()][-1:]) for key, revisions in before.items()}
+        for number, generation, index, revision, data in self._second(second).values:
+            values.setdefault((number, index), {})[generation, revision] = data
+        return values
 
     def _locate(self, seconds: float) -> tuple[int, float]:
         """Return the last snapshot at or before a time, and the share of the way to the next."""

@@ -7,6 +7,8 @@ from typing import Self
 
 import msgspec
 
+from wingmirror.engine.protocol.large_values import LargeValue
+from wingmirror.engine.protocol.rows import MOTION
 from wingmirror.engine.recording import chunks
 from wingmirror.engine.recording.appender import Appender
 from wingmirror.engine.recording.build import this_build
@@ -18,15 +20,17 @@ from wingmirror.engine.recording.format import (
     FieldSchema,
     FormatError,
     KindSchema,
+    RecordedValue,
     RecordingHeader,
     Second,
 )
 from wingmirror.engine.recording.snapshots import SnapshotEncoder
 from wingmirror.engine.recording.tick_hash import TickHasher
-from wingmirror.engine.server.commands import Command, Join
+from wingmirror.engine.server.commands import Command
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.sim.entity import Kind
 from wingmirror.engine.sim.fields import Field
+from wingmirror.engine.sim.large_fields import RecordsField, TextField
 from wingmirror.engine.sim.quantisation import POSITION_STEPS, ROTATION_STEPS
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 from wingmirror.errors import WingmirrorError
@@ -47,8 +51,9 @@ class Recorder:
         self._appender = Appender(path, _encoded(header))
         self._hasher = TickHasher(server.executor, server.entity_table)
         self._encoder = SnapshotEncoder(server.entity_table, header.width)
-        self._names: dict[int, str] = {}
-        self._recorded_names: dict[int, str] = {}
+        self._profiles_version = -1
+        # The large values that have changed since the last snapshot, by id and field.
+        self._new_values: dict[tuple[int, int], LargeValue] = {}
         self._seconds = 0
         self._begin_second()
         self._recording = True
@@ -79,14 +84,14 @@ class Recorder:
         self._commands: list[msgspec.Raw] = []
         self._hashes: list[int] = []
         self._players: list[tuple[int, dict[int, str]]] = []
+        self._teams: list[tuple[int, dict[int, str]]] = []
+        self._values: list[RecordedValue] = []
         self._effects: list[tuple[int, str, int, float]] = []
         self._events: list[tuple[int, bytes]] = []
 
     def _observe(self, command: Command) -> None:
         if self._recording:
             self._hasher.observe(command)
-            if isinstance(command, Join):
-                self._names[self._server.executor.newcomer] = command.name
 
     def _end_tick(self) -> None:
         if self._recording and self._appender.problem:
@@ -96,19 +101,37 @@ class Recorder:
         world, moment, tick = self._world, len(self._hashes), self._hasher.finish_tick()
         self._commands.append(msgspec.Raw(msgspec.msgpack.encode(tick.commands)))
         self._hashes.append(tick.hash)
+        for value in self._server.entity_table.values.changed:
+            self._new_values[value.entity, value.field] = value
         if moment % SNAPSHOT_INTERVAL_TICKS == 0:
-            self._encoder.sample(world.tick, key=not (moment or self._seconds % KEY_SECONDS))
-        # Players come and go only in a tick that has more commands than its step.
-        if not moment or len(tick.commands) > 1:
-            self._names = {n: name for n, name in self._names.items() if n in world.players}
-            if not moment or self._names != self._recorded_names:
-                self._recorded_names = dict(self._names)
-                self._players.append((moment, self._recorded_names))
+            is_key = not (moment or self._seconds % KEY_SECONDS)
+            self._encoder.sample(world.tick, key=is_key)
+            self._note_values(is_key)
+        if not moment or self._profiles_version != world.entities.profiles.version:
+            self._note_players(moment)
         for name, entity, strength in world.effects:
             self._effects.append((moment, name, entity, float(strength) if strength > 0 else 0.0))
         self._events += [(moment, event) for event in tick.events]
         if len(self._hashes) == TICK_RATE:
             self._end_second()
+
+    def _note_values(self, is_key: bool) -> None:
+        table = self._server.entity_table
+        for value in table.values.values.values() if is_key else self._new_values.values():
+            index = table.layout.large_fields[value.field - 1].column - MOTION
+            self._values.append((value.entity, value.generation, index, value.revision, value.data))
+        self._new_values.clear()
+
+    def _note_players(self, moment: int) -> None:
+        profiles = self._world.entities.profiles
+        self._profiles_version = profiles.version
+        present = {each.character.id: each for each in profiles if each.character is not None}
+        names = {number: each.name for number, each in present.items()}
+        teams = {number: each.team for number, each in present.items() if each.team is not None}
+        if not moment or names != self._players[-1][1]:
+            self._players.append((moment, names))
+        if teams != (self._teams[-1][1] if self._teams else {}):
+            self._teams.append((moment, teams))
 
     def _end_second(self) -> None:
         try:
@@ -129,6 +152,8 @@ class Recorder:
                 self._players,
                 effects,
                 events,
+                self._teams,
+                self._values,
             )
         )
         if len(body) > MAX_SECOND_BYTES:
@@ -176,7 +201,13 @@ def _header(server: Server) -> RecordingHeader:
 
 
 def _kind_schema(kind: Kind) -> KindSchema:
-    fields = tuple(_field_schema(name, field) for name, field in kind.replicated.items())
+    columns = {name: _field_schema(name, field) for name, field in kind.replicated.items()}
+    for name, field in kind.large_fields.items():
+        if isinstance(field, RecordsField) and field.seen_by != "server":
+            (column,) = field.columns(name)
+            items = tuple(_field_schema(*each) for each in field.scalars.items())
+            columns[column] = FieldSchema(column, 1.0, items=items)
+    fields = tuple(columns.values())
     bounds = kind.solid.bounds
     (x, y, z), (a, b, c) = map(float, bounds.half), map(float, bounds.centre)
     red, green, blue = (min(max(float(share), 0.0), 1.0) for share in kind.colour)
@@ -184,7 +215,9 @@ def _kind_schema(kind: Kind) -> KindSchema:
     return KindSchema(kind.name, fields, half, (a, b, c), (red, green, blue))
 
 
-def _field_schema(name: str, field: Field) -> FieldSchema:
+def _field_schema(name: str, field: Field | TextField) -> FieldSchema:
+    if isinstance(field, TextField):
+        return FieldSchema(name, 1.0)
     default = field.default
     choices = {int(c): c.name for c in type(default)} if isinstance(default, IntEnum) else None
     return FieldSchema(name, float(field.step), choices)

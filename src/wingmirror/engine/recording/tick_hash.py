@@ -1,7 +1,7 @@
 """The hash of each tick, which a recording stores and verifying computes again."""
 
 import struct
-from operator import attrgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +34,10 @@ class TickHasher:
         self._hash = xxhash.xxh3_64()
         # How many entries of the world's outbox have been seen, and the last of them.
         self._outbox_seen: tuple[int, object] = (0, None)
+        self._profiles_version = 0
         # A getter for each kind's server-only fields, which the table leaves out.
         self._server_only = {
-            kind: attrgetter(*names)
+            kind: itemgetter(*names)
             for kind in world.game.kinds
             if (names := [name for name in kind.fields if name not in kind.replicated])
         }
@@ -55,12 +56,11 @@ class TickHasher:
         if self._server_only and isinstance(command, StepWorld):
             changed = filter(None, map(world.get, sorted(self._executor.changed)))
             server_only = self._server_only
-            values = [
-                server_only[e.spec](e)
-                for e in (*world.awake(Entity), *changed)
-                if e.spec in server_only
-            ]
-            self._hash.update(repr(values).encode())
+            entities = [e for e in (*world.awake(Entity), *changed) if e.spec in server_only]
+            self._hash.update(repr([server_only[e.spec](vars(e)) for e in entities]).encode())
+            for entity in entities:
+                if entity.spec.large_fields:
+                    self._hash.update(b"".join(entity.spec.large_data(entity)))
 
     def finish_tick(self) -> TickRecord:
         """Return the tick's record. Call this once the table has captured the tick."""
@@ -72,6 +72,10 @@ class TickHasher:
         digest.update(table.states.take(moved, axis=0).data)
         digest.update(struct.pack("<qq", world.tick, hash(world.random.getstate()[1])))
         digest.update(b"".join(self._events))
+        digest.update(b"".join(value.data for value in table.values.changed))
+        if self._profiles_version != (profiles := world.entities.profiles).version:
+            self._profiles_version = profiles.version
+            digest.update(profiles.teams_as_bytes())
         tick = TickRecord(
             self._commands, list(dict.fromkeys(self._events)), digest.intdigest() >> 32
         )

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,12 @@ from wingmirror.columns import Ints
 from wingmirror.engine.physics.shapes import Box, Solid
 from wingmirror.engine.protocol import rows as wire
 from wingmirror.engine.recording import format
-from wingmirror.engine.recording.format import KindSchema, RecordingHeader
+from wingmirror.engine.recording.format import FieldSchema, KindSchema, RecordingHeader
 from wingmirror.engine.recording.snapshots import WIRE_COLUMNS, Cells
 from wingmirror.engine.sim.entity import Kind
+from wingmirror.engine.sim.fields import Field
 from wingmirror.engine.sim.game import Game
+from wingmirror.engine.sim.large_fields import RecordsField, TextField, read_arrays
 from wingmirror.errors import ProtocolError
 
 
@@ -23,6 +26,30 @@ def _placeholder(schema: KindSchema) -> Kind:
     return Kind(
         schema.name, solid=Solid((Box(schema.half, schema.centre),), 1), colour=schema.colour
     )
+
+
+def _new_numbers(old: FieldSchema, field: Field) -> dict[int, int]:
+    """Return today's number for each recorded member of an enum, or nothing if it is no enum."""
+    if not (old.choices and isinstance(field.default, IntEnum)):
+        return {}
+    members, default = type(field.default).__members__, int(field.default)
+    # A member whose name is gone has been renamed, if its number has a new name.
+    renamed = {int(m) for m in members.values() if m.name not in old.choices.values()}
+    return {
+        was: int(members.get(choice, was if was in renamed else default))
+        for was, choice in old.choices.items()
+    }
+
+
+def _item(scalar: Field | TextField, old: FieldSchema | None, item: int | str | None) -> int | str:
+    """Return an item of a recorded record as it is today, or its default if there is none."""
+    if isinstance(scalar, TextField):
+        return item[: scalar.max_length] if isinstance(item, str) else scalar.default
+    if old is None or not isinstance(item, int):
+        return scalar.to_steps(scalar.default)
+    if numbers := _new_numbers(old, scalar):
+        return numbers.get(item, int(scalar.default))
+    return scalar.to_steps(item * old.step)
 
 
 class Translation:
@@ -57,6 +84,8 @@ class Translation:
         self._scales, self._defaults, self._low, self._high = np.zeros((4, *shape))
         # For enums that have been renumbered: the kind, the field, its default and the new numbers.
         self._renumbered: list[tuple[int, int, int, dict[int, int]]] = []
+        # By today's kind and column: the index of the recorded field, and its schema.
+        self.recorded: dict[tuple[int, int], tuple[int, FieldSchema]] = {}
         for number, schema in enumerate(header.kinds, start=1):
             if schema.half and schema.name and (kind := game.kind(schema.name)).has_body:
                 self._kinds[number] = game.kind_numbers[schema.name]
@@ -70,18 +99,13 @@ class Translation:
             if name not in recorded:
                 self._defaults[at] = default
                 continue
-            self._columns[at], old = recorded[name]
-            self._scales[at] = old.step / field.step
-            if old.choices and isinstance(field.default, IntEnum):
-                members = type(field.default).__members__
-                # A member whose name is gone has been renamed, if its number has a new name.
-                renamed = {int(m) for m in members.values() if m.name not in old.choices.values()}
-                numbers = {
-                    was: int(members.get(choice, was if was in renamed else default))
-                    for was, choice in old.choices.items()
-                }
-                if any(was != now for was, now in numbers.items()):
-                    self._renumbered.append((number, index, default, numbers))
+            column, old = recorded[name]
+            self._columns[at], self._scales[at] = column, old.step / field.step
+            today = int(self._kinds[number]), wire.MOTION + index
+            self.recorded[today] = column - format.FIRST_FIELD, old
+            numbers = _new_numbers(old, field)
+            if any(was != now for was, now in numbers.items()):
+                self._renumbered.append((number, index, default, numbers))
 
     def is_drawn(self, table: Cells) -> NDArray[np.bool_]:
         """Return for each row of a snapshot whether it is an entity with a body."""
@@ -100,6 +124,23 @@ class Translation:
             fields[these, index] = [numbers.get(n, default) for n in steps[these, index].tolist()]
         rows[:, self.layout.fields] = fields.clip(self._low[kinds], self._high[kinds])
         return rows
+
+    def value(self, large: wire.LargeColumn, data: bytes) -> Any:
+        """Return a recorded text or list of records, cut to today's length if need be."""
+        field, (_, old) = large.field, self.recorded[large.kind, large.column]
+        if isinstance(field, TextField) and old.items is None:
+            return data.decode(errors="replace")[: field.max_length]
+        if isinstance(field, RecordsField) and old.items is not None:
+            schemas = {each.name: each for each in old.items}
+            with suppress(ProtocolError):
+                arrays = read_arrays(data)[: field.max_length]
+                return tuple(
+                    field.record(
+                        [_item(s, schemas.get(n), items.get(n)) for n, s in field.scalars.items()]
+                    )
+                    for items in (dict(zip(schemas, array, strict=False)) for array in arrays)
+                )
+        return field.default
 
     def event(self, data: bytes) -> object | None:
         """Decode an event, or return None if the game has removed it or changed its shape."""

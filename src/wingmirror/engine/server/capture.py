@@ -22,6 +22,7 @@ from wingmirror.engine.protocol.rows import (
     check_fields,
     replicated_states,
 )
+from wingmirror.engine.server.value_table import ValueTable
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.quantisation import quantise_into
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
@@ -72,6 +73,7 @@ class EntityTable:
 
     def __init__(self, layout: RowLayout) -> None:
         self.layout = layout
+        self.values = ValueTable(layout)
         none = np.zeros(0, np.int64)
         rows, xy = np.zeros((0, layout.width), np.int64), np.zeros((2, 0), np.float32)
         self._use(EntityColumns(rows, np.zeros((0, 13)), none > 0, none, none, xy))
@@ -112,6 +114,9 @@ class EntityTable:
             riders = riders[self.rows[riders, CARRIER] > 0]
             self.riders = Riders(riders, self.rows[riders, CARRIER] - 1)
         _move_along(self.columns, tick, world.guided.ids, world.guided.states, self.riders)
+        if self.layout.large_fields:
+            ids = np.flatnonzero(self.changed_at == tick)
+            self.values.capture(world, ids, self.rows, self.alive)
         turn = tick % SNAPSHOT_INTERVAL_TICKS
         self.previous_turn_tick, self._captured_at[turn] = self._captured_at[turn], tick
 

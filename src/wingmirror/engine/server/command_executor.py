@@ -43,13 +43,11 @@ class CommandExecutor:
         self.faults: dict[int, Exception] = {}
         # The character that the last command made, if it was a `Join`.
         self.newcomer = NOBODY
-        # The number of the profile that the latest `Join` gave a character to.
-        self.newcomers_profile = 0
         # The ids that the commands have changed, as `World.step` counts them, until they are taken.
         self.changed: frozenset[int] = frozenset()
         # Whether a command was cut short by an exception, and may have left its work half done.
         self.is_torn = False
-        self._contain_faults = contain_faults
+        self.contains_faults = contain_faults
         self._actions = {cls.__name__: cls for cls in world.game.actions}
         # What the handler of the last `Act` returned, and what it raised.
         self._outcome: tuple[Any, Exception | None] = (None, None)
@@ -140,10 +138,8 @@ class CommandExecutor:
         match command:
             case StepWorld():
                 return command.inputs.keys() <= players and command.views.keys() <= players
-            case Join():
-                return not command.profile or command.profile in self.world.entities.profiles
             case Leave() if command.character == NOBODY:
-                return command.profile in self.world.entities.profiles
+                return self.world.entities.profiles.without_character(command.name) is not None
             case Leave() | Resume() | HandleRequest():
                 return command.character in players
             case Act():
@@ -153,7 +149,7 @@ class CommandExecutor:
         return True
 
     def _blame(self, character: int, fault: Exception) -> None:
-        if not self._contain_faults:
+        if not self.contains_faults:
             raise fault
         self.faults[character] = fault
 
@@ -181,15 +177,15 @@ class CommandExecutor:
                 request = game.request_registry.decode(command.data)
                 game.requests[type(request)](world, world[command.character], request)
             case Leave() if command.character == NOBODY:
-                world.entities.profiles.remove(command.profile)
+                profiles = world.entities.profiles
+                profiles.remove(profiles.without_character(command.name))
             case Leave():
                 self._leave(world[command.character])
 
     def _leave(self, character: Entity) -> None:
         world, profiles = self.world, self.world.entities.profiles
         with ExitStack() as afterwards:
-            if (profile := profiles.of(character)) is not None:
-                afterwards.callback(profiles.remove, profile.number)
+            afterwards.callback(profiles.remove, profiles.of(character))
             try:
                 world.game.leave(world, character)
             finally:
@@ -205,9 +201,7 @@ class CommandExecutor:
                 f"the game's join returned {number!r}: return the id of a new entity with a body"
             )
         self.newcomer = number
-        profiles = world.entities.profiles
-        self.newcomers_profile = join.profile or profiles.add(join.name, join.player_id)
-        profiles.set_character(self.newcomers_profile, character)
+        world.entities.profiles.give_character(join.name, join.player_id, character)
         world.entities.mark_player(character)
         if join.at is not None:
             world.teleport((character.carrier or character).id, join.at)

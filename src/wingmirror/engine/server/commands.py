@@ -19,17 +19,16 @@ class Join(_StoredCommand, frozen=True):
 
     name: str
     at: tuple[float, float] | None = None
-    # The player's lasting id, and the number of their profile if they have had a character before.
+    # The player's lasting id.
     player_id: str = ""
-    profile: int = 0
 
 
 class Leave(_StoredCommand, frozen=True):
     """A player has gone, and their character is removed."""
 
-    # It is -1 if theirs was despawned while they were loading. `profile` then says who they were.
+    # It is -1 if theirs was despawned while they were loading. `name` then says who they were.
     character: int
-    profile: int = 0
+    name: str = ""
 
 
 class Resume(_StoredCommand, frozen=True):

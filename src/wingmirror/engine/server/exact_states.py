@@ -88,6 +88,16 @@ def measure_awake(search: ExactSearch, entities: EntityColumns, awake: Ints1) ->
         measure(search.spheres[index], entities.states[number], radius)
 
 
+def leave_out_unseen(search: ExactSearch, awake: Ints1, sets: InterestSets, slot: int) -> None:
+    """Put the bodies that a client does not see out of all reach, until they are measured again.
+
+    Otherwise a hidden one would show in which of the others are sent exactly, or as far rows.
+    """
+    for index in range(len(awake)):
+        if not is_visible(sets, slot, awake[index]):
+            search.spheres[index, RADIUS] = -inf
+
+
 def choose_exact(
     search: ExactSearch, viewer: Viewer, entities: EntityColumns, awake: Ints1, sets: InterestSets
 ) -> ExactChoice:

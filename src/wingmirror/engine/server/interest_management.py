@@ -51,6 +51,7 @@ ROW, FAR_ROW, EXACT_STATE = range(3)
 # In place of the tick of a baseline: there is none, so the entity must be sent whole.
 NO_BASELINE = -1
 
+_NO_LIMITS = np.zeros((0, 0), np.uint32)
 _FULL_WORD = (1 << WORD_BITS) - 1
 # The 32 powers of two all leave different remainders when divided by 37. This finds them by those.
 _BIT_BY_REMAINDER = np.zeros(37, np.int64)
@@ -105,6 +106,8 @@ class _Scan(NamedTuple):
     rescan_distance: float
     interest_radius: float
     forget_radius: float
+    # In a game that hides entities, the set of ids that each viewer may see. Otherwise it is empty.
+    allowed: UInt32s2
 
 
 class Interest:
@@ -158,8 +161,13 @@ class Interest:
                 stamps[:, [FLIPPED_AT, ACKED_AT, EXACT_ACKED_AT]] = 1, 0, 0
                 sets.pending[slot] |= sets.visible[slot]
 
-    def update(self, tick: int, slots: Ints, characters: Ints) -> None:
-        """Find what has come into the view of some clients, left it, or changed in it."""
+    def update(
+        self, tick: int, slots: Ints, characters: Ints, allowed: UInt32s2 | None = None
+    ) -> None:
+        """Find what has come into the view of some clients, left it, or changed in it.
+
+        `allowed` limits each to a set of ids.
+        """
         table, settings = self._table, self._settings
         if table.capacity > self.sets.stamps.shape[1]:
             self._grow()
@@ -174,6 +182,7 @@ class Interest:
             float(settings.rescan_distance),
             float(settings.interest_radius),
             float(settings.forget_radius),
+            _NO_LIMITS if allowed is None else allowed,
         )
         _update_views(self.sets, scan, table.columns)
 
@@ -181,21 +190,21 @@ class Interest:
 # Sets of ids
 
 
-def _word(bits: UInt32s1, index: int) -> int:
+def word_of(bits: UInt32s1, index: int) -> int:
     """Return one word of a set, widened so that arithmetic on it cannot overflow."""
     return int(np.int64(bits[index]))
 
 
 def _contains(bits: UInt32s1, number: int) -> bool:
-    return _word(bits, number // WORD_BITS) >> number % WORD_BITS & 1 == 1
+    return word_of(bits, number // WORD_BITS) >> number % WORD_BITS & 1 == 1
 
 
 def _assign(bits: UInt32s1, number: int, is_member: bool) -> None:
     index, bit = number // WORD_BITS, number % WORD_BITS
-    bits[index] = _word(bits, index) & ~(1 << bit) | int(is_member) << bit
+    bits[index] = word_of(bits, index) & ~(1 << bit) | int(is_member) << bit
 
 
-def _lowest_set_bit(word: int) -> int:
+def lowest_set_bit(word: int) -> int:
     """Return the position of the lowest bit that is set in a word."""
     position: int = _BIT_BY_REMAINDER[(word & -word) % len(_BIT_BY_REMAINDER)]
     return position
@@ -223,6 +232,7 @@ def _update_views(sets: InterestSets, scan: _Scan, entities: EntityColumns) -> N
     """Bring each viewer's `visible` set up to date, and add to `pending` what it must be told."""
     inner = np.float32(scan.interest_radius * scan.interest_radius)
     outer = np.float32(scan.forget_radius * scan.forget_radius)
+    is_limited = len(scan.allowed) > 0
     for viewer in range(len(scan.slots)):
         slot, body = scan.slots[viewer], anchor_of(entities, scan.characters[viewer])
         x, y = entities.xy[0, body], entities.xy[1, body]
@@ -231,7 +241,7 @@ def _update_views(sets: InterestSets, scan: _Scan, entities: EntityColumns) -> N
         if has_moved:
             origin[0], origin[1] = x, y
         for index in range(len(scan.changed)):
-            if not (has_moved or scan.changed[index] or scan.carried[index]):
+            if not (is_limited or has_moved or scan.changed[index] or scan.carried[index]):
                 continue
             # This loop has no branch, so that the processor can take many entities at once.
             xs, ys = entities.xy[0, index * WORD_BITS :], entities.xy[1, index * WORD_BITS :]
@@ -241,14 +251,16 @@ def _update_views(sets: InterestSets, scan: _Scan, entities: EntityColumns) -> N
                 beyond_inner |= (square >= inner) << bit
                 within_outer |= (square < outer) << bit
             # Between the two radii an entity stays as it was. NaN is never beyond, so it is seen.
-            saw = _word(visible, index)
+            saw = word_of(visible, index)
             sees = (~beyond_inner | saw & within_outer) & _FULL_WORD
+            if is_limited:
+                sees &= word_of(scan.allowed[viewer], index)
             flipped, visible[index] = sees ^ saw, sees
             # The client may still have what comes back before its removal was acknowledged.
-            returned = flipped & sees & _word(pending, index)
-            pending[index] |= flipped | sees & _word(scan.changed, index)
+            returned = flipped & sees & word_of(pending, index)
+            pending[index] |= flipped | sees & word_of(scan.changed, index)
             while flipped:
-                number = index * WORD_BITS + _lowest_set_bit(flipped)
+                number = index * WORD_BITS + lowest_set_bit(flipped)
                 sets.stamps[slot, number, FLIPPED_AT] = scan.tick - sets.epoch
                 if returned >> number % WORD_BITS & 1:
                     sets.stamps[slot, number, SENT_AT] = scan.tick - sets.epoch
@@ -258,6 +270,15 @@ def _update_views(sets: InterestSets, scan: _Scan, entities: EntityColumns) -> N
 def is_visible(sets: InterestSets, slot: int, number: int) -> bool:
     """Return whether a client sees an entity."""
     return _contains(sets.visible[slot], number)
+
+
+def send_whole(sets: InterestSets, slot: int, number: int, tick: int) -> None:
+    """Have an entity that a client sees sent with no baseline, from the snapshot of a tick on."""
+    stamps = sets.stamps[slot, number]
+    if stamps[SENT_AT] >= stamps[FLIPPED_AT]:
+        stamps[SENT_AT] = tick - sets.epoch
+    stamps[FLIPPED_AT] = tick - sets.epoch
+    _assign(sets.pending[slot], number, True)
 
 
 # What each client has acknowledged
@@ -278,9 +299,9 @@ def find_unacknowledged(
     )
     candidates = 0
     for index in range(len(pending)):
-        word = _word(pending, index)
+        word = word_of(pending, index)
         while word:
-            ids[candidates] = index * WORD_BITS + _lowest_set_bit(word)
+            ids[candidates] = index * WORD_BITS + lowest_set_bit(word)
             candidates, word = candidates + 1, word & word - 1
     # In a loop of their own, these reads wait for memory all at once, and not in turn.
     for at in range(candidates):

@@ -78,9 +78,9 @@ class Roster:
         self.totals = Totals()
         # Each is called with a session that has ended, while its character is still in the world.
         self.before_leave: list[Callable[[Session], None]] = []
-        self._executor, self._world = executor, executor.world
+        self._executor, self.world = executor, executor.world
         self._admission, self._settings = admission, settings
-        self.level = self._world.game.levels.pack(self._world.level)
+        self.level = self.world.game.levels.pack(self.world.level)
         if len(self.level) > messages.MAX_LEVEL_BYTES:
             raise WingmirrorError(
                 f"the level packs to {len(self.level) >> 20} MiB, and a client takes "
@@ -101,8 +101,8 @@ class Roster:
 
         If there is an admission hook, this first only starts it, and `await_hook` calls it again.
         """
-        channel, tick = session.channel, self._world.tick
-        declaration = self._world.game.declaration
+        channel, tick = session.channel, self.world.tick
+        declaration = self.world.game.declaration
         player_id, name = self._admission.check(hello, channel.address, declaration, self.admitted)
         session.player_id, session.name = player_id, name
         if hello.resuming:
@@ -142,7 +142,7 @@ class Roster:
     def await_hook(self, session: Session, application: Application, contain_faults: bool) -> None:
         """Act on the admission hook's answer, if it has one yet. A refusal raises `Refusal`."""
         if not application.answer.done():
-            if self._world.tick >= application.deadline_tick:
+            if self.world.tick >= application.deadline_tick:
                 raise Refusal("unchecked", "the server took too long to check you: try again")
             return
         try:
@@ -151,7 +151,7 @@ class Roster:
             if not contain_faults:
                 raise
             self.totals.faults += 1
-            if self._fault_log_limit.take(self._world.tick * DT):
+            if self._fault_log_limit.take(self.world.tick * DT):
                 text = traceback_without(application.hello.admission_token, fault).rstrip()
                 extra = log_fields(session, "fault")
                 log.error("the admission hook failed for %s:\n%s", session.name, text, extra=extra)
@@ -180,19 +180,19 @@ class Roster:
         """Count and log a player who has their character back, and tell the game."""
         self.totals.resumes += 1
         log.info("%s is back", session.name, extra=log_fields(session, "resumed"))
-        if session.phase is Phase.PLAYING and session.character in self._world.players:
+        if session.phase is Phase.PLAYING and session.character in self.world.players:
             self._executor.apply(Resume(session.character))
             self.drop_if_faulted(session)
 
     def hold(self, session: Session) -> None:
         """Keep the slot and the character of a player whose connection has gone silent."""
-        session.away_until = self._world.tick + round(self._settings.grace_seconds * TICK_RATE)
+        session.away_until = self.world.tick + round(self._settings.grace_seconds * TICK_RATE)
         log.info("%s lost the link", session.name, extra=log_fields(session, "away"))
 
     def refuse(self, session: Session, refusal: Refusal) -> None:
         """Count and log a refusal, and end its session."""
         self.totals.refusals[refusal.cause] += 1
-        if self._refusal_log_limit.take(self._world.tick * DT):
+        if self._refusal_log_limit.take(self.world.tick * DT):
             who = session.name or session.channel.address or "a caller"
             extra = log_fields(session, "refused") | {"reason": refusal.cause}
             log.info("refused %s (%s)", who, refusal.cause, extra=extra)
@@ -202,6 +202,12 @@ class Roster:
         """End the session of a client that the server or the game has raised an exception over."""
         self._log_fault(session, fault)
         self.dismiss(session, "the server failed while serving this client: join again")
+
+    def drop_or_raise(self, session: Session, fault: Exception) -> None:
+        """Drop a session over an exception, if this server contains faults, or else raise it."""
+        if not self._executor.contains_faults:
+            raise fault
+        self.drop(session, fault)
 
     def drop_if_faulted(self, session: Session) -> None:
         """Drop a session if the last command, which was for it alone, had a fault."""
@@ -219,13 +225,15 @@ class Roster:
             self.totals.leaves += 1
             extra = log_fields(session, "left") | {"reason": reason}
             log.info("%s left", session.name, extra=extra)
-        if session.character in self._world.players:
+        if session.character in self.world.players:
             for call in self.before_leave:
                 call(session)
-        if session.character in self._world.players:
+        if session.character in self.world.players:
             self._executor.apply(Leave(session.character))
             for fault in self._executor.faults.values():
                 self._log_fault(session, fault)
+        elif session.slot >= 0 and self.world.entities.profiles.without_character(session.name):
+            self._executor.apply(Leave(NOBODY, session.name))
 
     def _remove(
         self, session: Session, reason: str, declaration: dict[str, str] | None = None
@@ -240,7 +248,7 @@ class Roster:
 
     def _log_fault(self, session: Session, fault: Exception) -> None:
         self.totals.faults += 1
-        if self._fault_log_limit.take(self._world.tick * DT):
+        if self._fault_log_limit.take(self.world.tick * DT):
             extra = log_fields(session, "fault")
             log.error("a fault while serving %s", session.name, exc_info=fault, extra=extra)
 

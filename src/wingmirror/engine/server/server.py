@@ -208,7 +208,7 @@ class Server:
             self.roster.resumed(session)
 
     def _spawn_character(self, session: Session) -> None:
-        self.executor.apply(Join(session.name, session.at))
+        self.executor.apply(Join(session.name, session.at, session.player_id))
         session.character = self.executor.newcomer
         self.roster.drop_if_faulted(session)
 

@@ -49,9 +49,11 @@ from wingmirror.engine.server.exact_states import (
     ExactSearch,
     Viewer,
     choose_exact,
+    leave_out_unseen,
     measure_awake,
     viewer_of,
 )
+from wingmirror.engine.server.field_filter import FieldFilter, FilterState, apply_mask
 from wingmirror.engine.server.interest_management import (
     EXACT_STATE,
     FAR_ROW,
@@ -78,13 +80,15 @@ from wingmirror.engine.server.shared_inputs import (
     write_news,
     write_shared_inputs,
 )
+from wingmirror.engine.server.value_sender import ValueSender, encode_pieces
+from wingmirror.engine.server.visibility import Visibility
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
 
 # However narrow a link is, a snapshot's body has space for the player's own rows and a few more.
 MIN_BODY_BYTES = 160
 # The baselines start with space for a second of all that moves in a large city.
 BASELINE_ROWS = 1 << 16
-# The items of a `Snapshot` before its shared inputs and the three of its reliable messages.
+# The items of a `Snapshot` before its shared inputs, its large values and its reliable messages.
 _REQUIRED_ITEMS = 10
 
 
@@ -97,6 +101,8 @@ class _Recipients(NamedTuple):
     # These two are as in `_Client`.
     requests_received: Ints1
     event_bytes: Ints1
+    # Where its array of large values ends in `_Sources.values`.
+    value_ends: Ints1
     # The kernel puts here the bytes that it has written for each, or 0 for no snapshot.
     sizes: Ints1
 
@@ -112,6 +118,11 @@ class _Sources(NamedTuple):
     filters: RowFilters
     shared: SharedInputs
     rival_count: int
+    field_filter: FilterState
+    # Whether the game hides entities.
+    hides: bool
+    # The encoded arrays of the pieces of large values, end to end, for the clients that have any.
+    values: Bytes1
 
 
 class _Client(NamedTuple):
@@ -126,6 +137,8 @@ class _Client(NamedTuple):
     # The rivals whose inputs it is told of, and the bytes that those take.
     rivals: Ints1
     shared_bytes: int
+    # Its encoded array of large values, or nothing.
+    values: Bytes1
 
 
 class _Contents(NamedTuple):
@@ -178,7 +191,11 @@ def _write_snapshot(
     entries, priorities = scratch.entries, scratch.priorities
 
     # 1. Interest: of all that the client sees, what has it not acknowledged?
-    count = find_unacknowledged(scratch.unacknowledged, interest, viewer.slot, entities.changed_at)
+    is_filtered = len(sources.field_filter.masks) > 0
+    changed_at = (
+        sources.field_filter.changed_at[viewer.slot] if is_filtered else entities.changed_at
+    )
+    count = find_unacknowledged(scratch.unacknowledged, interest, viewer.slot, changed_at)
 
     # 2. Priority: which need their exact states, which can be coarse, and which can wait?
     exact = choose_exact(scratch.exact_search, viewer, entities, sources.awake, interest)
@@ -202,7 +219,7 @@ def _write_snapshot(
 
 def _divide_budget(client: _Client, exact: ExactChoice) -> tuple[ExactChoice, int]:
     """Return the exact states that a snapshot has space for, and the nibbles left for its body."""
-    taken = SNAPSHOT_HEADER_BYTES + client.event_bytes + client.shared_bytes
+    taken = SNAPSHOT_HEADER_BYTES + client.event_bytes + client.shared_bytes + len(client.values)
     count = min(len(exact.ids), (MAX_DATAGRAM_BYTES - taken) // EXACT_STATE_BYTES)
     if client.budget_bytes < MAX_DATAGRAM_BYTES:
         # On a congested link they get no more than half.
@@ -220,6 +237,7 @@ def _compute_deltas(count: int, viewer: Viewer, sources: _Sources, scratch: _Scr
         scratch.row,
         sources.filters,
     )
+    masks, _, defaults = sources.field_filter
     _fetch_baselines(count, viewer.tick, sources.baselines, scratch)
     for at in range(count):
         number = entries.ids[at]
@@ -229,11 +247,15 @@ def _compute_deltas(count: int, viewer: Viewer, sources: _Sources, scratch: _Scr
         for column in range(len(row)):
             row[column] = sources.entities.rows[number, column]
         filter_row(row, viewer.character, scratch.priorities.is_far[at], filters)
+        if mask := masks[viewer.slot, number] if len(masks) else 0:
+            apply_mask(row, mask, defaults)
         # All clients share the stored baselines, so filter this one as it was for this client.
         expected, age_ticks = scratch.baseline_rows[at], 0
         if found.baseline_ticks[at] != NO_BASELINE:
             age_ticks = viewer.tick - found.baseline_ticks[at]
             filter_row(expected, viewer.character, found.baseline_is_far[at], filters)
+            if mask:
+                apply_mask(expected, mask, defaults)
             extrapolate(expected, age_ticks)
         set_delta(entries, at, row, expected, age_ticks)
 
@@ -262,7 +284,9 @@ def _write_datagram(
     """Write the items of a `Snapshot` in order, up to its events, and return their size."""
     tick, exact_ids, body = client.viewer.tick, contents.exact_ids, contents.body
     has_messages = client.event_bytes > 0 or client.requests_received > 0
-    optional_items = 4 if client.event_bytes else 2 if has_messages else min(len(client.rivals), 1)
+    optional_items = 2 if len(client.values) else min(len(client.rivals), 1)
+    if has_messages:
+        optional_items = 5 if client.event_bytes else 3
     at = start_array(out, 0, _REQUIRED_ITEMS + optional_items)
     at = write_uint(out, at, tick)
     at = write_uint(out, at, client.viewer.character)
@@ -279,12 +303,18 @@ def _write_datagram(
             at = write_raw_float32(out, at, value)
     at = write_uint(out, at, contents.entry_count)
     at = start_bytes(out, at, len(body))
-    for index in range(len(body)):
-        out[at + index] = body[index]
-    at += len(body)
+    at = _copy(out, at, body)
     if optional_items:
         at = write_shared_inputs(out, at, sources.shared, client.rivals)
+    if optional_items > 1:
+        at = _copy(out, at, client.values) if len(client.values) else start_array(out, at, 0)
     return write_uint(out, at, client.requests_received) if has_messages else at
+
+
+def _copy(out: Bytes1, at: int, data: Bytes1) -> int:
+    for index in range(len(data)):
+        out[at + index] = data[index]
+    return at + len(data)
 
 
 def _note_entities(
@@ -326,13 +356,19 @@ def _write_snapshots(
         if not budget_bytes or (half_rate and (slot + tick) // SNAPSHOT_INTERVAL_TICKS % 2 == 0):
             continue
         viewer = viewer_of(slot, character, connection.uplink, sources.entities, tick)
+        if sources.hides:
+            measure_awake(scratch.exact_search, sources.entities, sources.awake)
+            leave_out_unseen(scratch.exact_search, sources.awake, sources.interest, slot)
         # A congested link has no room for what is only a help.
         count = sources.rival_count if budget_bytes >= MAX_DATAGRAM_BYTES else 0
         rivals, shared_bytes = choose_rivals(
             sources.shared, count, viewer, sources.entities, sources.interest
         )
         requests = recipients.requests_received[at]
-        client = _Client(viewer, budget_bytes, requests, event_bytes, rivals, shared_bytes)
+        values = sources.values[
+            recipients.value_ends[at - 1] if at else 0 : recipients.value_ends[at]
+        ]
+        client = _Client(viewer, budget_bytes, requests, event_bytes, rivals, shared_bytes, values)
         size = _write_snapshot(out[end:], client, connection, sources, scratch)
         spend(connection.send_rate, size + event_bytes)
         connection.uplink.echo_was_sent = True
@@ -351,7 +387,13 @@ class SnapshotSender:
         settings: ServerSettings,
         tick: int,
     ) -> None:
-        self.interest = Interest(table, settings, tick)
+        self.interest, world = Interest(table, settings, tick), roster.world
+        visible, slots = world.game.visible, settings.max_players
+        self._visibility = (
+            None if visible is None else Visibility(world, visible, table, settings.forget_radius)
+        )
+        self._filter = FieldFilter(world, table, slots)
+        self._values = ValueSender(world, table, self.interest, self._filter, slots)
         self._table, self._roster, self._settings = table, roster, settings
         self._shared = SharedInputs.allocate(codec, table.layout.radii, settings.max_players)
         self._baselines = Baselines(table.layout.width, BASELINE_ROWS)
@@ -377,7 +419,8 @@ class SnapshotSender:
         ]
         recipients = _recipients(sessions, events)
         # This is for those that miss their turn too, or they would never hear what changed in it.
-        interest.update(tick, recipients.slots, recipients.characters)
+        self._update_views(tick, sessions, recipients)
+        pieces = self._values.choose(sessions, events)
         baselines, filters = self._baselines.stored, table.layout.filters
         sources = _Sources(
             tick,
@@ -388,6 +431,9 @@ class SnapshotSender:
             filters,
             self._shared,
             rival_count,
+            self._filter.state,
+            self._visibility is not None,
+            encode_pieces(pieces, recipients.value_ends),
         )
         end = _write_snapshots(
             self._out, recipients, self._roster.connections, sources, self._scratch, half_rate
@@ -397,7 +443,21 @@ class SnapshotSender:
             if size:
                 session.channel.datagrams_out.append(data[start : start + size] + ending)
                 start += size
+        for index, each in pieces.items():
+            if recipients.sizes[index]:
+                self._values.sent(sessions[index], tick, each)
         self._store_baselines(tick)
+        while self._visibility is not None and self._visibility.faults:
+            self._roster.drop_or_raise(*self._visibility.faults.pop())
+
+    def _update_views(self, tick: int, sessions: list[Session], recipients: _Recipients) -> None:
+        """Find which entities, columns and large values each of some clients may now have."""
+        slots, characters = recipients.slots, recipients.characters
+        allowed = None if self._visibility is None else self._visibility.allowed(sessions)
+        self.interest.update(tick, slots, characters, allowed)
+        if self._filter.is_used:
+            self._filter.update(tick, slots, characters, self.interest.sets)
+        self._values.update(sessions, slots)
 
     def _share_inputs(self, tick: int, sessions: list[Session], *, with_news: bool) -> int:
         """Find who has changes of input waiting, send any news of them, and return how many."""
@@ -431,6 +491,7 @@ def _recipients(sessions: list[Session], events: list[bytes]) -> _Recipients:
         [each.away_until is not None for each in sessions],
         [each.reliable.received for each in sessions],
         list(map(len, events)),
+        [0] * len(sessions),
         [0] * len(sessions),
     ]
     return _Recipients._make(np.array(columns, np.int64))

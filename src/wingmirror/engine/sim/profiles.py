@@ -91,9 +91,6 @@ class Profiles:
     def __iter__(self) -> Iterator[Profile]:
         return iter(self._by_number.values())
 
-    def __contains__(self, number: int) -> bool:
-        return number in self._by_number
-
     def of(self, entity: Entity) -> Profile | None:
         """Return the profile of the player whose character an entity is, if it is one."""
         profile = self._by_character.get((entity.id, entity.generation))
@@ -103,23 +100,28 @@ class Profiles:
             profile.character_key = entity.id, entity.generation
         return profile
 
-    def add(self, name: str, lasting_id: str) -> int:
-        """Make a new player's profile on the server, and return its number."""
-        self._last_number = number = self._last_number + 1
-        self._by_number[number] = Profile(self, number, name, lasting_id)
-        self.version += 1
-        return number
+    def without_character(self, name: str) -> Profile | None:
+        """Return the profile with a name, if its character is gone. No two players share a name."""
+        return next((each for each in self if each.name == name and each.character is None), None)
 
-    def set_character(self, number: int, character: Entity) -> None:
-        profile = self._by_number[number]
+    def give_character(self, name: str, lasting_id: str, character: Entity) -> None:
+        """Note a player's new character on the server. With their first, they get a profile."""
+        if (profile := self.without_character(name)) is None:
+            self._last_number = number = self._last_number + 1
+            profile = self._by_number[number] = Profile(self, number, name, lasting_id)
         self._by_character.pop(profile.character_key, None)
         profile.character_key = character.id, character.generation
         self._by_character[profile.character_key] = profile
         self.version += 1
 
-    def remove(self, number: int) -> None:
-        self._by_character.pop(self._by_number.pop(number).character_key, None)
-        self.version += 1
+    def remove(self, profile: Profile | None) -> None:
+        if profile is not None:
+            del self._by_number[profile.number], self._by_character[profile.character_key]
+            self.version += 1
+
+    def teams_as_bytes(self) -> bytes:
+        """Return who is in which team, for a hash."""
+        return "".join(f"{each.number} {each.team}\n" for each in self if each.team).encode()
 
     def listings(self) -> list[Listing]:
         return [(each.number, each.name, each.team, each.character_key) for each in self]

@@ -29,12 +29,14 @@ from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.lag_compensation import LagCompensation, Ray, ViewTimes
 from wingmirror.engine.sim.movers import round_fields, state_on_path
 from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground_z, standing
+from wingmirror.engine.sim.profiles import Profile
 from wingmirror.engine.sim.secret_random import SecretRandom
 from wingmirror.engine.sim.sensors import Crossing, Sensors
 from wingmirror.engine.sim.spatial_hash import CellIndex
 from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.support import prepare_supports, reach_down
 from wingmirror.engine.sim.time import DT
+from wingmirror.engine.sim.visibility import can_see
 from wingmirror.errors import WingmirrorError
 from wingmirror.vectors import Pose, State, Vec
 
@@ -219,6 +221,8 @@ class World:
             fields = [float(getattr(e, name)) for name in e.spec.fields]
             digest.update(repr((number, e.kind, e.teleports, ride, owner, sleep, fields)).encode())
             digest.update(struct.pack("<13d", *e.state))
+            digest.update(b"".join(e.spec.large_data(e)))
+        digest.update(self.entities.profiles.teams_as_bytes())
         return digest.intdigest()
 
     # Finding entities
@@ -260,6 +264,23 @@ class World:
             counts[entity.mode] += 1
         return counts
 
+    def player_of(self, character: Entity | int | None) -> Profile | None:
+        """Return the player whose character an entity is, or None for any other entity."""
+        if character is not None and not isinstance(character, Entity):
+            character = self.get(character) or self.entities.departed.get(character)
+        return None if character is None else self.entities.profiles.of(character)
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        """All the players in order of joining. A client has them all, however far away."""
+        return tuple(self.entities.profiles)
+
+    def can_see(self, character: Entity | int, entity: Entity | int) -> bool:
+        """Return whether `Game.visible` lets a player know of an entity, at whatever distance."""
+        viewer = self._find_player(self._find(character))
+        assert viewer is not None
+        return not self.authoritative or can_see(self, viewer, self._find(entity))
+
     def _find_player(self, which: Entity | int | None) -> Entity | None:
         character = None if which is None else self._find(which)
         if character is not None and not character.is_player:
@@ -293,12 +314,11 @@ class World:
         """
         spec = self.game.kind(kind)
         for name, value in fields.items():
-            field = spec.fields.get(name)
+            field = spec.cls.declared.get(name)
             if field is None:
-                known = ", ".join(("dozes", "owner", *spec.fields))
+                known = ", ".join(("dozes", "owner", *spec.cls.declared))
                 raise WingmirrorError(f"a {kind} has no field {name!r}: use one of {known}")
-            if not field.holds(value):
-                raise WingmirrorError(f"a {kind}'s {name} cannot be {value!r}: give {field.values}")
+            field.check(self, f"a {kind}'s {name}", value)
         if (spec.fixed and speed) or (spec.path is not None and (speed or dozes)):
             raise WingmirrorError(
                 f"a {kind} cannot be spawned with {'a speed' if speed else 'dozes'}, since its "
@@ -308,7 +328,8 @@ class World:
         state = standing(self.space, spec, at, heading, speed)
         entity = self.entities.add(spec, *self.entities.ids.take(), state)
         entity.dozes, entity.owner, entity._placed_at = dozes, owner, self.tick
-        vars(entity).update(fields)
+        for name, value in fields.items():
+            setattr(entity, name, value)
         self.entities.place(entity, state)
         self._dormancy.wake_floor(entity)
         entity.on_added(self)
@@ -496,11 +517,26 @@ class World:
             raise WingmirrorError(f"the effect {name!r} cannot have a strength of NaN: give 0 to 1")
         self.effects.append(Effect(name, self._find(entity).id, min(strength, 1.0)))
 
-    def send(self, event: object, to: Entity | int | None = None, *, reliable: bool = True) -> None:
-        """Send an event to one player, given their character, or to all. A client sends nothing."""
+    def send(
+        self,
+        event: object,
+        to: Entity | int | None = None,
+        *,
+        reliable: bool = True,
+        about: Entity | int | None = None,
+    ) -> None:
+        """Send an event to one player, given their character, or to all. A client sends nothing.
+
+        An event that is `about` an entity goes only to those who may know of that entity now.
+        """
         if self.authoritative:
             data = self.game.event_registry.encode(event, reliable=reliable)
-            self.outbox.append((self._find_player(to), data))
+            one, subject = self._find_player(to), None if about is None else self._find(about)
+            if subject is None or self.game.visible is None:
+                self.outbox.append((one, data))
+            else:
+                players = list(self.players.values()) if one is None else [one]
+                self.outbox += [(each, data) for each in players if can_see(self, each, subject)]
 
     def part(self, make: Callable[[World], T]) -> T:
         """Return a feature's own state in this world, which `make` builds on first use."""
