@@ -8,24 +8,22 @@ import pytest
 pytest.importorskip("panda3d", reason="the view extra is not installed")
 
 from panda3d.core import NodePath
-from stories import new_match, until
+from stories import new_match
 
 from wingmirror import Input
 from wingmirror.bench import rules
 from wingmirror.city.presentation import palette
 from wingmirror.city.presentation.entities import EntityRenderer
 from wingmirror.city.presentation.models import figures, fittings, vehicles
-from wingmirror.city.presentation.models.pieces import SHEDDING
 from wingmirror.city.presentation.models.vehicles import FLAT_SAG, wheel_places
 from wingmirror.city.rules.buildings.fittings import CameraStatus, Lock
 from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.people.citizen import Role
 from wingmirror.city.rules.people.person import Stance
-from wingmirror.city.rules.pieces import LoosePiece
 from wingmirror.city.rules.vehicles import boarding
 from wingmirror.city.rules.vehicles.city_vehicle import Condition
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
-from wingmirror.level.format import KERB_HEIGHT, Building, Pavement, Piece
+from wingmirror.level.format import KERB_HEIGHT, Building, Pavement
 from wingmirror.vectors import rotate
 from wingmirror.viewer.camera import CameraView
 from wingmirror.viewer.render import instancing
@@ -177,8 +175,15 @@ def test_a_drawn_gun_is_held_and_points_where_the_player_aims():
     rules.arm(watch.match, watch.player)
     assert int(watch.row(me)[OPTIONS]) & figures.GUN
     watch.player.input = Input(aim=True, aim_pitch=0.5)
-    arm = watch.rows(me, 20)[-1, FIRST_ANGLE + figures.SHOULDERS[1]]
-    assert arm == pytest.approx(-math.pi / 2 - 0.5, abs=0.02)
+    row = watch.rows(me, 20)[-1]
+    assert int(row[OPTIONS]) & (figures.GUN | figures.RAISED_GUN) == figures.RAISED_GUN
+    assert row[FIRST_ANGLE + figures.SPARE] == pytest.approx(-0.5, abs=0.02)
+
+
+def test_a_contact_is_dressed_like_no_outfit():
+    watch = Watch()
+    contact = watch.row(watch.spawn("person", role=Role.CONTACT))
+    assert np.abs(palette.SHIRTS - contact[tint_columns(1)]).max(axis=1).min() > 0.02
 
 
 def test_only_a_contact_has_a_marker():
@@ -228,13 +233,3 @@ def test_only_what_is_under_a_roof_is_lit_by_lamps():
     watch = Watch(buildings=(Building(((2, 2), (9, 2), (9, 9), (2, 9)), height=4, hollow=True),))
     inside, outside = watch.spawn("person", (5, 5, 1)), watch.spawn("person", (5, 0))
     assert [watch.row(each)[instancing.INDOORS] for each in (inside, outside)] == [1, 0]
-
-
-def test_a_tree_that_is_driven_into_sheds_its_crown_as_it_falls():
-    watch = Watch(pieces=(Piece("tree", (9, 0)),))
-    watch.spawn("car", speed=12)
-    until(watch.match, lambda: list(watch.world.every(LoosePiece)))
-    (tree,) = watch.world.every(LoosePiece)
-    until(watch.match, lambda: tree.id in watch.player.client.frame())
-    shed = watch.rows(tree, 60)[:, FIRST_ANGLE + SHEDDING]
-    assert shed[0] < 0.1 < 0.6 < shed.max()

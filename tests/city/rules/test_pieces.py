@@ -27,7 +27,7 @@ def test_planted_pieces_have_no_entity_and_no_body_and_a_near_miss_leaves_them()
     assert len(world) == world.space.body_count == 2
 
 
-@pytest.mark.parametrize("kind", PIECE_SIZES)
+@pytest.mark.parametrize("kind", sorted(PIECE_SIZES.keys() - {"tree"}))
 @pytest.mark.parametrize("speed", [1.5, 45])
 def test_a_piece_that_is_hit_comes_loose_and_hardly_slows_the_car(kind, speed):
     world = new_world(pieces=(Piece(kind, (4, 0.3), 1.2),))
@@ -38,6 +38,27 @@ def test_a_piece_that_is_hit_comes_loose_and_hardly_slows_the_car(kind, speed):
     run(world, 0.5)
     assert loose(world)[0].position[0] > 4 + speed / 10
     assert 0.95 * speed < car.speed < speed
+
+
+@pytest.mark.parametrize("speed", [1.5, 8.3, 45])
+def test_a_tree_stands_and_stops_the_car_that_hits_it(speed):
+    world = new_world(pieces=(Piece("tree", (4, 0)),))
+    car = driven(world, (0, 0), speed=speed)
+    run(world, 2.5)
+    assert car.position[0] < 4 - car.spec.solid.bounds.half[0]
+    assert loose(world)[0].state[:7] == pytest.approx((4, 0, 2.3, 0, 0, 0, 1), abs=0.01)
+
+
+def test_a_client_predicts_its_crash_into_a_tree():
+    match = new_match(pieces=(Piece("tree", (30, 0)),))
+    ann, car = driver(match, (0, 0), poor_link())
+    ann.input = Input(throttle=1)
+    until(match, lambda: car in ann.client.frame())
+    drawn = [ann.client.frame()[car].position[0] for _ in steps(match, 6)]
+    rest = match.world[car].position[0]
+    assert 27 < rest < 28.2
+    assert max(drawn) < rest + 0.25
+    assert len(drawn_pieces(ann)) == 1
 
 
 def test_a_piece_comes_loose_in_the_prediction_and_is_handed_over_without_a_gap():

@@ -1,7 +1,6 @@
 """Draws a frame's entities: it culls them, has each category posed, and picks levels of detail."""
 
 from collections.abc import Callable, Container
-from functools import partial
 
 import numpy as np
 import shapely
@@ -56,9 +55,7 @@ class EntityRenderer:
             ModelCategory.PLAIN: lambda _: None,
             ModelCategory.VEHICLE: self.vehicles.pose,
             ModelCategory.FIGURE: self.figures.pose,
-            ModelCategory.PIECE: partial(
-                pose_loose_pieces, is_tree=np.array([kind.name == "tree" for kind in kinds])
-            ),
+            ModelCategory.PIECE: pose_loose_pieces,
             ModelCategory.DOOR: fittings.pose_doors,
             ModelCategory.CAMERA: fittings.pose_cameras,
             ModelCategory.CONTAINER: fittings.pose_containers,

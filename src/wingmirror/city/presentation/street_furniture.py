@@ -11,7 +11,7 @@ import numpy as np
 from panda3d.core import NodePath
 
 from wingmirror.city.presentation import palette
-from wingmirror.city.presentation.models.pieces import CROWN_TURN, CROWNS, SHEDDING, piece_model
+from wingmirror.city.presentation.models.pieces import CROWN_TURN, CROWNS, piece_model
 from wingmirror.city.rules.pieces import PIECE_SIZES
 from wingmirror.level.format import Piece
 from wingmirror.viewer.camera import CameraView
@@ -34,22 +34,18 @@ _RANGE, _TREE_RANGE, _TREE_DETAIL = 220.0, 520.0, 90.0
 _STEP, _TURN = 4.0, math.radians(9)
 # A piece within this many metres of the view may cast its shadow into it.
 _MARGIN = 12.0
-_MAX_SHED = 0.68
 
 
 def _set_crowns(rows: np.ndarray, numbers: np.ndarray) -> None:
-    """Choose each tree's crown from its number in the level, so that it keeps it when it falls."""
+    """Choose each tree's crown from its number in the level, so that it keeps it as an entity."""
     mixed = numbers.astype(np.int64) * 2654435761 >> 12
     rows[:, OPTIONS] = 1 << mixed % CROWNS
     rows[:, FIRST_ANGLE + CROWN_TURN] = mixed % 7
     rows[:, tint_columns(1)] = pick(palette.LEAVES, mixed // CROWNS)
 
 
-def pose_loose_pieces(batch: PoseBatch, is_tree: np.ndarray) -> None:
-    """Pose loose pieces. A falling tree's crown shrinks, or it would block the driver's view."""
+def pose_loose_pieces(batch: PoseBatch) -> None:
     _set_crowns(batch.rows, batch.field("piece"))
-    tilts = np.minimum(3 * (1 - batch.axes[:, 2, 2]), 1)
-    batch.rows[:, FIRST_ANGLE + SHEDDING] = _MAX_SHED * tilts * is_tree[batch.kinds]
 
 
 class StandingPieces:

@@ -2,7 +2,7 @@
 
 A *planted* piece is only an entry in a spatial index. Just before something hits it, it becomes a
 *loose* entity. A client predicts that too, under a provisional id. When the entity is despawned,
-the piece is planted again.
+the piece is planted again. A tree becomes an entity too, but one that nothing can move.
 """
 
 from dataclasses import dataclass
@@ -104,9 +104,11 @@ class LoosePiece(Entity):
 
 
 def _kind(name: str, size: PieceSize) -> Kind:
+    box = Box((size.length / 2, size.width / 2, size.height / 2))
+    if name == "tree":
+        return Kind(name, LoosePiece, Solid((box,), size.mass, layer=PIECES), fixed=True)
     # Debris tumbles differently on every machine. Its solid `yields`, so it never pushes back, and
     # those differences cannot make a player's prediction wrong.
-    box = Box((size.length / 2, size.width / 2, size.height / 2))
     solid = Solid(
         (box,), size.mass, friction=0.6, bounce=0.15, layer=PIECES, yields=True, spin_drag=0.8
     )
@@ -148,13 +150,19 @@ def knock_pieces_loose(world: World) -> None:
     ):
         state, solid = mover.state, mover.body.solid
         speed = hypot(state[7], state[8], state[9])
-        if speed < LOOSE_PIECES.knock_speed or not solid.hits & PIECES:
+        if not solid.hits & PIECES:
             continue
         reach = solid.radius + speed * LOOSE_PIECES.lookahead_ticks * DT + LOOSE_PIECES.margin
         near = planted.index.touching(state[0], state[1], reach)
         for number in sorted(near) if near else ():
             piece = world.level.pieces[number]
-            if number not in planted.loose and _is_hit(world, piece, mover):
+            if number in planted.loose:
+                continue
+            if PIECE_KINDS[piece.kind].fixed:
+                # It blocks at any speed. Debris is light enough to pass through it unnoticed.
+                if not solid.yields and _is_hit(world, piece, mover):
+                    _loosen(world, number)
+            elif speed >= LOOSE_PIECES.knock_speed and _is_hit(world, piece, mover):
                 loose = _loosen(world, number)
                 world.emit("clatter", mover, speed / 20)
                 # The piece cannot push back, so the mover's loss of momentum is applied here.

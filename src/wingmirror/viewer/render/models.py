@@ -42,11 +42,10 @@ class Finish(IntEnum):
 
 class JointMotion(IntEnum):
     # PITCH turns about y, so that a positive angle rolls forward. SWIVEL turns about z. LIFT slides
-    # along z. SHRINK moves the part that fraction of the way to the pivot.
+    # along z.
     PITCH = 0
     SWIVEL = 1
     LIFT = 2
-    SHRINK = 3
 
 
 class Pivot(NamedTuple):

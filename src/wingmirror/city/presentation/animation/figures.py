@@ -23,7 +23,14 @@ from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.people.citizen import Role
 from wingmirror.city.rules.people.person import OUTFITS, Stance
 from wingmirror.engine import Kind
-from wingmirror.viewer.render.instancing import FIRST_ANGLE, JOINTS, OPTIONS, POSITION, ROTATION
+from wingmirror.viewer.render.instancing import (
+    FIRST_ANGLE,
+    JOINTS,
+    OPTIONS,
+    POSITION,
+    ROTATION,
+    tint_columns,
+)
 from wingmirror.viewer.render.models import ANGLES, TINTS
 from wingmirror.viewer.render.posing import PoseBatch, pick, smoothstep
 from wingmirror.viewer.render.rotations import compose
@@ -59,12 +66,11 @@ _JUMPING = _pose(
     {HIPS: (-0.9, 0.1), KNEES: (1.2, 0.8), SHOULDERS: (0.6, -0.9), ELBOWS: (-0.9, -0.9)}
 )
 _SPRAWLED = _pose({HIPS: (-0.35, 0), KNEES: (0.7, 0), SHOULDERS: (-2.9, 0), ELBOWS: (0, -0.3)})
-_AIMING = _pose({SHOULDERS: (-1.3, -1.57), ELBOWS: (-0.4, 0), INWARD: (-0.72, 0.12)})
-_SHOULDERING = _pose({SHOULDERS: (-1.2, -0.9), ELBOWS: (-0.7, -1.5), INWARD: (-0.8, 0.1)})
 _WORKING = _pose({SHOULDERS: (-0.5, -0.5), ELBOWS: (-0.7, -0.7), INWARD: (-0.4, 0.4)})
 _FIDDLING = _pose({ELBOWS: (1, -1)})
 _POSES = np.array([*_STRIDE, _JUMPING, _SEATED, _DUCKING, _SPRAWLED])
-_ARMS = slice(SHOULDERS[0], INWARD[1] + 1)
+# Radians below the level at which each is held before it is aimed.
+_GUN_LOWERED, _LAUNCHER_LOWERED = 1.1, -0.15
 
 # The animation slots are blend weights: seated, down, in the air, aiming, and the effort of the
 # stride. Each takes this many seconds to go from 0 to 1.
@@ -83,6 +89,7 @@ _BY_STANCE = np.array(
     float,
 )
 _GHOST, _CONTACT = np.tile((*palette.GHOST, 0), TINTS), Role.CONTACT.value
+_SUIT = palette.RUBBER
 # A dog takes this many strides to a person's one.
 _DOG_CADENCE = 1.8
 # Metres from the position of a figure that is lying down to the middle of its body.
@@ -126,11 +133,15 @@ class FigurePoser:
         shares = _blend_weights(batch)
         self._move(batch, shares)
         if (contacts := batch.field("role") == _CONTACT).any():
-            rows[contacts, OPTIONS] += figures.MARKER
+            # A contact's suit and hat are in no outfit, so no player can be their double.
+            rows[contacts, OPTIONS] = figures.MARKER
+            rows[contacts, tint_columns(1)] = rows[contacts, tint_columns(2)] = _SUIT
             rows[contacts, FIRST_ANGLE + SPARE] = batch.seconds * 2 % math.tau
-        if (weapons := batch.field("weapon") * (shares[:, 0] == 0)).any():
-            _hold_weapons(batch, weapons, shares[:, 3:4])
-        if (busy := batch.field("task") > 0).any():
+        busy = batch.field("task") > 0
+        if (weapons := batch.field("weapon")).any():
+            has_hands_free = ~(busy | shares[:, :2].any(axis=1))
+            _hold_weapons(batch, weapons * has_hands_free, shares[:, 3])
+        if busy.any():
             rows[busy, JOINTS] = _WORKING + 0.15 * math.sin(batch.seconds * 9) * _FIDDLING
 
     def _move(self, batch: PoseBatch, shares: np.ndarray) -> None:
@@ -188,21 +199,16 @@ def _blend_weights(batch: PoseBatch) -> np.ndarray:
 
 
 def _hold_weapons(batch: PoseBatch, weapons: np.ndarray, aiming: np.ndarray) -> None:
-    """Show each figure's weapon, and pose the arms to hold and aim it."""
-    has_gun, has_launcher, joints = (
-        weapons == Item.GUN,
-        weapons == Item.LAUNCHER,
-        batch.rows[:, JOINTS],
-    )
-    batch.rows[:, OPTIONS] += figures.GUN * has_gun + figures.LAUNCHER * has_launcher
+    """Show each figure's weapon. One that is held up tilts, with the arms, to where it is aimed."""
+    has_gun, has_launcher = weapons == Item.GUN, weapons == Item.LAUNCHER
     # A weapon recoils just after it fires, which is when the most cooldown is left.
     longest = np.where(has_gun, WEAPONS.gun_ticks, WEAPONS.launcher_ticks)
     kick = np.maximum(batch.field("cooldown") / longest - 0.6, 0)
-    raised = batch.field("aim_pitch") + 0.6 * kick
-    # A shot from the hip snaps the arm up at once.
-    aiming[kick > 0] = batch.slots[kick > 0, 3:4] = 1
-    arms = np.where(has_gun[:, None], _AIMING, _SHOULDERING)
-    arms[:, SHOULDERS] -= raised[:, None] * aiming
-    held = np.maximum(aiming * has_gun[:, None], has_launcher[:, None])
-    joints[:, _ARMS] += (arms - joints)[:, _ARMS] * held
-    joints[has_launcher, SPARE] = (-0.35 + (0.35 - raised) * aiming[:, 0])[has_launcher]
+    # A shot from the hip snaps the arms up at once.
+    aiming[kick > 0] = batch.slots[kick > 0, 3] = 1
+    gun = np.where(aiming > 0, figures.RAISED_GUN, figures.GUN)
+    batch.rows[:, OPTIONS] += gun * has_gun + figures.LAUNCHER * has_launcher
+    lowered = np.where(has_gun, _GUN_LOWERED, _LAUNCHER_LOWERED)
+    tilts = lowered - (lowered + batch.field("aim_pitch") + 0.6 * kick) * aiming
+    armed = has_gun | has_launcher
+    batch.rows[armed, FIRST_ANGLE + SPARE] = tilts[armed]

@@ -1,4 +1,4 @@
-"""Particle emitters that run while an entity is in some state: smoke, fire, trails and leaves."""
+"""Particle emitters that run while an entity is in some state: smoke, fire and trails."""
 
 import math
 
@@ -6,10 +6,8 @@ import numpy as np
 
 from wingmirror.city.presentation.animation.vehicles import VehiclePoser, damage_of
 from wingmirror.city.presentation.effects import particle_types
-from wingmirror.city.presentation.models.pieces import SHEDDING
 from wingmirror.city.rules.vehicles.city_vehicle import Condition
 from wingmirror.engine import Frame
-from wingmirror.viewer.render.instancing import FIRST_ANGLE
 from wingmirror.viewer.render.lighting import PointLights
 from wingmirror.viewer.render.particles import Particles
 from wingmirror.viewer.render.posing import PoseBatch
@@ -70,10 +68,3 @@ def trail(rockets: PoseBatch, particles: Particles, lights: PointLights) -> None
     )
     for place in tails.tolist():
         lights.add(place, _FIRE_POWER / 2)
-
-
-def shed_leaves(pieces: PoseBatch, particles: Particles) -> None:
-    falling = (pieces.rows[:, FIRST_ANGLE + SHEDDING] > 0.02) & (pieces.speeds > 2)
-    particles.stream(
-        particle_types.LEAF, (pieces.positions + 2 * pieces.axes[:, 2])[falling], 90, spread=1.0
-    )

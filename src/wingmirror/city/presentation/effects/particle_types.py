@@ -25,6 +25,3 @@ DUST = ParticleType(
     0.9, (0.12, 0.6), ((0.62, 0.56, 0.48), _WHITE), 0.5, 2.0, 3.5, 0.5, softness=0.7
 )
 TRAIL = ParticleType(1.4, (0.1, 0.55), (_WHITE, _WHITE), 0.7, 0.4, 2.0, 0.4, softness=0.5)
-LEAF = ParticleType(
-    1.3, (0.05, 0.03), ((0.15, 0.35, 0.05), (0.3, 0.4, 0.06)), 1.0, 3.0, 2.5, -2.5, smear=0.03
-)

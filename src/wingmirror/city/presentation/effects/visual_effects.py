@@ -78,8 +78,6 @@ class VisualEffects:
             decal_quads.add(decals.figure_shadows(figures, self._figures))
         if rockets := drawn.get(ModelCategory.ROCKET):
             emitters.trail(rockets, particles, self._lights)
-        if pieces := drawn.get(ModelCategory.PIECE):
-            emitters.shed_leaves(pieces, particles)
         if cameras := drawn.get(ModelCategory.CAMERA):
             self._cones.show(cameras, decal_quads)
         decal_quads.add(self._marks.quads(seconds))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wingmirror.city.presentation import palette
+from wingmirror.vectors import Vec
 from wingmirror.viewer.render.models import (
     Finish,
     JointMotion,
@@ -20,15 +21,25 @@ from wingmirror.viewer.render.models import (
 # The numbers of the joint angles. Each pair is left, then right. A dog's legs use the hips, in
 # diagonal pairs.
 HIPS, KNEES, SHOULDERS, ELBOWS, INWARD = (1, 2), (3, 4), (5, 6), (7, 8), (9, 10)
-# This angle is a dog's tail, a marker's spin or a launcher's tilt.
+# This angle is a dog's tail, a marker's spin, or the tilt of a raised weapon and its arms.
 SPARE = 11
 # The option bits, each of which shows an optional part.
-LONG_HAIR, CAP, RUCKSACK, MARKER, GUN, LAUNCHER = (1 << bit for bit in range(6))
+LONG_HAIR, CAP, RUCKSACK, MARKER, GUN, LAUNCHER, RAISED_GUN = (1 << bit for bit in range(7))
+# These two come with arms of their own, in place of those that swing.
+_HELD_UP = LAUNCHER | RAISED_GUN
 
 # The tables from which an outfit's colours are picked, in the order of the tints.
 PERSON_COLOURS = (palette.SHIRTS, palette.TROUSERS, palette.SKINS, palette.HAIRS)
 DOG_COLOURS = (palette.COATS, palette.SHIRTS)
 SEATED_DROP = 0.1
+# A pistol's slide, muzzle and grip: each a colour, and its extent ahead of the hand, to either side
+# and above the hand. It is larger than life, to be seen from behind its owner.
+_PISTOL = (
+    (palette.GUNMETAL, (-0.06, 0.27), 0.036, (0.06, 0.15)),
+    (palette.STEEL, (-0.03, 0.3), 0.026, (0.035, 0.115)),
+    (palette.GUNMETAL, (-0.045, 0.035), 0.028, (-0.09, 0.06)),
+)
+_TILT = (Pivot(z=1.43, angle=SPARE),)
 
 
 def person_model() -> Model:
@@ -62,28 +73,27 @@ def person_model() -> Model:
             Pivot(y=y, angle=INWARD[i], motion=JointMotion.SWIVEL),
         )
         forearm = (Pivot(z=1.15, angle=ELBOWS[i]), *arm)
-        _limb(mesh, replace(shirt, joints=arm), y, (1.12, 0.05), (1.45, 0.06))
-        _limb(mesh, replace(skin, joints=forearm), y, (0.83, 0.04), (1.17, 0.042))
+        _limb(mesh, replace(shirt, joints=arm, option=-_HELD_UP), y, (1.12, 0.05), (1.45, 0.06))
+        _limb(mesh, replace(skin, joints=forearm, option=-_HELD_UP), y, (0.83, 0.04), (1.17, 0.042))
 
-    # The loop ended on the right arm, so the gun takes its joints and points along it.
-    gun = MeshPart(palette.GUNMETAL, joints=forearm, option=GUN)
-    mesh.box(gun, (0.035, 0.095), (y - 0.022, y + 0.022), (0.58, 0.88))
-    mesh.box(gun, (-0.06, 0.04), (y - 0.018, y + 0.018), (0.8, 0.86))
-    tube = MeshPart(palette.OLIVE, joints=(Pivot(z=1.55, angle=SPARE),), option=LAUNCHER)
-    dark = replace(tube, colour=palette.GUNMETAL)
-    for part, profile in (
-        (tube, ((-0.45, 0.062), (0.5, 0.062))),
-        (dark, ((-0.5, 0.04), (-0.58, 0.07), (-0.58, 0.085), (-0.44, 0.066))),
-        (dark, ((0.48, 0.08), (0.58, 0.08))),
-    ):
-        rings = [circle(radius, x, 10)[:, (2, 0, 1)] for x, radius in profile]
-        mesh.solid(part, [np.add(ring, (0, -0.21, 1.55)) for ring in rings])
+    # The loop ended on the right arm, so a gun that is not raised hangs in that hand.
+    for colour, (back, front), half, (low, high) in _PISTOL:
+        gun = MeshPart(colour, Finish.GLOSS, joints=forearm, option=GUN)
+        mesh.box(gun, (low, high), (y - half, y + half), (0.85 - front, 0.85 - back))
+    _raised_gun(mesh)
+    _launcher(mesh)
 
     mesh.box(replace(hair, option=LONG_HAIR), (-0.15, 0.02), either_side(0.122), (1.42, 1.75))
     cap = replace(shirt, option=CAP)
     trunk(cap, (0.128, 0.118, 1.73), (0.124, 0.114, 1.79), (0.08, 0.075, 1.81))
     mesh.box(cap, (0.1, 0.22), either_side(0.085), (1.73, 1.75))
     mesh.box(replace(trousers, option=RUCKSACK), (-0.26, -0.11), either_side(0.14), (1.04, 1.42))
+    # Only a contact wears a hat and a tie.
+    hat = replace(shirt, option=MARKER)
+    for levels in (((0.21, 1.735), (0.2, 1.755)), ((0.135, 1.755), (0.11, 1.88))):
+        mesh.solid(hat, [circle(radius, z, 8) for radius, z in levels])
+    tie = MeshPart(palette.MARKER, option=MARKER)
+    mesh.box(tie, (0.1, 0.14), either_side(0.03), (1.12, 1.44))
     spin = (Pivot(angle=SPARE, motion=JointMotion.SWIVEL),)
     for part, rings in (
         (MeshPart(palette.MARKER, Finish.LAMP), [circle(0, 2.1, 4), circle(0.2, 2.5, 4)]),
@@ -91,6 +101,45 @@ def person_model() -> Model:
     ):
         mesh.tube(replace(part, joints=spin, option=MARKER), rings)
     return Model(0.9, mesh, _distant_person())
+
+
+def _holding_arms(mesh: MeshBuilder, option: int, *arms: tuple[Vec, Vec]) -> None:
+    """Add the left and the right arm, each given its elbow and its hand.
+
+    The elbows stick out, since an arm that points away from the camera is seen as a stub.
+    """
+    sleeve, skin = (MeshPart(tint=tint, joints=_TILT, option=option) for tint in (1, 3))
+    for side, (elbow, hand) in zip((1, -1), arms, strict=True):
+        mesh.strut(sleeve, (-0.02, side * 0.2, 1.43), elbow, 0.11)
+        mesh.strut(skin, elbow, hand, 0.082)
+        mesh.box(skin, *((at - 0.05, at + 0.05) for at in hand))
+
+
+def _raised_gun(mesh: MeshBuilder) -> None:
+    x, y, z = hand = (0.46, -0.24, 1.46)
+    left, right = ((0.22, 0.2, 1.26), (x - 0.01, y + 0.06, z - 0.04)), ((0.18, -0.45, 1.27), hand)
+    _holding_arms(mesh, RAISED_GUN, left, right)
+    for colour, (back, front), half, (low, high) in _PISTOL:
+        part = MeshPart(colour, Finish.GLOSS, joints=_TILT, option=RAISED_GUN)
+        mesh.box(part, (x + back, x + front), (y - half, y + half), (z + low, z + high))
+
+
+def _launcher(mesh: MeshBuilder) -> None:
+    """Add a launcher that rests on the right shoulder, with a hand on each of its grips."""
+    y, z = -0.2, 1.52
+    left, right = ((0.2, 0.2, 1.22), (0.42, y, 1.36)), ((0.06, -0.44, 1.2), (0.22, y, 1.36))
+    _holding_arms(mesh, LAUNCHER, left, right)
+    tube = MeshPart(palette.OLIVE, joints=_TILT, option=LAUNCHER)
+    dark = replace(tube, colour=palette.GUNMETAL)
+    for _, (x, _, _) in (left, right):
+        mesh.box(dark, (x - 0.03, x + 0.03), (y - 0.025, y + 0.025), (1.28, z))
+    for part, profile in (
+        (tube, ((-0.3, 0.075), (0.64, 0.075))),
+        (dark, ((-0.34, 0.05), (-0.42, 0.08), (-0.42, 0.095), (-0.29, 0.079))),
+        (dark, ((0.62, 0.093), (0.74, 0.093))),
+    ):
+        rings = [circle(radius, x, 8)[:, (2, 0, 1)] for x, radius in profile]
+        mesh.solid(part, [np.add(ring, (0, y, z)) for ring in rings])
 
 
 def _distant_person() -> MeshBuilder:

@@ -25,8 +25,8 @@ _CROWNS = (
     ((0.2, 0, 4.4, 1.6, 0.9), (-0.7, 0.6, 5.3, 1.3, 0.9), (-0.6, -1.1, 3.8, 1.0, 0.9)),
 )
 CROWNS = len(_CROWNS)
-# The numbers of a tree's joint angles.
-CROWN_TURN, SHEDDING = 1, 2
+# The number of a tree's joint angle.
+CROWN_TURN = 1
 
 
 def piece_model(name: str) -> Model:
@@ -88,10 +88,7 @@ def _bollard(mesh: MeshBuilder, size: PieceSize) -> None:
 def _tree(mesh: MeshBuilder, size: PieceSize, fine: bool = True) -> None:
     """Add a tree. Only its trunk collides, so the crown starts above cars and the camera."""
     _turn(mesh, MeshPart(palette.BARK), size, (1.3, 0), (0.9, 0.1), (0.6, 0.9))
-    turn = (
-        Pivot(angle=CROWN_TURN, motion=JointMotion.SWIVEL),
-        Pivot(z=3.6, angle=SHEDDING, motion=JointMotion.SHRINK),
-    )
+    turn = (Pivot(angle=CROWN_TURN, motion=JointMotion.SWIVEL),)
     for option, lumps in enumerate(_CROWNS):
         for number, (x, y, z, radius, tall) in enumerate(lumps):
             tone = 1.0 - 0.09 * number

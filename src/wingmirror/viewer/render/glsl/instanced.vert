@@ -36,10 +36,6 @@ void bend(vec4 joint) {
         position.z += amount;
         return;
     }
-    if (motion == SHRINK) {
-        position = mix(position, joint.xyz, amount);
-        return;
-    }
     vec3 axis = vec3(0.0, motion == PITCH, motion == SWIVEL);
     vec4 turn = vec4(axis * sin(0.5 * amount), cos(0.5 * amount));
     position = joint.xyz + rotate(turn, position - joint.xyz);
