@@ -1,4 +1,4 @@
-"""Writes small glTF files, for `make_models.py` and the tests. A real game would use Blender.
+"""Writes small glTF files, for `make.py` and the tests. A real game would use Blender.
 
 Points and translations are given with Z up, as in Blender, and are exported as Blender does.
 """

@@ -3,14 +3,18 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from math import pi
 
 import numpy as np
 import pytest
+from arena import ARENA
 from gltf_writer import Writer, box, y_up
 
 from wingmirror import WingmirrorError
-from wingmirror.engine import Geometry
+from wingmirror.engine import Client, Geometry
+from wingmirror.engine.protocol.channel import Channel
+from wingmirror.engine.server.server import Server
 
 CUBE = box((0, 0, 0), (1, 2, 3))
 
@@ -164,6 +168,16 @@ def test_the_fingerprint_changes_with_what_collides_and_not_with_names(tmp_path)
     names = [("floor", "sign"), ("ground", "post"), ("floor", "sign-nocol")]
     first, renamed, changed = (level_of(tmp_path, *each).fingerprint for each in names)
     assert first == renamed != changed
+
+
+def test_a_client_whose_level_collides_differently_is_refused(tmp_path):
+    ours, theirs = (replace(ARENA, level=level_of(tmp_path, name)) for name in ("a", "a-convcol"))
+    channel, server = Channel(), Server(theirs)
+    client = Client(ours, channel, "ann")
+    server.accept(Channel(stream_in=channel.stream_out, stream_out=channel.stream_in))
+    server.step()
+    client.update(0)
+    assert "the hash of the level's glTF file is" in client.ended
 
 
 def test_a_server_reads_a_level_with_neither_panda3d_nor_its_textures(tmp_path):

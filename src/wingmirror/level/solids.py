@@ -88,4 +88,5 @@ def _with_kerbs(top: Mesh) -> Mesh:
     return Mesh(
         np.concatenate([top.vertices, feet]),
         np.concatenate([top.triangles, np.array(kerbs, dtype=np.int64)]),
+        seamless=False,
     )

@@ -122,7 +122,7 @@ def test_a_body_does_not_sink_into_the_corner_of_a_pillar(kind, radius, sides):
     angles = np.arange(sides) * 2 * np.pi / sides
     ring = np.column_stack([radius * (np.cos(angles) + 1) + 2, radius * np.sin(angles), 0 * angles])
     corners = np.concatenate([box((-9, -9, -1), (9, 9, 0)), loft([ring, np.add(ring, (0, 0, 3))])])
-    mesh = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3), seamless=True)
+    mesh = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
     world = world_on(Geometry(meshes=[mesh]))
     entity = world[world.spawn(kind, (0, 0.005), speed=2)]
     nearest = 9.0
@@ -137,6 +137,6 @@ def test_a_body_does_not_sink_into_the_corner_of_a_pillar(kind, radius, sides):
 def test_a_fast_body_does_not_pass_through_a_wall_that_has_no_thickness(kind, flip):
     wall = quads([(20, -5, 0), (20, -5, 5), (20, 5, 5), (20, 5, 0)])[:, ::flip]
     corners = np.concatenate([box((-9, -9, -1), (99, 9, 0)), wall])
-    mesh = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3), seamless=True)
+    mesh = Mesh(corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3))
     velocities = slide(world_on(Geometry(meshes=[mesh])), kind, (0, 0.1), (63, 0, 0), 40, 0)
     assert velocities[-1, 0] < 5

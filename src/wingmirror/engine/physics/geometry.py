@@ -39,7 +39,7 @@ class Mesh:
     triangles: NDArray[np.int64]
     # Such meshes are joined into one surface, on whose seams a sliding body does not snag. Any
     # other is a collider of its own, which is cheaper under thousands of dormant bodies.
-    seamless: bool = field(default=False, kw_only=True)
+    seamless: bool = field(default=True, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +95,7 @@ class Geometry:
         return cls(
             None,
             hulls,
-            [Mesh(*mesh, seamless=True) for mesh in meshes],
+            [Mesh(*mesh) for mesh in meshes],
             places=_places(gltf),
             gltf=gltf,
         )

@@ -214,6 +214,8 @@ class Game:
     def declaration(self) -> dict[str, str]:
         """A description of all that a server and a client must agree on to read each other."""
         lines = {"the game's name": self.name}
+        if isinstance(self.level, Geometry) and (fingerprint := self.level.fingerprint):
+            lines["the hash of the level's glTF file"] = fingerprint
         for kind in self.kinds:
             lines[f"kind {kind.name}"] = "a body" if kind.has_body else "no body"
             sent = ((n, f) for n, f in kind.cls.declared.items() if f.seen_by != "server")

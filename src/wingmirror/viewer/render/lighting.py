@@ -39,6 +39,13 @@ from wingmirror.viewer.render.shaders import (
 )
 
 _CASTER_TAG = "caster"
+# For each vertex shader that can cast shadows, the fragment shader of the shadow pass.
+_DEPTH_SHADERS = {
+    "static": "depth",
+    "instanced": "depth",
+    "gltf_level": "gltf_depth",
+    "gltf_model": "gltf_depth",
+}
 _NEAR_MASK, _FAR_MASK = BitMask32.bit(1), BitMask32.bit(2)
 CAMERA_MASK = BitMask32.bit(0)
 # Anything within this distance of a map's square, towards the sun or away from it, can cast.
@@ -52,7 +59,8 @@ _MAP_SIDES = {"high": 4096, "low": 1536, "off": 16}
 def cast_shadows(node: NodePath, vertex_shader: str) -> None:
     """Make a node cast shadows. The shadow pass places its vertices with the same shader."""
     node.set_tag(_CASTER_TAG, vertex_shader)
-    node.show_through(_NEAR_MASK | _FAR_MASK if vertex_shader == "static" else _NEAR_MASK)
+    is_static = vertex_shader in ("static", "gltf_level")
+    node.show_through(_NEAR_MASK | _FAR_MASK if is_static else _NEAR_MASK)
 
 
 def add_sky(root: NodePath) -> NodePath:
@@ -137,8 +145,8 @@ class _ShadowMap:
             )
         )
         camera.set_tag_state_key(_CASTER_TAG)
-        for shader in ("static", "instanced"):
-            depth_only = ShaderAttrib.make(program(shader, "depth"), 1)
+        for shader, fragment in _DEPTH_SHADERS.items():
+            depth_only = ShaderAttrib.make(program(shader, fragment), 1)
             camera.set_tag_state(shader, RenderState.make(depth_only))
         self._camera = root.attach_new_node(camera)
         self._camera.look_at(-Vec3(*TO_SUN))
