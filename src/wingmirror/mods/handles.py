@@ -325,7 +325,9 @@ class Player(Audience):
         # Each menu has a new slot, so that a late choice from an earlier one is not taken for it.
         slot = next(self._city.slots)
         events: list[screen.ScreenEvent] = [
-            screen.ShowRow(slot, index, (clipped(label, 60, 240),))
+            screen.ShowRow(
+                slot, index, tuple(clipped(part, 60, 120) for part in str(label).split("\t", 1))
+            )
             for index, label in enumerate(options)
         ]
         events.append(

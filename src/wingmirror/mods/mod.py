@@ -1,6 +1,7 @@
 """The `Mod`: what a mod's file declares, and its way into the city."""
 
 import re
+from cmath import phase, rect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, MutableMapping
 from contextvars import ContextVar
@@ -285,6 +286,19 @@ class Mod(Audience):
         if not onward:
             raise WingmirrorError("a route needs a start and an end: give two places or more")
         return self._city.route_finder.through([point(each) for each in (start, *onward)])
+
+    def find_loop(self, near: Where, length: float) -> Route | None:
+        """Return a tour of the lanes that starts near a place, of about so many metres."""
+        start, length = complex(*point(near)), number(length, "length", 100, 20_000)
+        roads = [complex(*each) for road in self.level.roads for each in road.points] or [start]
+        # It heads round a circle that lies towards the middle of the town. Streets make a detour of
+        # any circle, which is why that is smaller than the length would suggest.
+        inward, routes = phase(sum(roads) / len(roads) - start), []
+        for radius in (rect(length / 9, inward + turn) for turn in (0, 1, -1)):
+            places = [start + radius - radius * 1j**quarter for quarter in range(5)]
+            routes.append(self.find_route(*((each.real, each.imag) for each in places)))
+        best = min(filter(None, routes), key=lambda each: abs(each.length - length), default=None)
+        return best and best.part(0, min(best.length, 1.25 * length))
 
     def clear_parking(self, at: Where, radius: float) -> None:
         """Remove the parked vehicles in a circle, but for those that a player has a claim on."""

@@ -371,7 +371,7 @@ class ModRunner:
         if not presence.is_dead:
             self._raise_for("respawn", presence)
             return
-        killer = getattr(presence.character, "hurt_by", None)
+        killer = getattr(presence.character, "killed_by", None)
         for mod in self._mods:
             scope = mod._scope
             self._raise(mod, "death", scope.player(presence), scope.player_of(killer))

@@ -22,6 +22,8 @@ PRESENTATION = Presentation(
         SPEEDOMETER,
         f"{_HERE}.ui.hud:CityHud",
         f"{_HERE}.ui.panels:Panels",
+        f"{_HERE}.ui.mods:ModScreens",
+        f"{_HERE}.effects.mod_markers:ModMarkers",
         f"{_HERE}.ui.friends:Friends",
         f"{_HERE}.aiming:Aiming",
     ),

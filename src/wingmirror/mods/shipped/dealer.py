@@ -70,7 +70,7 @@ def buy(player: Player, model: str = "") -> None:
     model, owned = model.lower(), garage(player)
     if not model:
         options = {
-            f"{each.capitalize()}  ${price:,}": partial(buy, model=each)
+            f"{each.capitalize()}\t${price:,}": partial(buy, model=each)
             for each, price in PRICES.items()
             if each not in owned
         }
@@ -150,12 +150,12 @@ def counter(player: Player) -> None:
     options = {"Buy a car": partial(buy)}
     if car is not None:
         if car.is_damaged:
-            options[f"Repair your {car.model}  ${repair_price(car)}"] = partial(repair)
-        options[f"Paint your {car.model}  ${PAINT_PRICE}"] = partial(paint)
-        options[f"Fetch your {car.model}  ${fetch_price(car)}"] = partial(fetch)
+            options[f"Repair your {car.model}\t${repair_price(car)}"] = partial(repair)
+        options[f"Paint your {car.model}\t${PAINT_PRICE}"] = partial(paint)
+        options[f"Fetch your {car.model}\t${fetch_price(car)}"] = partial(fetch)
     for model in garage(player):
         if car is None or model != car.model:
-            options[f"Fetch your {model}  ${REPLACEMENT_PRICE}"] = partial(fetch, model=model)
+            options[f"Fetch your {model}\t${REPLACEMENT_PRICE}"] = partial(fetch, model=model)
     player.show_menu("Dealer", options, f"You have ${player.cash:,}.")
 
 

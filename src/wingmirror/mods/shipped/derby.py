@@ -18,11 +18,11 @@ mod = Mod("derby")
 MODEL = "car"
 # Bots fill the field up to `FIELD` cars, and it takes `MOST_DRIVERS` players.
 FIELD, MOST_DRIVERS = 6, 10
-ROUNDS, ROUND_SECONDS, LOBBY_SECONDS, COUNTDOWN_SECONDS = 3, 60, 30, 3
+ROUNDS, ROUND_SECONDS, LOBBY_SECONDS, COUNTDOWN_SECONDS = 3, 45, 30, 3
 # The ring's radius (m) at the start and the end of a round, and the health lost a second outside.
 RING, LAST_RING, OUTSIDE_DAMAGE = 28.0, 10.0, 12
 # The health lost for each m/s of an impact, and the share of it for a car that hits with its nose.
-DAMAGE, NOSE_SHARE = 5.0, 0.4
+DAMAGE, NOSE_SHARE = 9.0, 0.45
 # A car is out at this health. It is kept there, so that it smokes but never explodes.
 OUT = 10
 WINNER_PRIZE, ROUND_PRIZE, POINT_PRIZE = 300, 50, 15

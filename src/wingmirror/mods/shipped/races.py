@@ -5,10 +5,11 @@
 Everyone races a lent car of one model, and is put back where they were afterwards.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from math import atan2, cos, dist, hypot, sin, tau
+from math import dist, inf
+from typing import Any
 
 from wingmirror.mods import PAINTS, Mod, Player, RefusalError, Route, Timer, Vehicle, Whereabouts
 
@@ -36,8 +37,9 @@ MOST_LAID, MOST_LAID_EACH = 24, 4
 @dataclass(eq=False)
 class Racer:
     name: str
-    # A bot has no player.
+    # A bot has neither. The first is None again once the player has been sent home.
     player: Player | None = None
+    entrant: Player | None = None
     home: Whereabouts | None = None
     car: Vehicle | None = None
     skill: float = 1.0
@@ -80,34 +82,19 @@ laying: dict[Player, tuple[str, list[tuple[float, float]]]] = {}
 
 @cache
 def loops() -> dict[str, Route]:
-    """Return the town's own tracks. Each heads round a circle that starts near the first spawn."""
-    points = [point for road in mod.level.roads for point in road.points]
-    if not points:
-        return {}
-    x, y = mod.level.spawns[0].at if mod.level.spawns else points[0]
-    middle_x, middle_y = (sum(each) / len(points) for each in zip(*points, strict=True))
-    inward, found = atan2(middle_y - y, middle_x - x), dict[str, Route]()
+    """Return the town's own tracks, which start near its first spawn point."""
+    start, found = mod.level.spawns[0].at if mod.level.spawns else (0, 0), dict[str, Route]()
     for name, length in LOOPS.items():
-        radius, routes = length / 9, []
-        for towards in (inward, inward + 1, inward - 1):
-            centre = (x + radius * cos(towards), y + radius * sin(towards))
-            angles = [towards + tau / 2 + quarter * tau / 4 for quarter in range(5)]
-            places = [(centre[0] + radius * cos(a), centre[1] + radius * sin(a)) for a in angles]
-            if (route := mod.find_route(*places)) and route.length >= SHORTEST:
-                routes.append(route)
-        if routes:
-            route = min(routes, key=lambda each: abs(each.length - length))
-            route = route.part(0, min(route.length, 1.25 * length))
-            # In a small town, a wider circle gives much the same track.
-            if all(route.length > 1.2 * other.length for other in found.values()):
-                found[name] = route
+        # In a small town, a longer loop would be much the same track.
+        least = max((1.2 * each.length for each in found.values()), default=SHORTEST)
+        if (route := mod.find_loop(start, length)) and route.length >= least:
+            found[name] = route
     return found
 
 
-def laid() -> dict[str, dict]:  # type: ignore[type-arg]
+def laid() -> Any:
     """Return the routes that players have laid: for each name, its `points` and who it is `by`."""
-    routes: dict[str, dict] = mod.store.setdefault("routes", {})  # type: ignore[type-arg]
-    return routes
+    return mod.store.setdefault("routes", {})
 
 
 def tracks() -> dict[str, Route]:
@@ -160,10 +147,9 @@ def show_times(player: Player, track: str = "") -> None:
     player.show_table(f"Best times: {track}", rows or ["None yet"], seconds=12)
 
 
-def choose_track(player: Player, title: str, then: object) -> None:
-    assert callable(then)
+def choose_track(player: Player, title: str, then: Callable[..., None]) -> None:
     options = {
-        f"{name}  {route.length / 1000:.1f} km": partial(then, track=name)
+        f"{name}\t{route.length / 1000:.1f} km": partial(then, track=name)
         for name, route in tracks().items()
     }
     if not options:
@@ -208,7 +194,7 @@ def join(player: Player) -> None:
     if len(races[0].racers) == MOST_RACERS:
         raise RefusalError("The grid is full.")
     player.activity = "a race"
-    races[0].racers.append(Racer(player.name, player))
+    races[0].racers.append(Racer(player.name, player, player))
 
 
 @mod.command("race go")
@@ -245,7 +231,7 @@ def release(racer: Racer) -> None:
     player, racer.player = racer.player, None
     if player is not None:
         player.activity = None
-        player.hide("objective", "route", "checkpoint", "next")
+        player.hide("objective", "route", "checkpoint")
         if racer.home is not None:
             player.protected = False
             player.return_to(racer.home)
@@ -285,7 +271,6 @@ def run(race: Race) -> Iterator[float]:
             yield 0.2
         if not race.players:
             return
-        watchers = race.players
         yield from form_grid(race)
         yield 2
         for count in range(COUNTDOWN_SECONDS, 0, -1):
@@ -302,8 +287,8 @@ def run(race: Race) -> Iterator[float]:
                 show_places(race)
             ticks += 1
             yield 0
-        for player in watchers:
-            if player in race.players or not player.activity:
+        for racer in race.racers:
+            if (player := racer.entrant) and (racer.player or not player.activity):
                 player.show_table(f"Results: {race.track}", standings(race), seconds=12)
     finally:
         # Whatever has gone wrong, nobody is left in a race that is not running.
@@ -326,6 +311,7 @@ def form_grid(race: Race) -> Iterator[float]:
             if racer.player is not None:
                 racer.home = racer.player.whereabouts
                 racer.player.protected = True
+                racer.player.show_objective(f"Race: {race.track}", "Follow the arrows.")
                 take_wheel(racer)
                 show_way(race, racer)
             yield 0
@@ -414,19 +400,14 @@ def show_way(race: Race, racer: Racer) -> None:
     if (player := racer.player) is None:
         return
     route, (last, *ahead) = race.route, race.marks[racer.passed : racer.passed + 4]
-    player.show_route(route.part(last - 2 * CHECKPOINT_RADIUS, ahead[-1]))
-    is_last = len(ahead) == 1
-    player.show_marker(
-        "checkpoint",
-        route.point_at(ahead[0]),
-        label="Finish" if is_last else "Checkpoint",
-        radius=CHECKPOINT_RADIUS,
-        colour="green" if is_last else "yellow",
-    )
+    player.show_route(route.part(last - 2 * CHECKPOINT_RADIUS, ahead[-1]), colour="orange")
+    label, colour = ("Checkpoint", "orange") if ahead[1:] else ("Finish", "green")
+    at = route.point_at(ahead[0])
+    player.show_marker("checkpoint", at, label=label, radius=CHECKPOINT_RADIUS, colour=colour)
 
 
 def in_order(race: Race) -> list[Racer]:
-    return sorted(race.racers, key=lambda r: (r.seconds or float("inf"), -r.passed, -r.metres))
+    return sorted(race.racers, key=lambda r: (r.seconds or inf, -r.passed, -r.metres))
 
 
 def standings(race: Race) -> list[tuple[int, str, str]]:

@@ -50,7 +50,9 @@ def minimap_circle(width: float, height: float) -> tuple[float, float, float]:
 class Minimap:
     def __init__(self, ui_root: UiRoot) -> None:
         self._ui_root = ui_root
-        self._ground, self._marks, self._arrow, self._north = (ui_root.layer() for _ in range(4))
+        # Others may draw on the overlay, in points from the middle and with north up.
+        self._ground, self.overlay = ui_root.layer(), ui_root.layer()
+        self._marks, self._arrow, self._north = (ui_root.layer() for _ in range(3))
         self._ground.shapes.set_shader(ui_program(fragment_source("map")))
         self._outlook = PTA_LVecBase4f.empty_array(1)
         self._texture = Texture("plan")
@@ -59,7 +61,8 @@ class Minimap:
         self._texture.set_minfilter(SamplerState.FT_linear_mipmap_linear)
         self._ground.shapes.set_shader_inputs(image=self._texture, outlook=self._outlook)
         self._square = (0.0, 0.0, 1.0)
-        self._range = _RANGE
+        # The map's radius, in metres.
+        self.range = _RANGE
 
     def load_level(self, level: Level) -> None:
         image = map_image_of(level)
@@ -74,7 +77,7 @@ class Minimap:
         for mark, place in marks:
             east, north = place[0] - at[0], place[1] - at[1]
             # What is off the map stays on its rim, to show the way.
-            scale = radius / max(math.hypot(east, north), self._range)
+            scale = radius / max(math.hypot(east, north), self.range)
             placed.append((mark, round(2 * east * scale) / 2, round(-2 * north * scale) / 2))
         self._marks.show(_draw_marks, radius, placed)
 
@@ -83,13 +86,14 @@ class Minimap:
     ) -> None:
         """Draw the map with the camera's `yaw` up, and an arrow for the player's `heading`."""
         wanted = _RANGE + _RANGE_AT_SPEED * speed
-        self._range += (wanted - self._range) * (1 - math.exp(-_ZOOM_RATE * dt))
+        self.range += (wanted - self.range) * (1 - math.exp(-_ZOOM_RATE * dt))
         x, y, radius = minimap_circle(self._ui_root.width, self._ui_root.height)
         west, south, side = self._square
-        cos, sin, reach = math.cos(yaw), math.sin(yaw), self._range / side
+        cos, sin, reach = math.cos(yaw), math.sin(yaw), self.range / side
         middle = (at[0] - west) / side, (at[1] - south) / side
         self._outlook.set_element(0, (*middle, sin * reach, -cos * reach))
         self._ground.show(Canvas.disc, x, y, radius, _GROUND)
+        self.overlay.move(x, y, math.pi / 2 - yaw)
         self._marks.move(x, y, math.pi / 2 - yaw)
         self._arrow.show(_draw_arrow)
         self._arrow.move(x, y, heading - yaw)

@@ -100,7 +100,7 @@ class ShowMenu(_ScreenEvent, frozen=True, tag=5):
 
 
 class ShowRow(_ScreenEvent, frozen=True, tag=6):
-    """One row of a table, or one option of a menu."""
+    """One row of a table, or one option of a menu, with perhaps a value such as a price."""
 
     slot: int
     index: Annotated[int, Meta(ge=0, lt=MOST_ROWS)]
@@ -156,7 +156,7 @@ class Screen:
         return next(reversed(self.every(ShowMenu)), None)
 
     def options(self, menu: ShowMenu) -> list[str]:
-        return ["".join(cells) for cells in self.rows(menu)]
+        return [" ".join(cells) for cells in self.rows(menu)]
 
     def handle_event(self, event: object) -> None:
         match event:

@@ -38,6 +38,8 @@ class RacingStyle:
     # A driver who has been slower than `stuck_speed` (m/s) for so long reverses for so long.
     stuck_speed: float = 1.0
     stuck_ticks: int = TICK_RATE
+    # A rammer backs off from any shoving match, for another run.
+    shoving_speed: float = 2.5
     reversing_ticks: int = 80
     # A rammer attacks at this speed (m/s), and turns towards a target at that one.
     ramming_speed: float = 16.0
@@ -50,6 +52,8 @@ RACING = RacingStyle()
 class Driver:
     """What the two drivers share: backing out when stuck."""
 
+    _stuck_speed = RACING.stuck_speed
+
     def __init__(self, skill: float) -> None:
         self.skill = skill
         self._moved_at: int | None = None
@@ -59,7 +63,7 @@ class Driver:
         """Return the input to hold until the next decision."""
         target, speed = self._plan(world, car)
         is_trying = speed > 0 and not getattr(car, "held", False)
-        if self._moved_at is None or car.speed > RACING.stuck_speed or not is_trying:
+        if self._moved_at is None or car.speed > self._stuck_speed or not is_trying:
             self._moved_at = world.tick
         if world.tick - self._moved_at > RACING.stuck_ticks:
             self._reversing_until = self._moved_at = world.tick + RACING.reversing_ticks
@@ -173,6 +177,8 @@ def _is_open(world: World, car: Vehicle, line: Places) -> bool:
 
 class Rammer(Driver):
     """Drives into a target, which is an entity or a point. With none, it brakes."""
+
+    _stuck_speed = RACING.shoving_speed
 
     def __init__(self, target: Entity | tuple[float, float] | None, skill: float = 1.0) -> None:
         super().__init__(skill)
