@@ -31,7 +31,8 @@ def answer(server, hello):
 @pytest.mark.parametrize(
     ("hello", "words"),
     [
-        (Hello(PROTOCOL_VERSION + 1, GAME, "ann"), "install the same Wingmirror release"),
+        (Hello(PROTOCOL_VERSION + 1, GAME, "ann"), "the host must upgrade"),
+        (Hello(PROTOCOL_VERSION - 1, GAME, "ann"), "you must upgrade"),
         (Hello(PROTOCOL_VERSION, 123, "ann"), "runs another game"),
         (Hello(PROTOCOL_VERSION, GAME, "\x1b[2Jann"), "printable"),
         (Hello(PROTOCOL_VERSION, GAME, "a" * 33), "1 to 32"),

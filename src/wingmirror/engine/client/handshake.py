@@ -5,6 +5,7 @@ from math import inf
 from wingmirror.engine.protocol import chunked_transfer, messages
 from wingmirror.engine.protocol.channel import IDLE_TIMEOUT, Channel
 from wingmirror.engine.protocol.handshake import Credentials, difference, game_fingerprint
+from wingmirror.engine.protocol.versions import advice_on_games, with_advice
 from wingmirror.engine.sim.game import Game
 from wingmirror.errors import ProtocolError
 
@@ -31,10 +32,10 @@ class Handshake:
         channel = self._channel
         while said := messages.take_message(channel.stream_in, messages.MAX_SERVER_MESSAGE_BYTES):
             if isinstance(said, messages.Goodbye):
-                reason = said.reason or "the server hung up"
+                reason = with_advice(said.reason) or "the server hung up"
                 if said.declaration is not None:
                     how = difference(said.declaration, self._game.declaration)
-                    reason += f" ({how}): run the same version of the game on both"
+                    reason += f" ({how}): {advice_on_games(said.release)}"
                 return messages.inert(reason)
             if not isinstance(said, messages.Welcome) or channel.hello_again is not None:
                 raise ProtocolError("a message came out of turn")

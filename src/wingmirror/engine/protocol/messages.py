@@ -79,6 +79,8 @@ class Goodbye(Struct, tag="goodbye"):
     reason: str
     # The declaration of the server's game, if the client's differs from it.
     declaration: dict[str, str] | None = None
+    # With the declaration, the server's release of Wingmirror.
+    release: str = ""
 
 
 class InputPacket(Struct, array_like=True, forbid_unknown_fields=True, gc=False):

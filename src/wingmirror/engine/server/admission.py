@@ -9,6 +9,7 @@ from wingmirror.engine.protocol.channel import REDIAL_AFTER, is_this_machine, su
 from wingmirror.engine.protocol.handshake import game_fingerprint, proven_id
 from wingmirror.engine.protocol.messages import Hello
 from wingmirror.engine.protocol.names import checked_name, was_made_from
+from wingmirror.engine.protocol.versions import protocols_differ
 from wingmirror.engine.server.admission_hook import StartHook
 from wingmirror.engine.server.bans import Ban, Bans
 from wingmirror.engine.server.session import Session
@@ -57,11 +58,7 @@ class Admission:
     ) -> tuple[str, str]:
         """Return the player's lasting id and the name that they ask for, or raise `Refusal`."""
         if hello.protocol != messages.PROTOCOL_VERSION:
-            raise Refusal(
-                "version",
-                f"the server speaks protocol version {messages.PROTOCOL_VERSION} and this client "
-                f"version {hello.protocol}: install the same Wingmirror release on both",
-            )
+            raise Refusal("version", protocols_differ(messages.PROTOCOL_VERSION, hello.protocol))
         if not self._is_invited(hello, admitted):
             how = "its secret is wrong" if hello.secret else "it has no secret at its end"
             raise Refusal(

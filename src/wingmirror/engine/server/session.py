@@ -15,6 +15,7 @@ from wingmirror.engine.protocol.channel import Channel
 from wingmirror.engine.protocol.inputs import Steps
 from wingmirror.engine.protocol.messages import Goodbye, framed
 from wingmirror.engine.protocol.reliable_messages import Backlog, ReliableMessages
+from wingmirror.engine.protocol.versions import own_release
 from wingmirror.engine.server.admission_hook import Application
 from wingmirror.engine.server.command_executor import NOBODY
 from wingmirror.engine.server.congestion_control import is_limiting, loss_of
@@ -91,7 +92,8 @@ class Session:
         return self.away_until is not None
 
     def say_goodbye(self, reason: str, declaration: dict[str, str] | None = None) -> None:
-        self.channel.stream_out += framed(Goodbye(reason, declaration))
+        release = "" if declaration is None else own_release()
+        self.channel.stream_out += framed(Goodbye(reason, declaration, release))
         self.channel.closing = True
 
 
