@@ -18,9 +18,11 @@ def copy(text: str) -> bool:
     return True
 
 
-def paste() -> str:
-    """Return the clipboard's text, or an empty string if there is no clipboard."""
+def paste() -> str | None:
+    """Return the clipboard's text, or None if there is no clipboard."""
     try:
         return pyperclip.paste()
-    except (pyperclip.PyperclipException, OSError, UnicodeError):
+    except pyperclip.PyperclipException:
+        return None
+    except (OSError, UnicodeError):
         return ""

@@ -116,6 +116,8 @@ class PlayerSettings(Struct, frozen=True):
     version: int = 1
     # The name is empty until the first start picks one.
     name: str = ""
+    # The looks chosen on the start screen, counted from 1. With 0 they are left to the server.
+    outfit: Annotated[int, Meta(ge=0, le=1000)] = 0
     window: WindowSettings = WindowSettings()
     graphics: GraphicsSettings = GraphicsSettings()
     sound: SoundSettings = SoundSettings()

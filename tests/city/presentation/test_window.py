@@ -158,7 +158,8 @@ def test_the_invite_is_copied_and_a_lost_connection_waits_to_be_read(desktop, se
     session.host.close("the host has gone to bed")
     with pytest.raises(subprocess.TimeoutExpired):
         session.process.wait(1)
-    desktop.xdotool("key", "Return")
+    # Quit is the last of the buttons.
+    desktop.xdotool("key", "Right", "Right", "Return")
     assert session.process.wait(PATIENCE) == 1
     [line] = session.process.communicate(timeout=PATIENCE)[1].splitlines()
     assert "the host has gone to bed" in line

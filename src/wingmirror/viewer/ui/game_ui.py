@@ -21,7 +21,7 @@ from wingmirror.viewer.ui.hud import Hud
 from wingmirror.viewer.ui.hud_drawing import draw_notice
 from wingmirror.viewer.ui.layers import UiRoot
 from wingmirror.viewer.ui.menu import BACK_BUTTONS, Menu, draw_page
-from wingmirror.viewer.ui.menus import Menus
+from wingmirror.viewer.ui.menus import Exit, Menus
 from wingmirror.viewer.ui.player_list import players_page
 
 # A notice stays for the first number of seconds, plus the second for each character.
@@ -103,7 +103,9 @@ class GameUi:
     def type(self, text: str) -> None:
         opener, self._opener = self._opener, ""
         if self.chat.draft is not None and text.upper() != opener:
-            self.chat.type(" ".join(clipboard.paste()[:500].split()) if text == _PASTE else text)
+            if text == _PASTE:
+                text = " ".join((clipboard.paste() or "")[:500].split())
+            self.chat.type(text)
 
     def release(self, button: str | None = None) -> None:
         """Handle the release of a button, or of all buttons if none is given."""
@@ -121,7 +123,8 @@ class GameUi:
                 owner = next((each for each in self.plugins if each.menu is menu), None)
                 (self.menus.back if owner is None else owner.close_menu)()
         elif client is None:
-            self.menus.quitting |= button in MENU_BUTTONS
+            if button in MENU_BUTTONS:
+                self.menus.leave(Exit.START_SCREEN)
             return False
         elif self.chat.draft is not None:
             self._edit(client, self.chat.draft, button, repeated)

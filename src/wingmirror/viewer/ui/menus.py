@@ -1,6 +1,8 @@
 """The stack of open menus, and their pages: the main one, and messages."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 
 from wingmirror.engine import Game
@@ -13,9 +15,17 @@ from wingmirror.viewer.ui.menu import Callback, Menu, MenuColumn, MenuItem, Page
 from wingmirror.viewer.ui.settings_pages import KeysPage, settings_page
 
 _ALONE = (
-    "Only this computer can reach this game. To let friends in, add --host, as in:\n"
-    "wingmirror play --host 0.0.0.0"
+    "Only this computer can reach this game. To let friends in, choose Host a game on the start "
+    "screen, or run:\nwingmirror play --host 0.0.0.0"
 )
+
+
+class Exit(Enum):
+    """Where a player goes from a game."""
+
+    QUIT = auto()
+    START_SCREEN = auto()
+    REJOIN = auto()
 
 
 class Menus:
@@ -37,7 +47,9 @@ class Menus:
         # It is called to print a line in the terminal.
         self.say: Callable[[str], None] = lambda line: None
         self.quitting = False
-        # Whether the game has ended, so that the only choice left is to quit.
+        # Without a start screen, the only exit is to quit.
+        self.has_start_screen, self.exit = False, Exit.QUIT
+        # Whether the game has ended, so that the only choice left is an exit.
         self.is_final = False
 
     @property
@@ -49,9 +61,12 @@ class Menus:
 
     def back(self) -> None:
         if self.is_final:
-            self.quitting = True
+            self.leave(Exit.START_SCREEN)
         elif self._open:
             self._open.pop()
+
+    def leave(self, by: Exit) -> None:
+        self.quitting, self.exit = True, by if self.has_start_screen else Exit.QUIT
 
     def close_all(self) -> None:
         if not self.is_final:
@@ -60,13 +75,14 @@ class Menus:
     def pause(self, more: Iterable[MenuItem]) -> None:
         """Open the main menu, with a game's own items. It does not stop the others' game."""
         settings = partial(settings_page, self._preferences, self._open_keys, self.back)
+        to_start, quit_item = self._exits()[1:]
         items = (
             MenuItem("Resume", self.back),
             MenuItem("Copy the invite", self._copy_invite),
             *more,
             MenuItem("How to play", self.help),
             MenuItem("Settings", partial(self.open, settings)),
-            MenuItem("Quit", partial(setattr, self, "quitting", True)),
+            replace(quit_item, extra=to_start if self.has_start_screen else None),
         )
         page = Page(self._presentation.title_for(self._game), (MenuColumn(items),), width=360)
         self.open(lambda: page)
@@ -75,10 +91,14 @@ class Menus:
         self.open(partial(help_page, self._game, self._presentation, self._keys, self.back), "help")
 
     def end(self, why: str) -> None:
-        """Say why the game has ended, and from then on offer only to quit."""
+        """Say why the game has ended, and from then on offer only the exits."""
         if not self.is_final:
             self.is_final = True
-            self.open(partial(lost_page, why, self.back))
+            self.open(partial(lost_page, why, self._exits()[0 if self.has_start_screen else 2 :]))
+
+    def _exits(self) -> tuple[MenuItem, ...]:
+        exits = {"Rejoin": Exit.REJOIN, "Start screen": Exit.START_SCREEN, "Quit": Exit.QUIT}
+        return tuple(MenuItem(label, partial(self.leave, by)) for label, by in exits.items())
 
     def _open_keys(self) -> None:
         self.open(KeysPage(self._preferences, self._keys, self.back))
@@ -87,15 +107,15 @@ class Menus:
         if self.invite is None:
             self.open(partial(notice_page, "Playing alone", _ALONE, self.back))
         elif clipboard.copy(self.invite):
-            self._notify("Copied. Friends run wingmirror join, and paste it.")
+            self._notify("Copied. Friends paste it on their start screen.")
         else:
             self.say(self.invite)
             self._notify(f"{clipboard.MISSING} The invite is in the terminal.")
 
 
-def lost_page(why: str, close: Callback) -> Page:
+def lost_page(why: str, exits: tuple[MenuItem, ...]) -> Page:
     text = why[:1].upper() + why[1:] + "." * (not why.endswith((".", "?")))
-    return Page("Disconnected", text=text, buttons=(MenuItem("Quit", close),), width=520)
+    return Page("Disconnected", text=text, buttons=exits, width=520)
 
 
 def notice_page(title: str, text: str, back: Callback) -> Page:
