@@ -6,6 +6,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: help play demo test test-slow check wheel-check pictures
+.PHONY: windows-check bundle bundle-linux bundle-windows bundle-check
 help:
 	@echo "make play         play in a window"
 	@echo "make demo         let bots play over a poor link, with no display"
@@ -14,6 +15,9 @@ help:
 	@echo "make check        run the linters and the type checker"
 	@echo "make wheel-check  build the wheel, and try it outside the checkout"
 	@echo "make pictures     play some scenes, and draw the manual's pictures again"
+	@echo "make bundle       build the game into dist/, for Linux and Windows with no Python"
+	@echo "make bundle-check   drive those two by keys and mouse"
+	@echo "make windows-check  run the Windows wheels under Wine"
 
 play demo: .venv/.game-installed
 	@$(BIN)/wingmirror $@ $(ARGS)
@@ -36,6 +40,26 @@ wheel-check: .venv/.dev-installed
 pictures: .venv/.dev-installed
 	$(BIN)/python docs/pictures.py $(ARGS)
 
+windows-check: build/wine/.installed .venv/.dev-installed
+	PYTHONPATH=tests $(BIN)/python tests/windows/check.py $(ARGS)
+
+PYINSTALLER = -m PyInstaller --noconfirm --log-level WARN --workpath build/bundle/$@ bundle/wingmirror.spec
+bundle: bundle-linux bundle-windows
+
+bundle-linux: .venv/.bundle-installed
+	$(BIN)/python $(PYINSTALLER)
+
+bundle-windows: build/wine/.installed
+	wine/python $(PYINSTALLER)
+
+bundle-check: .venv/.dev-installed
+	bash .ci/install miniupnpd-nftables xvfb xdotool xclip iproute2 nftables
+	PYTHONPATH=tests $(BIN)/python tests/packaging/bundle_check.py $(ARGS)
+
+build/wine/.installed: pyproject.toml constraints.txt wine/setup.sh | $(BIN)/pip
+	bash wine/setup.sh $(BIN)/python
+	@touch $@
+
 # pip comes last into a new environment, so a half-made one is made again.
 $(BIN)/pip:
 	@command -v $(PYTHON) >/dev/null && $(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || { \
@@ -50,6 +74,10 @@ $(BIN)/pip:
 	@$(INSTALL) -e '.[view,plots]' >&2
 	@echo "Compiling the server's kernels..." >&2
 	@$(BIN)/python -c 'from wingmirror import Level, lab; lab.Match(Level.flat())'
+	@touch $@
+
+.venv/.bundle-installed: .venv/.game-installed
+	@$(INSTALL) -e '.[view,bundle]' >&2
 	@touch $@
 
 .venv/.dev-installed: .venv/.game-installed

@@ -120,6 +120,7 @@ def test_a_client_that_declares_another_game_is_told_the_difference(write, shell
     assert re.search("input x is '-1 to 1.* on the server but '-2 to 2.* here", line)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="pip cannot make a Windows command from Linux")
 def test_the_installed_command_looks_for_a_module_in_the_current_folder(write, tmp_path):
     command = [Path(sys.executable).with_name("wingmirror"), "play", "--game", "mine:MISSING"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from processes import IS_WINDOWS
 
 from wingmirror import Level, WingmirrorError
 from wingmirror.cli.app import run
@@ -51,7 +52,10 @@ def test_an_existing_file_is_refused_before_the_work(tmp_path, capsys, line, nam
 )
 def test_not_even_force_replaces_a_file_that_the_command_uses(tmp_path, capsys, line):
     (tmp_path / "mine").write_text("version = 1")
-    (tmp_path / "link").symlink_to("mine")
+    if "link" in line:
+        if IS_WINDOWS:
+            pytest.skip("making a link takes a privilege on Windows")
+        (tmp_path / "link").symlink_to("mine")
     assert run([*line.split(), "--force"]) == 1
     assert "for another option" in capsys.readouterr().err
     assert (tmp_path / "mine").read_text() == "version = 1"

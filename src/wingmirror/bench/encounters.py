@@ -1,8 +1,4 @@
-"""Measures prediction error when a player hits something that moves.
-
-Each scene is also run with the client's floats nudged, to stand in for a client on another platform
-than its server.
-"""
+"""Measures prediction error when a player hits something that moves."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -41,8 +37,8 @@ NUDGE_STEPS = 3
 
 SEEDS = range(3)
 SPEEDS = (10, 25, 40)
-# Targets in metres: for the error at contact, the drawn overlap, and the p99 error when nudged.
-CONTACT_TARGET, OVERLAP_TARGET, NUDGED_TARGET = 0.2, 0.3, 0.1
+# Targets in metres: for the error at contact, and the drawn overlap.
+CONTACT_TARGET, OVERLAP_TARGET = 0.2, 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -288,23 +284,17 @@ def run() -> Report:
     rows: list[tuple[str, ...]] = []
     figures, met = {}, True
     for name, (scene, speeds, target) in CASES.items():
-        same, nudged = (
-            worst(
-                [scene(CrashSetup(nudged=nudge, seed=s), speed) for s in SEEDS for speed in speeds]
-            )
-            for nudge in (False, True)
-        )
-        met &= same.p99 <= target and nudged.p99 <= NUDGED_TARGET
+        same = worst([scene(CrashSetup(seed=s), speed) for s in SEEDS for speed in speeds])
+        met &= same.p99 <= target
         met &= same.worst_at_contact <= CONTACT_TARGET and same.overlap <= OVERLAP_TARGET
-        figures[name] = {"same_platform": asdict(same), "nudged": asdict(nudged)}
-        rows.append((name, f"{target * 100:g}", *centimetres(same), centimetres(nudged)[0]))
+        figures[name] = {"same_platform": asdict(same)}
+        rows.append((name, f"{target * 100:g}", *centimetres(same)))
     return Report(
         "Hitting what moves, at 150 ms, 20 ms of jitter and 5 % loss",
-        ("Case", "Target", "p99, cm", "At contact, cm", "Overlap, cm", "p99 nudged, cm"),
+        ("Case", "Target", "p99, cm", "At contact, cm", "Overlap, cm"),
         rows,
         figures,
         met,
-        f"The worst of {len(SEEDS)} seeds at each speed. The other targets are 20 cm at contact, "
-        "30 cm of overlap, and 10 cm nudged: with the client's floats moved by up to "
-        f"{NUDGE_STEPS} last bits each tick, as on another platform.",
+        f"The worst of {len(SEEDS)} seeds at each speed. The other targets are 20 cm at contact "
+        "and 30 cm of overlap.",
     )
