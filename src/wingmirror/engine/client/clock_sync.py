@@ -114,6 +114,8 @@ class Clock:
         self.frame_ticks = 1
         # Whether snapshots are overdue, so that the past has had to wait for them.
         self.is_starved = False
+        # How long input packets may have to wait behind the client's own requests.
+        self.queue_ticks = 0.0
 
     @property
     def present(self) -> float:
@@ -163,7 +165,8 @@ class Clock:
         self._frames.append(min(round(seconds * TICK_RATE), settings.slowest_frame_ticks))
         self.frame_ticks = max(median_low(self._frames), 1)
         gap_ticks = min(tail, settings.most_gap_ticks) if tail > settings.jitter_ticks else 0.0
-        self._inputs.advance(seconds, settings.safety_ticks + max(self._loss_ticks(), gap_ticks))
+        margin = settings.safety_ticks + max(self._loss_ticks(), gap_ticks, self.queue_ticks)
+        self._inputs.advance(seconds, margin)
         self._snapshots.advance(seconds, -self._delay_ticks)
 
         for_inputs, past = (now * TICK_RATE + f.offset for f in (self._inputs, self._snapshots))

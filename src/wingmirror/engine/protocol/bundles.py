@@ -108,6 +108,8 @@ class _InFlight(NamedTuple):
     sent_at: float
     size: int
     fragments: range
+    # All the bytes that were in flight once it had left.
+    load: int
 
 
 class BundleWindow:
@@ -141,14 +143,22 @@ class BundleWindow:
         """Return about how many bytes of messages the next bundle may have, or 0 to wait."""
         if self._credit <= 0 or self._bytes_in_flight >= self._window:
             return 0
-        return int(min(max(self._window - self._bytes_in_flight, WINDOW.min_bytes), BUNDLE_BYTES))
+        # A small window means a slow link, where one large bundle would delay what follows it.
+        room = min(self._window - self._bytes_in_flight, self._window / 4)
+        return int(min(max(room, WINDOW.min_bytes), BUNDLE_BYTES))
+
+    @property
+    def queue_ticks(self) -> float:
+        """How long the bundles may be making other packets wait on the link."""
+        return WINDOW.max_queue_ticks if self._was_full and self.in_flight else 0.0
 
     def sent(self, datagram: bytes, fragments: range, now: float) -> None:
         """Note that the bundle `next_number` has left."""
         size, number = len(datagram) + OVERHEAD_BYTES, self.next_number
-        self.in_flight[number], self._send_times[number] = _InFlight(now, size, fragments), now
-        self._send_times.pop(number - _SEND_TIMES, None)
         self._bytes_in_flight += size
+        self.in_flight[number] = _InFlight(now, size, fragments, self._bytes_in_flight)
+        self._send_times[number] = now
+        self._send_times.pop(number - _SEND_TIMES, None)
         self._credit -= size
         self.next_number += 1
 
@@ -166,7 +176,7 @@ class BundleWindow:
             arrived = receipt.has(number)
             if arrived or bundle.sent_at + WINDOW.reorder_ticks <= newest_at:
                 self._bytes_in_flight -= self.in_flight.pop(number).size
-                self._adjust(bundle.size, arrived, is_used)
+                self._adjust(bundle, arrived, is_used)
                 if not arrived:
                     lost.append(bundle.fragments)
         return lost
@@ -195,15 +205,18 @@ class BundleWindow:
         if ticks <= self._base + WINDOW.max_queue_ticks / 2:
             self._base, self._base_at = min(self._base, ticks), now
 
-    def _adjust(self, size: int, arrived: bool, is_used: bool) -> None:
+    def _adjust(self, bundle: _InFlight, arrived: bool, is_used: bool) -> None:
+        size = bundle.size
         self._loss += ((not arrived) - self._loss) * WINDOW.loss_weight
         # A receipt waits for the next frame, which is no queue on the link.
-        queue_ticks = min(self._recent) - self._base - (self._frame_ticks - 1)
-        if queue_ticks > WINDOW.max_queue_ticks:
-            self._window, self._was_full = max(self._window - size / 2, WINDOW.min_bytes), True
+        full = self._base + self._frame_ticks - 1 + WINDOW.max_queue_ticks
+        if (round_trip := min(self._recent)) > full:
+            # This is what the link holds with no queue, at the rate that the bundle met.
+            fitting = max(bundle.load * self._base / round_trip, WINDOW.min_bytes)
+            self._window, self._was_full = min(self._window, fitting), True
         elif self._loss > WINDOW.max_loss and self._window >= WINDOW.first_bytes:
             self._window, self._was_full = max(self._window - size / 2, WINDOW.first_bytes), True
-        elif arrived and is_used:
+        elif arrived and is_used and self._recent[-1] <= full:
             growth = WINDOW.fast_growth if self._window >= WINDOW.quick_bytes else 1.0
             growth = WINDOW.slow_growth if self._was_full else growth
             self._window = min(self._window + size * growth, WINDOW.max_bytes)

@@ -116,6 +116,11 @@ class ReliableMessages:
         seconds = (now - self._messages[0][1]) * DT if self._messages else 0.0
         return Backlog(len(self._messages), self._unacknowledged_bytes, seconds)
 
+    @property
+    def queue_ticks(self) -> float:
+        """How long this end's bundles may be making its other packets wait on the link."""
+        return self._window.queue_ticks
+
     def fill(self, packet: InputPacket | Snapshot) -> None:
         """Put this end's acknowledgement in a packet, and any fragments that are to ride in it."""
         packet.messages_received = self.received
