@@ -1,6 +1,6 @@
 """A yard of crates to shove and to throw balls at, seen from above and drawn by pygame-ce.
 
-`python crates.py` hosts a game, plays in it and prints an invite. `python crates.py INVITE` joins.
+`python crates.py` hosts a game, plays in it and prints an invite. `--join` asks for one.
 """
 
 import argparse
@@ -35,7 +35,9 @@ from wingmirror.engine import (
     connect,
     open_server,
     press,
+    read_invite,
     real,
+    share_invite,
     whole,
 )
 from wingmirror.vectors import rotate
@@ -197,13 +199,15 @@ def draw(screen: pygame.Surface, font: pygame.Font, client: Client, news: str) -
     screen.blit(font.render(words, True, "white"), (SCALE, SIZE[1] - BAR + 2 * SCALE))
 
 
-def play(invite: str | None, seconds: float) -> None:
+def play(join: bool, invite_file: str | None, seconds: float) -> None:
     with ExitStack() as stack:
         host = None
-        if invite is None:
+        if join:
+            invite = read_invite(invite_file)
+        else:
             host = stack.enter_context(open_server(GAME))
             invite = host.invite
-            print(invite, flush=True)
+            share_invite(invite, invite_file)
         guest = stack.enter_context(connect(GAME, invite))
         client, news = guest.client, ""
 
@@ -240,11 +244,15 @@ def play(invite: str | None, seconds: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("invite", nargs="?", help="join this game instead of hosting one")
+    parser.add_argument("--join", action="store_true", help="join a game instead of hosting one")
+    parser.add_argument("--invite-file", help="where a host writes the invite, or a guest reads it")
     parser.add_argument("--seconds", type=float, default=inf, help="quit after this long")
-    arguments = parser.parse_args()
+    arguments, others = parser.parse_known_args()
+    if others:
+        # One of them may be an invite, whose secret must not reach a log.
+        parser.error("unknown arguments. To join, give --join and paste the invite when asked.")
     try:
-        play(arguments.invite, arguments.seconds)
+        play(arguments.join, arguments.invite_file, arguments.seconds)
     except WingmirrorError as error:
         raise SystemExit(str(error)) from None
     except KeyboardInterrupt:

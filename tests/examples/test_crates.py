@@ -1,3 +1,5 @@
+import time
+
 from wingmirror.engine import Mode
 from wingmirror.lab import Link, Match
 
@@ -38,10 +40,11 @@ def test_crates_wake_when_hit_go_back_on_request_and_doze_again(crates):
     assert dormant(match.world) == len(crates.SPOTS)
 
 
-def test_one_copy_hosts_and_another_joins_with_neither_panda3d_nor_the_city(crates, start):
-    host = start("crates.py", "--seconds", PATIENCE)
-    invite = host.stdout.readline().strip()
-    guest = start("-X", "importtime", "crates.py", invite, "--seconds", 3)
+def test_one_copy_hosts_and_another_joins_with_neither_panda3d_nor_the_city(crates, start, tmp_path):
+    host = start("crates.py", "--invite-file", "invite", "--seconds", PATIENCE)
+    while host.poll() is None and not (tmp_path / "invite").exists():
+        time.sleep(0.1)
+    guest = start("-X", "importtime", "crates.py", "--join", "--invite-file", "invite", "--seconds", 3)
     _, errors = guest.communicate(timeout=PATIENCE)
     assert guest.returncode == 0, errors[-500:]
     assert host.poll() is None
@@ -52,7 +55,7 @@ def test_one_copy_hosts_and_another_joins_with_neither_panda3d_nor_the_city(crat
 
 
 def test_a_bad_invite_gives_one_line(crates, start):
-    process = start("crates.py", "nonsense")
+    process = start("crates.py", "--join", "--invite-file", "crates.py")
     _, errors = process.communicate(timeout=PATIENCE)
     assert process.returncode == 1
     assert len(errors.splitlines()) == 1

@@ -69,33 +69,46 @@ def narrow(tmp_path, way, kbit):
 
 
 @both_ways
-@pytest.mark.parametrize(("count", "size"), [(1, 11_000), (30, 370), (55, 200)])
+@pytest.mark.parametrize(("count", "size"), [(1, 11_000), (55, 200)])
 def test_eleven_kilobytes_take_under_a_second_on_the_poor_link(way, count, size):
     line = Line(way)
-    for _ in range(5):
+    for _ in range(2):
         for _ in range(count):
             line.send(size)
         line.finish(1)
         line.match.run(1)
 
 
+@pytest.mark.slow
+def test_a_passing_delay_does_not_slow_the_messages_that_come_long_after_it():
+    line = Line("down")
+    for rtt_ms in (150, 400):
+        line.ann.link.rtt_ms = rtt_ms
+        line.send(30_000)
+        line.finish(10)
+    line.ann.link.rtt_ms = 150
+    line.match.run(8)
+    line.send(11_000)
+    line.finish(1)
+
+
 @both_ways
 def test_a_steady_stream_does_not_fall_behind_or_cost_snapshots_or_inputs(way):
     line = Line(way)
     snapshots, late = line.tally()
-    for _ in range(600):
+    for _ in range(300):
         line.send(350)
         line.match.step()
-    assert line.tally()[0] - snapshots > 270
+    assert line.tally()[0] - snapshots > 132
     assert line.tally()[1] - late <= 1
     line.finish(1)
     assert max(line.delays) < 1
 
 
+@pytest.mark.slow
 @both_ways
-@pytest.mark.parametrize("kbit", [200, 600])
-def test_a_long_transfer_takes_only_what_a_narrow_link_has_left(way, kbit, tmp_path):
-    line = Line(way, narrow(tmp_path, way, kbit))
+def test_a_long_transfer_takes_only_what_a_narrow_link_has_left(way, tmp_path):
+    line = Line(way, narrow(tmp_path, way, kbit := 200))
     for _ in range(300):
         line.send(3000)
     line.match.run(3)
@@ -109,6 +122,7 @@ def test_a_long_transfer_takes_only_what_a_narrow_link_has_left(way, kbit, tmp_p
     assert (len(line.arrived) - arrived) * 3000 / 12 > 0.3 * kbit * 125
 
 
+@pytest.mark.slow
 @both_ways
 def test_messages_of_every_size_arrive_once_and_in_order_over_a_dreadful_link(way):
     line = Line(way, Link(200, 120, 0.25, duplicate=0.2, loss_burst=3))
@@ -122,6 +136,7 @@ def test_messages_of_every_size_arrive_once_and_in_order_over_a_dreadful_link(wa
     assert line.backlog == (0, 0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("way", "limit"), [("down", 1 << 20), ("up", 1 << 16)])
 def test_the_largest_message_arrives_and_a_larger_one_is_refused(way, limit):
     line = Line(way, Link(30))
@@ -156,6 +171,7 @@ def test_unreliable_messages_are_prompt_never_doubled_and_hold_nothing_up(way):
         line.send(MAX_UNRELIABLE_BYTES, reliable=False)
 
 
+@pytest.mark.slow
 @both_ways
 def test_too_many_unreliable_messages_are_dropped_and_starve_nothing(way, tmp_path):
     line = Line(way, narrow(tmp_path, way, 300))

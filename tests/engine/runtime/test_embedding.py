@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import arena
 import pytest
@@ -18,7 +19,7 @@ from wingmirror.engine.transport.invite import Invite
 from wingmirror.engine.transport.udp import UdpSocket
 
 PAGE = Path(__file__).parents[3] / "docs" / "embedding.md"
-SERVER, CLIENT, BOTH = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
+SERVER, ADMITTING, CLIENT, BOTH, ASYNC = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
 
 
 @pytest.fixture
@@ -39,9 +40,11 @@ def start(tmp_path):
         yield start
 
 
-def test_the_documented_client_plays_on_the_documented_server_until_ctrl_c(start):
+def test_the_documented_client_plays_on_the_documented_server_until_ctrl_c(start, tmp_path):
     server = start(SERVER)
-    client = start(CLIENT, server.stdout.readline())
+    while server.poll() is None and not (tmp_path / "invite.txt").exists():
+        time.sleep(0.1)
+    client = start(CLIENT)
     assert client.stdout.readline().startswith("puck")
     server.send_signal(signal.SIGINT)
     assert client.communicate(timeout=20)[0].endswith("The server has shut down.\n")
@@ -54,6 +57,14 @@ def test_the_documented_loop_hosts_and_plays(start):
     assert both.returncode == 0
     first, last = (float(line.strip("(").split(",")[0]) for line in (lines[0], lines[-1]))
     assert last > first
+
+
+def test_the_documented_hook_and_asyncio_loop_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "mygame", SimpleNamespace(GAME=ARENA, Keys=arena.Keys))
+    monkeypatch.setenv("WINGMIRROR_HOME", str(tmp_path))
+    exec(ADMITTING, {})
+    exec(ASYNC, {})
+    assert capsys.readouterr().out.splitlines() == ["That ticket is not valid.", *["Full time."] * 2]
 
 
 def test_hosting_and_joining_leave_the_collector_and_the_signals_alone():

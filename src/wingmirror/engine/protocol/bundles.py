@@ -76,11 +76,12 @@ class WindowSettings(NamedTuple):
     first_bytes: int = 4800
     min_bytes: int = 400
     max_bytes: int = 128_000
-    # The window doubles in each round trip up to this size, until the link has once been full.
-    # After that it grows by these shares: before the link has been full, and since.
+    # The window doubles in each round trip up to this size, and then grows by the first share. For
+    # so many ticks after the link was full, it grows only by the second.
     quick_bytes: int = 10_000
     fast_growth: float = 0.4
     slow_growth: float = 0.08
+    careful_ticks: int = 300
     # The link is full when the shortest of so many round trips is this much over its own.
     queue_samples: int = 3
     max_queue_ticks: float = 3.0
@@ -125,13 +126,18 @@ class BundleWindow:
         self._round_trip = WINDOW.first_round_trip_ticks
         self._recent: deque[float] = deque(maxlen=WINDOW.queue_samples)
         self._base, self._base_at = inf, 0.0
-        self._loss, self._was_full, self._timeouts = 0.0, False, 0
+        self._loss, self._timeouts = 0.0, 0
+        # When the link was last full, and whether that was lately.
+        self._full_at, self._was_full = -inf, False
         # The bytes that may leave now, which spreads a window over its round trip.
         self._credit, self._credit_at = 0.0, -inf
         self._frame_ticks = 1.0
 
     def start_turn(self, now: float, frame_ticks: float, bytes_per_second: float) -> int:
         """Add the credit that time has earned, and return the most bundles that may leave now."""
+        self._was_full = now - self._full_at < WINDOW.careful_ticks
+        if not (self._was_full or self._timeouts):
+            self._window = max(self._window, WINDOW.first_bytes / 2)
         per_tick = min(2 * self._window / self._round_trip, bytes_per_second * DT)
         most = min(round(WINDOW.bundles_per_tick * frame_ticks), WINDOW.bundles_per_frame)
         earned = self._credit + (now - self._credit_at) * per_tick
@@ -170,13 +176,12 @@ class BundleWindow:
         if receipt.newest > self._newest_acked:
             self._note_round_trip(max(now - newest_at, 1.0), now)
         self._newest_acked, self._timeouts = receipt.newest, 0
-        # A window that the game does not fill has shown nothing about a larger one.
-        is_used, lost = self._bytes_in_flight >= self._window / 2, []
+        lost = []
         for number, bundle in list(self.in_flight.items()):
             arrived = receipt.has(number)
             if arrived or bundle.sent_at + WINDOW.reorder_ticks <= newest_at:
                 self._bytes_in_flight -= self.in_flight.pop(number).size
-                self._adjust(bundle, arrived, is_used)
+                self._adjust(bundle, arrived, now)
                 if not arrived:
                     lost.append(bundle.fragments)
         return lost
@@ -198,25 +203,29 @@ class BundleWindow:
         smoothed = max(self._round_trip + (ticks - self._round_trip) / 8, ticks)
         self._round_trip = smoothed if self._recent else ticks
         self._recent.append(ticks)
-        if now - self._base_at > WINDOW.base_ticks and self._base < inf:
-            # The route may have changed. Our own queue must drain, or it would pass for the route.
-            self._base, self._window = inf, max(self._window / 4, WINDOW.min_bytes)
-            self._was_full = False
         if ticks <= self._base + WINDOW.max_queue_ticks / 2:
             self._base, self._base_at = min(self._base, ticks), now
+        elif now - self._base_at > WINDOW.base_ticks:
+            # The route may have changed. Our own queue must drain, or it would pass for the route.
+            self._base, self._base_at = ticks, now
+            if self._was_full:
+                self._window = max(self._window / 4, WINDOW.min_bytes)
 
-    def _adjust(self, bundle: _InFlight, arrived: bool, is_used: bool) -> None:
+    def _adjust(self, bundle: _InFlight, arrived: bool, now: float) -> None:
         size = bundle.size
         self._loss += ((not arrived) - self._loss) * WINDOW.loss_weight
+        if max(bundle.load, self._bytes_in_flight + size) < self._window / 2:
+            # A window that the game does not fill shows nothing, and is not the cause of a queue.
+            return
         # A receipt waits for the next frame, which is no queue on the link.
         full = self._base + self._frame_ticks - 1 + WINDOW.max_queue_ticks
         if (round_trip := min(self._recent)) > full:
             # This is what the link holds with no queue, at the rate that the bundle met.
             fitting = max(bundle.load * self._base / round_trip, WINDOW.min_bytes)
-            self._window, self._was_full = min(self._window, fitting), True
+            self._window, self._full_at = min(self._window, fitting), now
         elif self._loss > WINDOW.max_loss and self._window >= WINDOW.first_bytes:
-            self._window, self._was_full = max(self._window - size / 2, WINDOW.first_bytes), True
-        elif arrived and is_used and self._recent[-1] <= full:
+            self._window, self._full_at = max(self._window - size / 2, WINDOW.first_bytes), now
+        elif arrived and self._recent[-1] <= full:
             growth = WINDOW.fast_growth if self._window >= WINDOW.quick_bytes else 1.0
             growth = WINDOW.slow_growth if self._was_full else growth
             self._window = min(self._window + size * growth, WINDOW.max_bytes)
