@@ -7,7 +7,8 @@ from processes import needs_posix
 
 from wingmirror import WingmirrorError
 from wingmirror.cli.app import run
-from wingmirror.cli.invites import may_print, take_invite
+from wingmirror.cli.invites import take_invite
+from wingmirror.engine.transport.invite_sharing import may_print
 
 SECRET = "5e" * 16
 PUBLIC = f"wingmirror://127.0.0.1:1/{'0' * 64}"

@@ -40,11 +40,15 @@ def test_crates_wake_when_hit_go_back_on_request_and_doze_again(crates):
     assert dormant(match.world) == len(crates.SPOTS)
 
 
-def test_one_copy_hosts_and_another_joins_with_neither_panda3d_nor_the_city(crates, start, tmp_path):
+def test_one_copy_hosts_and_another_joins_with_neither_panda3d_nor_the_city(
+    crates, start, tmp_path
+):
     host = start("crates.py", "--invite-file", "invite", "--seconds", PATIENCE)
     while host.poll() is None and not (tmp_path / "invite").exists():
         time.sleep(0.1)
-    guest = start("-X", "importtime", "crates.py", "--join", "--invite-file", "invite", "--seconds", 3)
+    guest = start(
+        "-X", "importtime", "crates.py", "--join", "--invite-file", "invite", "--seconds", 3
+    )
     _, errors = guest.communicate(timeout=PATIENCE)
     assert guest.returncode == 0, errors[-500:]
     assert host.poll() is None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wingmirror.cli.hosting import DEFAULT_PORT, HostOptions
-from wingmirror.cli.invites import may_print, take_invite
+from wingmirror.cli.invites import take_invite
 from wingmirror.cli.mods import ModOption, NoModOption
 from wingmirror.cli.options import (
     PRINTED_BY_DEFAULT,
@@ -25,6 +25,7 @@ from wingmirror.cli.options import (
 )
 from wingmirror.cli.terminal import say
 from wingmirror.engine.runtime.heap import gc_paused
+from wingmirror.engine.transport.invite_sharing import may_print
 from wingmirror.errors import WingmirrorError
 
 if TYPE_CHECKING:

@@ -18,7 +18,6 @@ from wingmirror.cli.hosting import (
     HostOptions,
     open_host,
 )
-from wingmirror.cli.invites import holds_an_invite, may_print
 from wingmirror.cli.mods import ModOption, NoModOption, console_commands
 from wingmirror.cli.options import (
     PRINTED_BY_DEFAULT,
@@ -33,6 +32,7 @@ from wingmirror.cli.saves import NoSaveOption, SaveOption, check_save_options
 from wingmirror.cli.signals import StopRequest
 from wingmirror.cli.terminal import describe_error, prints_to_stderr, show_log
 from wingmirror.engine.transport.invite import checked_host, without_secrets
+from wingmirror.engine.transport.invite_sharing import holds_an_invite, may_print
 from wingmirror.errors import WingmirrorError
 from wingmirror.ops.logs import JsonFormatter
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from wingmirror.engine.physics.wheels import Suspension, Wheel, Wheels
     from wingmirror.engine.runtime.guest import Guest, connect
     from wingmirror.engine.runtime.host import Host, open_server
+    from wingmirror.engine.server.admission_hook import Applicant
     from wingmirror.engine.server.settings import ServerSettings
     from wingmirror.engine.sim.compound_fields import reference, vector
     from wingmirror.engine.sim.contacts import Contact
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from wingmirror.engine.sim.store import Store, Table
     from wingmirror.engine.sim.time import DT, TICK_RATE
     from wingmirror.engine.sim.world import Effect, World
+    from wingmirror.engine.transport.invite_sharing import read_invite, share_invite
     from wingmirror.engine.transport.settings import ListenerSettings
     from wingmirror.errors import WingmirrorError
 
@@ -55,6 +57,7 @@ __all__ = [
     "MAX_ENTITIES",
     "STATIC",
     "TICK_RATE",
+    "Applicant",
     "Body",
     "Box",
     "Capsule",
@@ -100,9 +103,11 @@ __all__ = [
     "open_server",
     "press",
     "reach",
+    "read_invite",
     "real",
     "records",
     "reference",
+    "share_invite",
     "shares_input",
     "text",
     "vector",
@@ -130,6 +135,7 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.physics.wheels": ("Suspension", "Wheel", "Wheels"),
     "wingmirror.engine.runtime.guest": ("Guest", "connect"),
     "wingmirror.engine.runtime.host": ("Host", "open_server"),
+    "wingmirror.engine.server.admission_hook": ("Applicant",),
     "wingmirror.engine.server.settings": ("ServerSettings",),
     "wingmirror.engine.sim.contacts": ("Contact",),
     "wingmirror.engine.sim.compound_fields": ("reference", "vector"),
@@ -146,6 +152,7 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.sim.store": ("Store", "Table"),
     "wingmirror.engine.sim.time": ("DT", "TICK_RATE"),
     "wingmirror.engine.sim.world": ("Effect", "World"),
+    "wingmirror.engine.transport.invite_sharing": ("read_invite", "share_invite"),
     "wingmirror.engine.transport.settings": ("ListenerSettings",),
     "wingmirror.errors": ("WingmirrorError",),
 }

@@ -37,6 +37,7 @@ class LimitSettings(Struct, frozen=True):
     players_per_address: int | None = _SERVER.players_per_address
     grace_seconds: float = _SERVER.grace_seconds
     requests_per_second: int = _SERVER.requests_per_second
+    request_bytes_per_second: int = _SERVER.request_bytes_per_second
     shed_above: float = _SERVER.shed_above
     restore_below: float = _SERVER.restore_below
     max_connections: int = _LISTENER.max_connections

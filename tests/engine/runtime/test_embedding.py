@@ -19,7 +19,9 @@ from wingmirror.engine.transport.invite import Invite
 from wingmirror.engine.transport.udp import UdpSocket
 
 PAGE = Path(__file__).parents[3] / "docs" / "embedding.md"
-SERVER, ADMITTING, CLIENT, BOTH, ASYNC = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+SERVER, ADMITTING, CLIENT, BOTH, ASYNC = re.findall(
+    r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL
+)
 
 
 @pytest.fixture
@@ -64,7 +66,10 @@ def test_the_documented_hook_and_asyncio_loop_run(tmp_path, monkeypatch, capsys)
     monkeypatch.setenv("WINGMIRROR_HOME", str(tmp_path))
     exec(ADMITTING, {})
     exec(ASYNC, {})
-    assert capsys.readouterr().out.splitlines() == ["That ticket is not valid.", *["Full time."] * 2]
+    assert capsys.readouterr().out.splitlines() == [
+        "That ticket is not valid.",
+        *["Full time."] * 2,
+    ]
 
 
 def test_hosting_and_joining_leave_the_collector_and_the_signals_alone():

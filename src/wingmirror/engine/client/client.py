@@ -228,6 +228,7 @@ class Client:
             self._echoed = self._packets.get(snapshot.echo, self._echoed)
         if self._clock.is_set:
             predictor.input_delay_ticks = self._input_delay_ticks
+            self._clock.queue_ticks = self._reliable.queue_ticks
             self._clock.advance(now, seconds, self._input_delay_ticks)
             self.stats.lead_ticks = self._clock.lead_ticks
             if snapshot is not None:

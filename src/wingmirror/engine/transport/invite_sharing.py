@@ -1,4 +1,4 @@
-"""How a program gives and takes an invite, whose secret must stay out of `ps`, histories and logs."""
+"""Giving and taking an invite, whose secret must stay out of `ps`, histories and logs."""
 
 import getpass
 import os
