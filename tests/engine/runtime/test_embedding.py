@@ -3,6 +3,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
