@@ -6,7 +6,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import shapely
 
-from wingmirror.level.osm import Bounds, import_map
+from wingmirror.level.osm import Bounds, Summary, import_map
+from wingmirror.level.osm.features import features_of
+from wingmirror.level.osm.reading import read_map
 
 LON, LAT = 10.0, 50.0
 _EAST, _NORTH = Bounds(LON - 1, LAT - 1, LON + 1, LAT + 1).scale
@@ -78,6 +80,11 @@ class Map:
     def save(self, folder):
         (folder / "town.osm").write_text(self.text(), encoding="utf-8")
         return folder / "town.osm"
+
+    def features(self, folder):
+        """Return the map's shapes and a summary, which is far quicker than a whole import."""
+        extract, summary = read_map(self.save(folder), None, lambda doing, share: None), Summary()
+        return features_of(extract, extract.declared, summary), summary
 
     def imported(self, folder, **options):
         return import_map(self.save(folder), **options)

@@ -46,14 +46,19 @@ def generate(
 @level.command("import")
 def import_(
     source: Annotated[
-        Path, typer.Argument(metavar="MAP", help="A .osm, .osm.gz, .osm.bz2 or .osm.pbf file.")
+        Path,
+        typer.Argument(
+            metavar="MAP", help="A .osm, .osm.gz, .osm.bz2, .osm.pbf or Overpass .json file."
+        ),
     ],
     output: _Output,
     bbox: Annotated[
         str | None,
         typer.Option(metavar="W,S,E,N", help="Crop to these degrees.", show_default="all of it"),
     ] = None,
-    drive_on: Annotated[Side, typer.Option(help="The side that traffic keeps to.")] = Side.RIGHT,
+    drive_on: Annotated[
+        Side | None, typer.Option(help="The side that traffic keeps to.", show_default="the map's")
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="The level's name.", show_default="the file's")
     ] = None,
@@ -69,7 +74,7 @@ def import_(
         town, summary = import_map(
             source,
             bbox=None if bbox is None else Bounds.parse(bbox),
-            drive_on="left" if drive_on is Side.LEFT else "right",
+            drive_on=None if drive_on is None else "left" if drive_on is Side.LEFT else "right",
             name=name,
             seed=seed,
             progress=progress,

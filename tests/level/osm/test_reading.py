@@ -1,6 +1,7 @@
 import bz2
 import copy
 import gzip
+import json
 import re
 from xml.etree.ElementTree import Element, SubElement
 
@@ -34,6 +35,29 @@ def as_pbf(path):
     return target.read_bytes()
 
 
+def as_json(path, geometry=False):
+    """Return a map as Overpass writes it with `out body`, or with `out geom`."""
+    items = {(item.type_str(), item.id): _described(item) for item in osmium.FileProcessor(path)}
+    for item in items.values() if geometry else ():
+        for part in item.get("members", [item] * ("nodes" in item)):
+            nodes = (items["n", ref] for ref in items["w", part.get("ref", item["id"])]["nodes"])
+            part["geometry"] = [{"lat": node["lat"], "lon": node["lon"]} for node in nodes]
+    box = dict(zip(("minlon", "minlat", "maxlon", "maxlat"), bounds(60), strict=True))
+    elements = [item for item in items.values() if item["tags"] or not geometry]
+    elements.append({"type": "count", "id": 0, "tags": {"total": "1"}})
+    return json.dumps({"version": 0.6, "bounds": box, "elements": elements}, ensure_ascii=False)
+
+
+def _described(item):
+    found = {"id": item.id, "tags": dict(item.tags)}
+    if item.is_node():
+        return found | {"type": "node", "lat": item.lat, "lon": item.lon}
+    if item.is_way():
+        return found | {"type": "way", "nodes": [node.ref for node in item.nodes]}
+    members = [{"type": "way", "ref": each.ref, "role": each.role} for each in item.members]
+    return found | {"type": "relation", "members": members}
+
+
 def refusal(path, **options):
     with pytest.raises(WingmirrorError) as caught:
         import_map(path, **options)
@@ -50,8 +74,19 @@ def refusal(path, **options):
         lambda path: path.read_text("utf-8").replace("><", ">\r\n<").encode("utf-8-sig"),
         lambda path: path.read_text("utf-8").encode("utf-16"),
         lambda path: b"\n\n" + path.read_bytes(),
+        lambda path: gzip.compress(as_json(path).encode()),
+        lambda path: as_json(path, geometry=True).encode("utf-16"),
     ],
-    ids=["pbf", "gzip", "bzip2", "bom and crlf", "utf-16", "blank lines"],
+    ids=[
+        "pbf",
+        "gzip",
+        "bzip2",
+        "bom and crlf",
+        "utf-16",
+        "blank lines",
+        "json",
+        "json with geometry",
+    ],
 )
 def test_every_encoding_gives_the_same_level_whatever_the_file_is_called(tmp_path, plain, encode):
     (tmp_path / "town").write_bytes(encode(hamlet().save(tmp_path)))
@@ -171,6 +206,10 @@ def test_a_map_may_lie_across_the_180th_meridian(tmp_path):
         (lambda path: b"\x89PNG\r\n", "not an OpenStreetMap map"),
         (lambda path: b"<html><body>Too many requests</body></html>", "not an OpenStreetMap map"),
         (lambda path: gzip.compress(b'{"type": "FeatureCollection"}'), "not an OpenStreetMap map"),
+        (lambda path: as_json(path).encode()[:-20], "cut short"),
+        (lambda path: as_json(path).encode("cp1252"), "not UTF-8"),
+        (lambda path: b'{"elements": [{"type": "way", "nodes": 3}]}', "damaged"),
+        (lambda path: b'{"elements": [], "remark": "runtime error"}', "did not finish"),
         (lambda path: path.read_bytes()[:-200], "cut short"),
         (lambda path: gzip.compress(path.read_bytes())[:-20], "cut short"),
         (lambda path: bz2.compress(path.read_bytes())[:-20], "cut short"),
@@ -206,3 +245,13 @@ def test_a_map_past_a_limit_is_refused(tmp_path, monkeypatch):
     assert "km of streets" in refusal(path)
     monkeypatch.setattr(reading, "LIMITS", ImportLimits(xml_bytes=1000))
     assert "MB of XML" in refusal(path)
+    monkeypatch.setattr(reading, "LIMITS", ImportLimits(json_bytes=1000))
+    path.write_text(as_json(path), "utf-8")
+    assert "MB of JSON" in refusal(path)
+
+
+def test_a_map_with_too_many_points_is_refused_before_it_is_built(tmp_path, monkeypatch):
+    monkeypatch.setattr(importer, "MAX_POINTS", 50)
+    steps = []
+    assert "points" in refusal(village().save(tmp_path), progress=lambda s, _: steps.append(s))
+    assert steps[-1] == "Sorting the map's objects"

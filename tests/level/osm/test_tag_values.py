@@ -25,6 +25,10 @@ def test_lengths_are_read_as_mappers_write_them(text, metres):
     [
         *((text, 50) for text in ("50", "50 km/h", "50;30", "DE:urban", "FI:zone50")),
         *((text, 48.28) for text in ("30 mph", "30mph", "GB:zone30")),
+        *((text, 60) for text in ("RU:urban", "ZA:urban")),
+        *((text, 100) for text in ("DE:rural", "AT:rural")),
+        *((text, 30) for text in ("DE:30", "BE-BRU:urban", "DE:zone:30")),
+        ("PT:rural", 90),
         ("walk", 7),
     ],
 )
@@ -63,6 +67,36 @@ def test_a_value_that_makes_no_sense_falls_back_and_is_counted(key, value):
     plain = profile_of({"highway": "primary"}, summary)
     assert profile_of({"highway": "primary", key: value}, summary) == plain
     assert summary.adjusted == {f"{key} values not understood: a default is used": 1}
+
+
+def test_a_street_with_no_limit_takes_that_of_its_zone():
+    tags = {"highway": "primary", "maxspeed:type": "DE:rural", "source:maxspeed": "sign"}
+    assert profile_of(tags, Summary()).speed_limit == pytest.approx(100 / 3.6, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tags", "use"),
+    [
+        ({"access": "destination"}, "street"),
+        ({"access": "private"}, "closed"),
+        ({"access": "no", "motor_vehicle": "yes"}, "street"),
+        ({"access": "yes", "motorcar": "no"}, "closed"),
+        ({"vehicle": "agricultural;forestry"}, "closed"),
+        ({"highway": "busway"}, "closed"),
+        ({"highway": "motorway_link"}, "motorway"),
+        ({"motorroad": "yes"}, "motorway"),
+    ],
+)
+def test_the_most_specific_access_tag_decides_who_may_drive(tags, use):
+    assert profile_of({"highway": "primary", **tags}, Summary()).use == use
+
+
+@pytest.mark.parametrize(
+    ("text", "colour"),
+    [("#B4C9B3", "#b4c9b3"), ("#fa0", "#ffaa00"), ("Light_Grey", "#d3d3d3"), ("drab", None)],
+)
+def test_colours_are_read_as_mappers_write_them(text, colour):
+    assert tag_values.colour(text) == colour
 
 
 def test_degrees_become_true_metres():

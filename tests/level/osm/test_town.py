@@ -9,7 +9,7 @@ from wingmirror import Level
 from wingmirror.level.ground import ground_height
 from wingmirror.level.lanes import lane_graph
 from wingmirror.level.lint import warnings_about
-from wingmirror.level.osm import shape_ops
+from wingmirror.level.osm import tiles
 from wingmirror.level.packing import pack, unpack
 from wingmirror.level.shapes import bay_outline
 
@@ -38,9 +38,10 @@ def test_a_map_becomes_a_valid_level_that_credits_it(imported, tmp_path):
 
 
 def test_a_map_that_is_worked_on_in_tiles_has_the_same_ground(imported, tmp_path, monkeypatch):
-    monkeypatch.setattr(shape_ops, "_MOST_AT_ONCE", 100)
-    monkeypatch.setattr(shape_ops, "_TILE", 70.0)
-    whole, tiled = imported[0].pavements, village().imported(tmp_path)[0].pavements
+    monkeypatch.setattr(tiles, "_TILE", 70.0)
+    level = village().imported(tmp_path)[0]
+    assert len(level.footways) == len(imported[0].footways)
+    whole, tiled = imported[0].pavements, level.pavements
     assert len(tiled) == len(whole)
     assert covered(tiled).symmetric_difference(covered(whole)).buffer(-0.2).is_empty
 

@@ -24,6 +24,22 @@ class BuildingStyle(IntEnum):
     TOWER = 3
     SHED = 4
     STORE = 5
+    CHURCH = 6
+    STATION = 7
+    CIVIC = 8
+    # It has no windows: a canopy, a post or a plinth.
+    PLAIN = 9
+
+
+class WallMaterial(IntEnum):
+    """The texture that `facade.frag` gives to a wall."""
+
+    PLASTER = 0
+    BRICK = 1
+    STONE = 2
+    CONCRETE = 3
+    WOOD = 4
+    METAL = 5
 
 
 class WallFront(IntEnum):
@@ -33,6 +49,9 @@ class WallFront(IntEnum):
     DOORS = 1
     # The building has real doors, so it gets no painted ones that could be mistaken for them.
     BLANK = 2
+    # In a level with signs, only a wall with one has shop windows, and no name is made up.
+    SIGNED = 3
+    ENTRANCES = 4
 
 
 _CONSTANTS = {
@@ -41,7 +60,7 @@ _CONSTANTS = {
     "ACCENT_COUNT": len(palette.ACCENTS),
     "ACCENTS": f"vec3[]({', '.join(f'vec3{tuple(c)}' for c in palette.ACCENTS.tolist())})",
     **{name: f"vec3{getattr(palette, name)}" for name in ("GLASS", "STUCCO", "DADO")},
-    **{each.name: each.value for each in (*BuildingStyle, *WallFront)},
+    **{each.name: each.value for each in (*BuildingStyle, *WallFront, *WallMaterial)},
 }
 
 

@@ -1,68 +1,122 @@
 """Imports buildings: their footprints, their heights, and the arches where roads pass through."""
 
+import zlib
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace as changed
 from statistics import median
 
 import shapely
+from msgspec.structs import replace
 
 from wingmirror.level.format import Building
-from wingmirror.level.osm import tag_values
-from wingmirror.level.osm.features import Features
+from wingmirror.level.osm import building_parts, supports, tag_values
+from wingmirror.level.osm.building_tags import (
+    GUESSED,
+    SLAB,
+    BuildingMass,
+    is_building,
+    is_buried,
+    mass_of,
+)
+from wingmirror.level.osm.features import Feature, Features
+from wingmirror.level.osm.highways import is_underground
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shape_ops import Shape, ShapeIndex, opened, polygons, rings, union
+from wingmirror.level.osm.shape_ops import (
+    SCRAP,
+    Shape,
+    ShapeIndex,
+    middle,
+    opened,
+    polygons,
+    rings,
+    union,
+)
 from wingmirror.level.osm.summary import Summary
-from wingmirror.level.osm.tag_values import Tags, is_set
+from wingmirror.level.shapes import rectangle
 
-_ONE_STOREY = ("garage", "garages", "shed", "hut", "kiosk", "toilets", "service", "bungalow")
-_TWO_STOREYS = ("house", "detached", "semidetached_house", "terrace", "warehouse", "industrial")
-_CANOPIES = ("roof", "carport", "bridge")
 # A building of no stated height has one storey if it covers fewer square metres than this.
 _SHED = 50.0
 # It has two if it covers fewer than this.
 _HOUSE = 200.0
 # A larger one takes the median height of its neighbours within this many metres.
 _NEIGHBOURHOOD = 100.0
-# The least thickness of an arch or a canopy, and half that of a wall left by a cut, in metres.
-_SLAB, _SLIVER = 0.4, 0.2
+# Half the least thickness of a wall that a cut leaves, in metres.
+_SLIVER = 0.2
 # Outlines that overlap by fewer square metres than this only share a wall.
 _OVERLAP = 2.0
-
-
-@dataclass(slots=True, eq=False)
-class BuildingMass:
-    """A building that can still be cut: a footprint, solid from `clearance` up to `height`."""
-
-    shape: Shape
-    height: float
-    clearance: float
+# A part is set this many metres inside a taller one, so that their walls do not flicker.
+_SET_BACK = 0.04
+# A pinnacle, a cross or a post of this many square metres is still kept.
+_SMALLEST = 0.02
+# The side and the height of a statue's plinth, in metres.
+_PLINTH = (2.0, 2.6)
+# A building that is in several pieces and has no colour gets one of these for them all.
+_PLASTERS = ("#ead8b4", "#e3c48a", "#efe6d5", "#d9c7ad", "#dcb29c", "#c9cbc0", "#c99a6e")
 
 
 def masses_of(features: Features, summary: Summary) -> list[BuildingMass]:
     """Return the buildings as they are mapped, except that the taller wins where two overlap."""
     frame = features.land.buffer(-2 * TOWN.wall_inset, join_style="mitre")
-    masses = []
-    for area in features.areas:
-        tags = area.tags
-        if not is_set(tags, "building") and tags.get("parking") != "multi-storey":
-            continue
-        if _is_buried(tags):
+    areas = []
+    for area in (area for area in features.areas if is_building(area.tags)):
+        if is_buried(area.tags):
             summary.skipped["buildings: underground"] += 1
         elif (shape := union([area.shape.intersection(frame)])).area:
-            masses.append(_mass(tags, shape, summary))
+            areas.append(Feature(area.tags, shape))
+    families = building_parts.families(areas)
+    outlines = [mass_of(area.tags, area.shape, summary, None) for area, _ in families]
+    _guess_heights(outlines, summary)
+    masses = []
+    for number, (outline, (area, parts)) in enumerate(zip(outlines, families, strict=True)):
+        own = [mass_of(part.tags, part.shape, summary, outline.look) for part in parts]
+        for mass in (outline, *own):
+            mass.family = number
+        if own:
+            masses += building_parts.with_parts(outline, own)
+        elif outline.look.use == "church" and outline.look.roof == "any" and not outline.clearance:
+            has_steeple = area.tags.get("building") in ("church", "cathedral")
+            masses += building_parts.as_church(outline, has_steeple)
+        else:
+            masses.append(outline)
+        summary.taken["building parts"] += len(own)
     _guess_heights(masses, summary)
-    masses.sort(key=lambda mass: (mass.clearance > 0, -mass.height))
+    supports.settle(masses)
+    kept = _without_overlaps([*masses, *_statues(features)])
+    standing = len({mass.family for mass in kept} - {-1})
+    summary.skipped["buildings: inside taller ones"] += len(families) - standing
+    summary.taken["buildings"] += standing
+    summary.taken["statues"] += sum(mass.look.use == "statue" for mass in kept)
+    return kept
+
+
+def _statues(features: Features) -> Iterator[BuildingMass]:
+    side, height = _PLINTH
+    for node in features.points:
+        is_statue = "statue" in (node.tags.get("memorial"), node.tags.get("artwork_type"))
+        if is_statue and not is_underground(node.tags) and not tag_values.floor(node.tags):
+            look = Building((), use="statue", material="stone", roof="flat")
+            yield BuildingMass(rectangle(middle(node.shape), 1, side, side), height, 0.0, look)
+
+
+def _without_overlaps(masses: list[BuildingMass]) -> list[BuildingMass]:
+    """Cut the taller masses out of the lower ones, unless that would spoil a part's roof."""
+    masses = sorted(masses, key=lambda mass: (mass.clearance > 0, -mass.height))
     tree = shapely.STRtree([mass.shape for mass in masses])
     for number, mass in enumerate(masses):
-        before = (masses[n] for n in sorted(tree.query(mass.shape)) if n < number)
-        for other in before:
+        is_set_back = False
+        for other in (masses[n] for n in sorted(tree.query(mass.shape)) if n < number):
             beside = mass.clearance < other.height and other.clearance < mass.height
-            if beside and mass.shape.intersection(other.shape).area > _OVERLAP:
+            if not beside or mass.shape.intersection(other.shape).area <= _OVERLAP:
+                continue
+            is_kin = mass.family == other.family
+            if is_kin and (mass.has_shaped_roof or other.height < mass.height):
+                is_set_back = True
+            elif other.height >= mass.height:
                 mass.shape = _subtract(mass.shape, other.shape)
-    kept = [mass for mass in masses if mass.shape.area]
-    summary.skipped["buildings: inside taller ones"] += len(masses) - len(kept)
-    summary.taken["buildings"] += len(kept)
-    return kept
+        if is_set_back:
+            mass.shape = union([mass.shape.buffer(-_SET_BACK, join_style="mitre")])
+    return [mass for mass in masses if mass.shape.area]
 
 
 def _subtract(shape: Shape, other: Shape) -> Shape:
@@ -74,39 +128,12 @@ def _subtract(shape: Shape, other: Shape) -> Shape:
     return union([opened(rest, _SLIVER).intersection(rest)])
 
 
-def _is_buried(tags: Tags) -> bool:
-    if "underground" in (tags.get("location"), tags.get("parking")):
-        return True
-    return tag_values.layer(tags) < 0 and "height" not in tags and "building:levels" not in tags
-
-
-def _mass(tags: Tags, shape: Shape, summary: Summary) -> BuildingMass:
-    """Return a building with the heights in its tags. Its height is zero if they do not tell."""
-
-    def level(metres_key: str, storeys_key: str, least: float) -> float:
-        if metres := tag_values.read(tags, metres_key, tag_values.metres, (least, 900), summary):
-            return metres
-        return TOWN.storey * (
-            tag_values.read(tags, storeys_key, tag_values.number, (0, 200), summary) or 0
-        )
-
-    kind, height = tags.get("building"), level("height", "building:levels", 0.5)
-    if not height and kind in (*_ONE_STOREY, *_TWO_STOREYS):
-        summary.adjusted["buildings with no height: judged by kind, size and neighbours"] += 1
-        height = TOWN.storey * (1 if kind in _ONE_STOREY else 2)
-    clearance = level("min_height", "building:min_level", 0)
-    if clearance or kind in _CANOPIES:
-        clearance = max(clearance or height - _SLAB, TOWN.headroom)
-        height = max(height, clearance + _SLAB)
-    return BuildingMass(shape, height and max(height, _SLAB), clearance)
-
-
 def _guess_heights(masses: list[BuildingMass], summary: Summary) -> None:
     """Give each building that has no height one that suits its size and its neighbours."""
     known = [mass for mass in masses if mass.height and mass.shape.area >= _HOUSE]
     tree = shapely.STRtree([mass.shape.centroid for mass in known])
     for mass in (mass for mass in masses if not mass.height):
-        summary.adjusted["buildings with no height: judged by kind, size and neighbours"] += 1
+        summary.adjusted[GUESSED] += 1
         mass.height = TOWN.storey * (1 + (mass.shape.area >= _SHED) + (mass.shape.area >= _HOUSE))
         near = tree.query(mass.shape.centroid, "dwithin", _NEIGHBOURHOOD)
         if mass.shape.area >= _HOUSE and len(near):
@@ -134,18 +161,33 @@ def make_way(
         taken = mass.shape.intersection(union(near))
         mass.shape = _subtract(mass.shape, union(near))
         through = [part for part in polygons(taken) if centres.touching(part)]
-        if through and mass.height >= TOWN.headroom + _SLAB:
+        if through and mass.height >= TOWN.headroom + SLAB:
             summary.adjusted["passages through buildings: left open under an arch"] += len(through)
-            arches += [BuildingMass(part, mass.height, TOWN.headroom) for part in through]
+            arches += [changed(mass, shape=part, clearance=TOWN.headroom) for part in through]
         elif taken.area > _OVERLAP:
             summary.adjusted["buildings in the way of a road: cut back"] += 1
-    return masses + arches
+    return [mass for mass in masses if mass.shape.area] + arches
 
 
 def buildings_of(masses: list[BuildingMass]) -> Iterator[Building]:
-    """Yield the finished buildings, one for each separate part of a mass."""
-    for mass in masses:
-        for outline, holes in rings(mass.shape):
-            yield Building(
-                outline, holes, round(mass.height, 2), clearance=round(mass.clearance, 2)
-            )
+    """Yield the finished buildings, one for each separate piece of a mass."""
+    pieces = [
+        (mass, ring)
+        for mass in masses
+        for ring in rings(mass.shape, least=_SMALLEST if mass.shape.area < SCRAP else SCRAP / 2)
+    ]
+    sizes = Counter(mass.family for mass, _ in pieces)
+    for mass, (outline, holes) in pieces:
+        look = mass.look
+        if sizes[mass.family] > 1 and mass.family >= 0:
+            look = _matched(mass)
+        height, clearance = round(mass.height, 2), round(mass.clearance, 2)
+        yield replace(look, outline=outline, holes=holes, height=height, clearance=clearance)
+
+
+def _matched(mass: BuildingMass) -> Building:
+    """Return a piece's look, with the choices made that the viewer would make anew for each."""
+    look = mass.look
+    if not look.colour and look.material == "plaster":
+        look = replace(look, colour=_PLASTERS[zlib.crc32(b"%d" % mass.family) % len(_PLASTERS)])
+    return replace(look, use="flats") if look.use == "any" and mass.height > TOWN.storey else look

@@ -15,6 +15,7 @@ KEYS = frozenset(
     (
         *("highway", "building", "amenity", "shop", "barrier", "emergency"),
         *("natural", "waterway", "landuse", "leisure", "man_made"),
+        *("building:part", "railway", "place", "historic", "tourism"),
     )
 )
 _NO_TAGS: Tags = {}

@@ -7,7 +7,7 @@ from itertools import pairwise
 import shapely
 from shapely import LineString
 
-from wingmirror.level.format import MAX_LINE_POINTS, Footway
+from wingmirror.level.format import Footway
 from wingmirror.level.ground import half_width
 from wingmirror.level.lanes.graph import LANES
 from wingmirror.level.lanes.roads import TrimmedRoad
@@ -18,45 +18,69 @@ from wingmirror.level.osm.shape_ops import (
     ShapeIndex,
     grown,
     lines,
-    points_of,
     polygons,
+    polylines,
     pose_on,
     simplified,
     spot,
-    union,
 )
 
 # A footway keeps these metres from the kerb and from a wall. People walk up to 0.85 m to either
 # side.
-_FROM_KERB, _FROM_WALL = 1.4, 1.15
+FROM_KERB, _FROM_WALL = 1.4, 1.15
 # A crossing may go this many metres beyond its road to reach the pavement.
 _CROSSING_REACH = 8.0
 # The shortest dead end that is kept, and the shortest line that meets no other, in metres.
 _STUB, _ISLAND = 8.0, 40.0
 # A line overshoots the one that it must meet by this many metres, so that rounding leaves no gap.
 _OVERSHOOT = 0.3
+# An outline is cut by obstacles in runs of this many edges.
+_RUN = 100
 
 
 def footways_of(
-    tarmac: Shape, trimmed_roads: list[TrimmedRoad], paths: list[Highway], obstacles: list[Shape]
+    blocks: list[Shape],
+    land: Shape,
+    trimmed_roads: list[TrimmedRoad],
+    paths: list[Highway],
+    obstacles: list[Shape],
 ) -> Iterator[Footway]:
-    """Yield the footways, split wherever two meet and kept clear of the obstacles."""
-    kerbs = simplified(grown(tarmac, _FROM_KERB), 0.1)
-    own = [way.shape for way in paths if _is_its_own_way(way)]
-    off_road = shapely.MultiLineString(own).difference(grown(kerbs, -_OVERSHOOT))
+    """Yield the footways, split wherever two meet and kept clear of the obstacles.
+
+    The blocks are the parts of `land` that are at least `FROM_KERB` from the tarmac.
+    """
+    blocks = [part for block in blocks for part in polygons(simplified(block, 0.1))]
+    roomy = ShapeIndex(grown(block, _OVERSHOOT) for block in blocks)
+    off_road = [
+        part
+        for line in (way.shape for way in paths if _is_its_own_way(way))
+        for block in roomy.touching(line)
+        for part in ([line] if block.contains(line) else lines(line.intersection(block)))
+    ]
     walls = ShapeIndex(grown(obstacle, _FROM_WALL) for obstacle in obstacles)
-    loops = [ring for part in polygons(kerbs) for ring in lines(part.boundary)]
-    every = shapely.MultiLineString(
-        [*loops, *lines(off_road), *_crossings(trimmed_roads, loops, walls)]
-    )
+    inland = grown(land, -1)
+    loops = [
+        part
+        for block in blocks
+        for run in _runs(block)
+        for part in ([run] if inland.contains(run) else lines(run.intersection(inland)))
+    ]
+    every = (*loops, *off_road, *_crossings(trimmed_roads, loops, walls))
+    clear = [part for line in every for part in lines(walls.cut_from(line))]
     # The union splits lines wherever they cross, even parts of the same line.
-    network = lines(shapely.union_all([every.difference(union(walls.shapes))], grid_size=GRID))
+    network = lines(shapely.union_all([shapely.MultiLineString(clear)], grid_size=GRID))
     for _ in range(3):
         network = _without_stubs(lines(shapely.line_merge(shapely.MultiLineString(network))))
     for line in network:
-        points = points_of(line)
-        for first in range(0, len(points) - 1, MAX_LINE_POINTS - 1):
-            yield Footway(points[first : first + MAX_LINE_POINTS])
+        yield from map(Footway, polylines(line))
+
+
+def _runs(block: Shape) -> Iterator[LineString]:
+    """Yield a block's outlines in short runs, as cutting a long line takes quadratic memory."""
+    for ring in lines(block.boundary):
+        points = shapely.get_coordinates(ring)
+        for first in range(0, len(points) - 1, _RUN):
+            yield LineString(points[first : first + _RUN + 1])
 
 
 def _is_its_own_way(way: Highway) -> bool:
@@ -65,7 +89,9 @@ def _is_its_own_way(way: Highway) -> bool:
     Sidewalks and crossings are mapped only here and there, so all of those are generated instead.
     """
     part_of_street = way.tags.get("footway") in ("sidewalk", "crossing", "traffic_island", "link")
-    return way.tags["highway"] != "cycleway" and not part_of_street
+    on_foot = way.tags.get("foot", "no" if way.tags["highway"] == "cycleway" else None)
+    allowed = (on_foot or way.tags.get("access")) not in ("no", "private", "use_sidepath")
+    return allowed and not part_of_street and way.tags.get("cycleway") != "crossing"
 
 
 def _crossings(

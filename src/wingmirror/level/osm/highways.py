@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import shapely
 from shapely import LineString
 
+from wingmirror.level.format import RoadUse
 from wingmirror.level.osm import tag_values
 from wingmirror.level.osm.features import Feature, Features
 from wingmirror.level.osm.settings import TOWN
@@ -32,6 +33,14 @@ STREETS = {
 }
 _SERVICES = ("service", "track")
 _PATHS = ("footway", "path", "pedestrian", "cycleway", "steps", "bridleway")
+# The keys that say whether a car may pass, the most specific first, and the values that forbid it.
+_ACCESS_KEYS = ("motorcar", "motor_vehicle", "vehicle", "access")
+_FORBIDDEN = (
+    *("no", "private", "permit", "delivery", "agricultural", "forestry"),
+    *("military", "emergency", "official", "psv", "bus"),
+)
+# These stop a car unless their tags say otherwise. A gate lets it through unless they do.
+_BLOCKS = ("bollard", "block", "jersey_barrier", "bus_trap", "cycle_barrier", "planter", "chain")
 
 
 @dataclass(slots=True)
@@ -52,6 +61,30 @@ def is_drivable(tags: Tags) -> bool:
     return "highway" in tags and class_of(tags) in (*STREETS, *_SERVICES)
 
 
+def _bars_cars(tags: Tags, by_default: bool) -> bool:
+    access = next((tags[key] for key in _ACCESS_KEYS if key in tags), None)
+    if access is None:
+        return by_default
+    return all(value.strip() in _FORBIDDEN for value in access.split(";"))
+
+
+def is_roadblock(tags: Tags) -> bool:
+    """Return whether a node is a barrier that traffic may not pass."""
+    return is_set(tags, "barrier") and _bars_cars(tags, tags["barrier"] in _BLOCKS)
+
+
+def is_motorway(tags: Tags) -> bool:
+    """Return whether a road is only for motor vehicles, as a motorway or an expressway is."""
+    no_walking = class_of(tags) == "trunk" and tags.get("foot") == "no"
+    return class_of(tags) == "motorway" or is_set(tags, "motorroad") or no_walking
+
+
+def use_of(tags: Tags) -> RoadUse:
+    if _bars_cars(tags, class_of(tags) == "busway"):
+        return "closed"
+    return "motorway" if is_motorway(tags) else "street"
+
+
 def is_passage(tags: Tags) -> bool:
     """Return whether a way is covered, as in a tunnel or through a building."""
     return is_set(tags, "tunnel") or is_set(tags, "covered")
@@ -59,7 +92,7 @@ def is_passage(tags: Tags) -> bool:
 
 def is_underground(tags: Tags) -> bool:
     bored = tags.get("tunnel", "no") not in ("no", "building_passage", "avalanche_protector")
-    hidden = tags.get("location") == "underground" or is_set(tags, "indoor")
+    hidden = tags.get("location") in ("underground", "indoor") or is_set(tags, "indoor")
     return bored or hidden or (is_passage(tags) and tag_values.layer(tags) < -1)
 
 
@@ -75,14 +108,17 @@ def highways_of(features: Features, summary: Summary) -> Highways:
     if not found.streets:
         # A campus or a works has no other roads.
         found.streets, found.services = found.services, []
+    summary.adjusted["roads closed by their access tags: no traffic"] += sum(
+        use_of(way.tags) == "closed" for way in found.streets
+    )
     for way in ways:
         if class_of(way.tags) in _PATHS:
             if is_underground(way.tags):
                 summary.skipped["paths: underground or indoors"] += 1
             else:
                 found.paths.append(way)
-        elif not is_drivable(way.tags):
-            summary.skipped["other highways, such as platforms and planned roads: not roads"] += 1
+        elif not is_drivable(way.tags) and way.tags["highway"] != "platform":
+            summary.skipped["other highways, such as corridors and planned roads: not roads"] += 1
     return found
 
 

@@ -12,16 +12,19 @@ from shapely.errors import GEOSException
 
 from wingmirror.columns import Floats
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.checks import MAX_PARTS
+from wingmirror.level.checks import MAX_PARTS, MAX_POINTS, size_faults
 from wingmirror.level.decoding import LevelError, check_level
 from wingmirror.level.format import RoadSide, Terrain
 from wingmirror.level.level import Level
 from wingmirror.level.osm.bounds import Bounds
+from wingmirror.level.osm.building_tags import is_building
+from wingmirror.level.osm.driving_side import driving_side
+from wingmirror.level.osm.estimate import expected_points
 from wingmirror.level.osm.extract import Extract, OsmWay
 from wingmirror.level.osm.features import features_of
 from wingmirror.level.osm.highways import highways_of, is_drivable
 from wingmirror.level.osm.reading import Progress, check_size, read_map
-from wingmirror.level.osm.settings import LIMITS
+from wingmirror.level.osm.settings import LIMITS, TOWN
 from wingmirror.level.osm.shape_ops import ShapeIndex
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.tag_values import Tags
@@ -41,6 +44,7 @@ class _ImportJob(NamedTuple):
     path: Path
     extract: Extract
     bbox: Bounds | None
+    drive_on: RoadSide | None
     seed: int
     progress: Progress
 
@@ -49,7 +53,7 @@ def import_map(
     path: str | PathLike[str],
     *,
     bbox: Bounds | None = None,
-    drive_on: RoadSide = "right",
+    drive_on: RoadSide | None = None,
     name: str | None = None,
     seed: int = 0,
     progress: Progress = lambda doing, share: None,
@@ -57,10 +61,11 @@ def import_map(
     """Return a level made from an OpenStreetMap file, and a summary of what was used.
 
     The same map and seed always give the same level. `progress` is called with what is being done
-    and the share of that which is finished. A bad map raises WingmirrorError.
+    and the share of that which is finished. Without `drive_on`, the side of the road is taken from
+    the map. A bad map raises WingmirrorError.
     """
     path = Path(path)
-    if drive_on not in ("left", "right"):
+    if drive_on not in ("left", "right", None):
         raise WingmirrorError(f"drive_on is {drive_on!r}; give 'left' or 'right'")
     if name is not None and not (len(name) <= 100 and name.isprintable()):
         raise WingmirrorError(f"name is {name!r:.40}; give up to 100 printable characters")
@@ -73,11 +78,11 @@ def import_map(
         raise _roadless(path, extract.declared, bbox)
     check_size(bounds, f"{path}: the map")
     blank = Terrain((0, 0), 1, ((0, 0), (0, 0)))
-    start = Level(name or _name_of(path), blank, credit=CREDIT, drive_on=drive_on)
+    start = Level(name or _name_of(path), blank, credit=CREDIT)
     for shift in _SHIFTS:
         try:
             frame = Bounds(*(degrees + shift for degrees in bounds))
-            return _built(start, _ImportJob(path, extract, bbox, seed, progress), frame)
+            return _built(start, _ImportJob(path, extract, bbox, drive_on, seed, progress), frame)
         except GEOSException as error:
             cause = error
     raise WingmirrorError(
@@ -88,7 +93,7 @@ def import_map(
 
 def _built(start: Level, job: _ImportJob, bounds: Bounds) -> tuple[Level, Summary]:
     """Return the level within `bounds`, and its summary. `start` has the name and the credit."""
-    path, extract, bbox, seed, progress = job
+    path, extract, bbox, drive_on, seed, progress = job
     summary = Summary()
     summary.skipped["objects: deleted"] += len(extract.deleted)
     progress("Sorting the map's objects", 0)
@@ -99,9 +104,19 @@ def _built(start: Level, job: _ImportJob, bounds: Bounds) -> tuple[Level, Summar
     length = sum(way.shape.length for way in (*ways.streets, *ways.services, *ways.paths))
     if length > LIMITS.highways:
         raise _too_much(path, f"it has over {LIMITS.highways / 1000:,.0f} km of streets and paths")
-    if sum("building" in area.tags for area in features.areas) > MAX_PARTS:
+    if sum(is_building(area.tags) for area in features.areas) > MAX_PARTS:
         raise _too_much(path, f"it has over {MAX_PARTS:,} buildings")
-    level = TownBuilder(start, features, ways, summary).build(seed, progress)
+    if (points := expected_points(features, ways)) > MAX_POINTS:
+        raise _too_much(
+            path, f"it would have about {round(points, -3):,} points, over {MAX_POINTS:,}"
+        )
+
+    def check_counts(level: Level) -> None:
+        for fault in size_faults(level):
+            raise _too_much(path, fault.partition(";")[0])
+
+    start = replace(start, drive_on=driving_side(features, ways.streets, drive_on, summary))
+    level = TownBuilder(start, features, ways, summary).build(seed, progress, check_counts)
     progress("Placing the missions", 0)
     level = _furnished(level, seed, summary)
     try:
@@ -130,7 +145,7 @@ def _furnished(level: Level, seed: int, summary: Summary) -> Level:
     """
     trees = [piece for piece in level.pieces if piece.kind == "tree"]
     others = tuple(piece for piece in level.pieces if piece.kind != "tree")
-    level = furnish(replace(level, pieces=others), seed)
+    level = furnish(replace(level, pieces=others), seed, within=TOWN.short_drive)
     small = [door.at for door in level.doors] + [chest.at for chest in level.containers]
     small += [job.contact.at for job in level.missions]
     jobs = (at for job in level.missions for at in (job.start.at, job.goal))

@@ -31,7 +31,7 @@ from wingmirror.level.osm.shape_ops import (
 from wingmirror.level.osm.street_parking import is_strip
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.tag_values import Tags, is_set
-from wingmirror.level.shapes import places_of
+from wingmirror.level.shapes import frame_of, places_of
 
 # The width and the length of a bay, in metres.
 _PITCH, _DEPTH = 2.6, 5.0
@@ -91,7 +91,11 @@ class OffStreetParking:
             yield from self._kept("driveways", self._driveway(way.shape))
 
     def _is_outdoors(self, park: Feature[Shape]) -> bool:
-        if is_underground(park.tags) or tag_values.layer(park.tags) < 0:
+        if (
+            is_underground(park.tags)
+            or tag_values.layer(park.tags) < -1
+            or tag_values.floor(park.tags) < 0
+        ):
             return False
         return not self.buildings.cut_from(park.shape).is_empty
 
@@ -178,17 +182,10 @@ def _apron(slots: list[Slot]) -> Shape:
     return simplified(closed(union(slot.outline(0.6) for slot in slots), 1.0), 0.1)
 
 
-def _frame(shape: Shape) -> tuple[complex, complex, float, float]:
-    """Return the centre, long axis, length and width of the smallest rectangle round a shape."""
-    a, b, c = places_of(shapely.oriented_envelope(shape))[:3].tolist()
-    long, short = sorted((b - a, c - b), key=abs, reverse=True)
-    return (a + c) / 2, cmath.rect(1, cmath.phase(long)), abs(long), abs(short)
-
-
 def _in_spaces(shape: Shape, spaces: ShapeIndex) -> Iterator[Slot]:
     """Yield slots in the parking spaces that are mapped in a car park."""
     for space in spaces.touching(shape):
-        at, along, length, _ = _frame(space)
+        at, along, length, _ = frame_of(space)
         if length < 1.5 * _DEPTH:
             yield Slot(at, along)
         else:
@@ -211,7 +208,7 @@ def _along_aisles(shape: Shape, aisles: ShapeIndex) -> Iterator[Slot]:
 def _in_rows(shape: Shape) -> Iterator[Slot]:
     """Yield slots in rows that fill a shape."""
     for part in polygons(shape):
-        at, along, length, breadth = _frame(part)
+        at, along, length, breadth = frame_of(part)
         if breadth < _DEPTH - 2 * _OVERHANG:
             yield from (Slot(at + along * x, along) for x in _spread(length, _DEPTH + 0.9))
             continue

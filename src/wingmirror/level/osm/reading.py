@@ -3,7 +3,7 @@
 osmium misreads or refuses some dialects of XML. JOSM keeps a deleted object, marked
 `action='delete'`. Overpass adds `center` elements, and can put coordinates in ways and members
 instead of in nodes. Such a file is first streamed through Expat, the standard library's XML parser,
-into a plain copy for osmium to read.
+into a plain copy for osmium to read. Overpass's JSON is copied in the same way.
 """
 
 import bz2
@@ -18,10 +18,12 @@ from typing import IO, Any, cast
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers.expat import ExpatError, ParserCreate
 
+import msgspec
 import osmium
 from osmium.osm import ALL, NODE, NOTHING, RELATION, WAY
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.level.osm import overpass_json
 from wingmirror.level.osm.bounds import Bounds
 from wingmirror.level.osm.extract import KEYS, Extract
 from wingmirror.level.osm.settings import LIMITS, TOWN
@@ -34,15 +36,32 @@ _BYTES_PER_NODE = {"pbf": 9, "osm.bz2": 16, "osm.gz": 22, "osm": 220}
 _NODES_PER_WAY = 7
 _SMALL_BYTES = 2_000_000
 _REPORT_EVERY = 20_000
-_DAMAGE = (RuntimeError, ValueError, EOFError, ExpatError, zlib.error, osmium.InvalidLocationError)
+_DAMAGE = (
+    RuntimeError,
+    ValueError,
+    EOFError,
+    ExpatError,
+    zlib.error,
+    OverflowError,
+    msgspec.DecodeError,
+    osmium.InvalidLocationError,
+)
 
 _CHUNK = 1 << 20
 # Chunks overlap by more bytes than any match has, so that none is missed where two meet.
 _OVERLAP = 200
 _DIALECT_MARKS = [
     re.compile(pattern)
-    for pattern in (rb"action\s*=\s*.delete", rb"<center", rb"<nd [^>]*lat=", rb"<remark")
+    for pattern in (
+        rb"action\s*=\s*.delete",
+        rb"<center",
+        rb"<nd [^>]*lat=",
+        rb"<nd\s*/>",
+        rb"<remark",
+    )
 ]
+# No node has this id. It stands for one that Overpass left out of a way.
+_MISSING = str(2**62)
 _BOUNDS = re.compile(rb"<bounds ")
 _ROOT = re.compile(rb"<osm[\s>]")
 
@@ -70,7 +89,11 @@ def read_map(path: Path, bbox: Bounds | None, progress: Progress) -> Extract:
                 f"{path}: cannot read the map ({error.strerror}); check the path"
             ) from None
         # This is what Expat, which osmium uses too, says of bytes that it cannot decode.
-        if "invalid token" in str(error) or "encoding" in str(error):
+        if (
+            isinstance(error, UnicodeError)
+            or "invalid token" in str(error)
+            or "encoding" in str(error)
+        ):
             raise WingmirrorError(
                 f"{path}: the map is damaged, or is not UTF-8 text ({error!s:.150}); "
                 "save it as UTF-8, or download it again"
@@ -205,6 +228,7 @@ def _is_plain(path: Path, file_format: str, on_read: Callable[[int], None]) -> b
         chunk = file.read(_CHUNK)
         if (
             not _ROOT.search(chunk, 0, 4096)
+            or overpass_json.is_json(chunk)
             or chunk[:1].isspace()
             or len(_BOUNDS.findall(chunk)) > 1
         ):
@@ -219,11 +243,13 @@ def _is_plain(path: Path, file_format: str, on_read: Callable[[int], None]) -> b
 
 
 def _rewrite(path: Path, file_format: str, copy: Path, on_read: Callable[[int], None]) -> None:
-    """Write a copy of an XML map in the plain dialect that osmium reads."""
+    """Write a copy of a map in the plain dialect that osmium reads."""
     boxes: list[Element] = []
+    with _opened(path, file_format) as file:
+        read = _json_objects if overpass_json.is_json(file.read(_CHUNK)) else _xml_objects
     with copy.open("w", encoding="utf-8") as out:
         out.write('<osm version="0.6">\n')
-        for element in _objects(path, file_format, on_read):
+        for element in read(path, file_format, on_read):
             if element.tag == "bounds":
                 boxes.append(element)
             elif element.tag == "remark" and "error" in (element.text or ""):
@@ -238,7 +264,25 @@ def _rewrite(path: Path, file_format: str, copy: Path, on_read: Callable[[int], 
         out.write("</osm>\n")
 
 
-def _objects(path: Path, file_format: str, on_read: Callable[[int], None]) -> Iterator[Element]:
+def _json_objects(
+    path: Path, file_format: str, on_read: Callable[[int], None]
+) -> Iterator[Element]:
+    data = bytearray()
+    with _opened(path, file_format) as file:
+        while chunk := file.read(_CHUNK):
+            data += chunk
+            if len(data) > LIMITS.json_bytes:
+                raise WingmirrorError(
+                    f"{path}: the map is over {LIMITS.json_bytes // 10**6} MB of JSON; "
+                    "download a smaller area, or download it as XML and choose a part with --bbox"
+                )
+            on_read(len(data))
+    if (elements := overpass_json.elements_of(bytes(data))) is None:
+        raise _not_a_map(path, 'it is JSON with no "elements", as GeoJSON is')
+    return elements
+
+
+def _xml_objects(path: Path, file_format: str, on_read: Callable[[int], None]) -> Iterator[Element]:
     """Yield the children of the root element, holding only one chunk's worth in memory."""
     builder = TreeBuilder()
     # The root stays in this list after it has ended, to show that the file was a map.
@@ -286,7 +330,7 @@ def _objects(path: Path, file_format: str, on_read: Callable[[int], None]) -> It
 def _not_a_map(path: Path, cause: str) -> WingmirrorError:
     return WingmirrorError(
         f"{path}: this is not an OpenStreetMap map ({cause}); "
-        "give a .osm, .osm.gz, .osm.bz2 or .osm.pbf file"
+        "give a .osm, .osm.gz, .osm.bz2 or .osm.pbf file, or Overpass's JSON"
     )
 
 
@@ -314,6 +358,8 @@ def _plain(element: Element) -> Iterator[Element]:
             place = round((float(lon) + 180) * 1e7) << 31 | round((float(lat) + 90) * 1e7)
             ref = child.attrib.setdefault("ref", str(-place))
             yield Element("node", id=ref, lon=lon, lat=lat)
+        elif child.tag == "nd":
+            child.attrib.setdefault("ref", _MISSING)
         elif child.tag not in ("member", "nd", "tag") or not child.attrib:
             element.remove(child)
     yield element

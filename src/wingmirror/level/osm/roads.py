@@ -7,7 +7,7 @@ far as they fit between its neighbours.
 
 import cmath
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,18 +17,29 @@ import numpy as np
 import shapely
 from shapely import LineString
 
-from wingmirror.level.format import MAX_LINE_POINTS, Point, Road
+from wingmirror.level.format import Point, Road, RoadUse
 from wingmirror.level.lanes.curves import arc
 from wingmirror.level.osm import tag_values
-from wingmirror.level.osm.highways import STREETS, Highway, class_of
+from wingmirror.level.osm.highways import STREETS, Highway, class_of, use_of
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shape_ops import GRID, Shape, ShapeIndex, lines, points_of, spot
+from wingmirror.level.osm.shape_ops import (
+    GRID,
+    Shape,
+    ShapeIndex,
+    lines,
+    points_of,
+    polylines,
+    spot,
+)
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.tag_values import Tags
 from wingmirror.level.shapes import places_of
 
 _MOST_LANES = 8
 _SERVICE_KMH = 20
+_LIMIT_KEYS = ("maxspeed", "maxspeed:forward", "maxspeed:backward")
+# These may name the zone that a limit comes from, such as `DE:urban`.
+_ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
 _MINOR = ("residential", "living_street", "service", "track")
 
 # A road may stray these metres from its way, and a bend under these radians is left unrounded.
@@ -40,12 +51,14 @@ _PITCH = 6.0
 
 
 class RoadProfile(NamedTuple):
-    """A road's lanes and speed limit, in the order of `Road`'s fields."""
+    """A road's lanes, speed limit, use and name, in the order of `Road`'s fields."""
 
     forward: int
     backward: int
     lane_width: float
     speed_limit: float
+    use: RoadUse
+    name: str
 
     def reversed(self) -> "RoadProfile":
         return self._replace(forward=self.backward, backward=self.forward)
@@ -55,9 +68,9 @@ class RoadProfile(NamedTuple):
         return self.forward, self.backward
 
     @property
-    def flow(self) -> tuple[bool, bool]:
-        """Return whether traffic runs forwards, and whether it runs backwards."""
-        return self.forward > 0, self.backward > 0
+    def flow(self) -> tuple[bool, bool, RoadUse]:
+        """Return whether traffic runs forwards, whether it runs backwards, and the road's use."""
+        return self.forward > 0, self.backward > 0, self.use
 
     @property
     def half_width(self) -> float:
@@ -86,13 +99,18 @@ def profile_of(tags: Tags, summary: Summary) -> RoadProfile:
         forward = forward or max(total - backward if backward else (total + 1) // 2, 1)
         backward = backward or max(total - forward, 1)
     width = TOWN.narrow_lane if class_of(tags) in _MINOR else TOWN.lane_width
-    key = "maxspeed" if "maxspeed" in tags else "maxspeed:forward"
+    key = next((key for key in _LIMIT_KEYS if key in tags), "maxspeed")
     limit = tag_values.read(tags, key, tag_values.speed, (1, 70), summary)
+    for key in _ZONE_KEYS:
+        if not limit and ":" in tags.get(key, "") and (zone := tag_values.speed(tags[key])):
+            limit = min(max(zone, 1), 70)
     return RoadProfile(
         min(forward, _MOST_LANES),
         min(backward, _MOST_LANES),
         TOWN.single_lane if forward + backward == 1 else width,
         round(limit or STREETS.get(class_of(tags), _SERVICE_KMH) / 3.6, 2),
+        use_of(tags),
+        tag_values.name(tags, "name", "ref"),
     )
 
 
@@ -122,18 +140,20 @@ class _Stretch:
         return _Stretch(self.points[::-1], self.profile.reversed(), self.length)
 
 
-def roads_of(streets: StreetIndex, buildings: ShapeIndex, summary: Summary) -> list[Road]:
+def roads_of(
+    streets: StreetIndex, buildings: ShapeIndex, roadblocks: ShapeIndex, summary: Summary
+) -> list[Road]:
     """Return the roads of a map, with their bends rounded and their lanes fitted to the room."""
-    stretches = [part for chain in _chains(_noded(streets, summary)) for part in _evened(chain)]
+    noded = _noded(streets, summary)
+    _close_blocked(noded, roadblocks, summary)
+    stretches = [part for chain in _chains(noded) for part in _evened(chain)]
     centres = [_rounded(LineString(stretch.points)) for stretch in stretches]
     others, roads = shapely.STRtree(centres), []
     for number, (stretch, line) in enumerate(zip(stretches, centres, strict=True)):
         profile = _fitted(stretch.profile, _room(line, number, others, buildings))
         if profile.lane_counts != stretch.profile.lane_counts:
             summary.adjusted["roads too wide for their place: given fewer lanes"] += 1
-        points = points_of(line)
-        for first in range(0, len(points) - 1, MAX_LINE_POINTS - 1):
-            roads.append(Road(points[first : first + MAX_LINE_POINTS], *profile))
+        roads += [Road(points, *profile) for points in polylines(line)]
     return roads
 
 
@@ -147,6 +167,18 @@ def _noded(streets: StreetIndex, summary: Summary) -> list[_Stretch]:
         stretch = _Stretch(points_of(line)[:: 1 if along else -1], profiles[way], line.length)
         stretches.append(stretch)
     return sorted(stretches, key=lambda stretch: stretch.points)
+
+
+def _close_blocked(stretches: list[_Stretch], roadblocks: ShapeIndex, summary: Summary) -> None:
+    """Close each stretch that has a roadblock on it, other than in the middle of a junction."""
+    arms = Counter(stretch.points[end] for stretch in stretches for end in (0, -1))
+    for stretch in stretches:
+        inner = [point for point in stretch.points if arms[point] < 3]
+        if stretch.profile.use == "closed" or not inner:
+            continue
+        if len(roadblocks.tree.query(shapely.MultiPoint(inner), "dwithin", 2 * GRID)):
+            stretch.profile = stretch.profile._replace(use="closed")
+            summary.adjusted["roads closed by a barrier: no traffic"] += 1
 
 
 def _chains(stretches: list[_Stretch]) -> Iterator[list[_Stretch]]:
@@ -178,7 +210,9 @@ def _evened(chain: list[_Stretch]) -> list[_Stretch]:
         evened = chain[:1]
         for stretch in chain[1:]:
             last = evened[-1]
-            if last.profile == stretch.profile or min(last.length, stretch.length) < shortest:
+            # A change of name alone is not worth a junction.
+            alike = last.profile._replace(name=stretch.profile.name) == stretch.profile
+            if alike or min(last.length, stretch.length) < shortest:
                 profile = max(last, stretch, key=lambda each: each.length).profile
                 points = last.points + stretch.points[1:]
                 evened[-1] = _Stretch(points, profile, last.length + stretch.length)

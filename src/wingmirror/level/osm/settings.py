@@ -14,6 +14,8 @@ class ImportLimits:
     ways: int = 250_000
     # The most bytes of XML, once decompressed, that are read without a box to crop them to.
     xml_bytes: int = 500_000_000
+    # The most bytes of JSON, which is held in memory whole, with a box or without.
+    json_bytes: int = 200_000_000
     # The most parked vehicles, which leaves most of a world's ids to everything else.
     bays: int = 20_000
     # The most mapped pieces, which leaves room in a level for planted trees.
@@ -47,6 +49,10 @@ class TownSettings:
     pavement_width: float = 3.0
     # The tarmac reaches this far to each side of a turn's line: half a truck, plus its swing.
     swept: float = 2.1
+    # The ground that a railway or a tram line takes is this wide.
+    track_width: float = 3.2
+    # Nobody walks or parks this near to a motorway's edge.
+    verge: float = 5.0
     # Bends are rounded to this radius.
     bend_radius: float = 10.0
     # A stretch that is shorter than this takes its neighbour's lanes and speed limit.
@@ -63,6 +69,8 @@ class TownSettings:
     occupancy: float = 0.8
     # Players start beside this many parked cars. A map with fewer at the kerb is given more.
     spawns: int = 32
+    # A mission starts within this distance of the players, if there is room for it.
+    short_drive: float = 300.0
     # The length of lane per ambient car and of footway per walker, and the most of each. These
     # match the generated city.
     lane_per_car: float = 130.0

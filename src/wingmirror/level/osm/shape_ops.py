@@ -1,11 +1,11 @@
 """The importer's operations on Shapely shapes, and their conversion to a level's rings and lines.
 
-The operations always return valid shapes, and stay fast on a polygon the size of a town.
+The operations always return valid shapes. They are slow on a polygon the size of a town, which
+`tiles` exists to avoid.
 """
 
 import cmath
-from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import shapely
@@ -19,14 +19,6 @@ Shape = BaseGeometry
 GRID = 0.01
 # Offcuts of fewer square metres than this are dropped, and such holes are filled.
 SCRAP = 1.0
-# A shape with more points than this is worked on in tiles.
-_MOST_AT_ONCE = 40_000
-# The side of a tile, and the overlap between tiles, in metres.
-_TILE = 700.0
-_LAP = 0.1
-# A part is vast if it has over `_VAST_POINTS` points, and over one in `_VAST_SHARE` of them all.
-_VAST_POINTS = 1000
-_VAST_SHARE = 16
 
 
 def _members(shape: Shape) -> Iterator[Shape]:
@@ -51,12 +43,10 @@ def union(shapes: Iterable[Shape]) -> Shape:
     parts = [part for shape in shapes for part in polygons(shape)]
     if not parts:
         return Polygon()
-    # Vast parts are joined last, as one cascaded union would go over them at each of its levels.
-    sizes, every = shapely.get_num_coordinates(parts), np.array(parts, dtype=object)
-    is_vast = sizes > max(sizes.sum() / _VAST_SHARE, _VAST_POINTS)
-    if is_vast.all() or not is_vast.any():
-        return shapely.union_all(parts)
-    return shapely.union(shapely.union_all(every[is_vast]), shapely.union_all(every[~is_vast]))
+    if len(parts) == 1 and parts[0].is_valid:
+        return parts[0]
+    # This joins each cluster of touching parts alone, so scattered ones take linear time.
+    return shapely.disjoint_subset_union_all(parts)
 
 
 def valid(shape: Shape) -> Shape:
@@ -72,40 +62,23 @@ def simplified(shape: Shape, tolerance: float) -> Shape:
 
 def grown(shape: Shape, metres: float) -> Shape:
     """Return a shape buffered by `metres`, or shrunk if that is negative."""
-    return _by_tiles(shape, abs(metres), lambda part: _buffered(part, metres))
+    return _buffered(shape, metres)
 
 
 def closed(shape: Shape, radius: float) -> Shape:
     """Return the morphological closing: gaps too narrow for a disc of `radius` are filled."""
-    return _by_tiles(shape, 2 * radius, lambda part: _buffered(part, radius, -radius))
+    return _buffered(shape, radius, -radius)
 
 
 def opened(shape: Shape, radius: float) -> Shape:
     """Return the morphological opening: slivers too thin for a disc of `radius` are removed."""
-    return _by_tiles(shape, 6 * radius, lambda part: _buffered(part, -radius, radius, mitred=True))
+    return _buffered(shape, -radius, radius, mitred=True)
 
 
 def _buffered(shape: Shape, *distances: float, mitred: bool = False) -> Shape:
     for metres in distances:
         shape = valid(shape.buffer(metres, quad_segs=3, join_style="mitre" if mitred else "round"))
     return shape
-
-
-def _by_tiles(shape: Shape, reach: float, change: Callable[[Shape], Shape]) -> Shape:
-    """Apply `change` to a large shape tile by tile. It must look no further than `reach` metres.
-
-    This is faster because the cost of a buffer grows with the square of the number of rings.
-    """
-    if shapely.get_num_coordinates(shape) < _MOST_AT_ONCE or not shape.area:
-        return change(shape)
-    around = np.array([-1, -1, 1, 1]) * (reach + 1)
-    west, south, east, north = np.floor(shape.bounds + 2 * around)
-    tiles = []
-    for x, y in product(np.arange(west, east, _TILE), np.arange(south, north, _TILE)):
-        tile = np.array([x, y, x + _TILE, y + _TILE])
-        changed = change(valid(shapely.clip_by_rect(shape, *(tile + around))))
-        tiles += polygons(valid(shapely.clip_by_rect(changed, *(tile + _LAP * np.sign(around)))))
-    return union(tiles)
 
 
 class ShapeIndex:
@@ -127,10 +100,13 @@ class ShapeIndex:
         return shape.difference(union(near)) if near else shape
 
 
-def rings(shape: Shape, tolerance: float = 0.04) -> Iterator[tuple[Ring, tuple[Ring, ...]]]:
+def rings(
+    shape: Shape, tolerance: float = 0.04, least: float = SCRAP
+) -> Iterator[tuple[Ring, tuple[Ring, ...]]]:
     """Yield the outline and the holes of each polygon, simplified and rounded to the grid.
 
-    A polygon with too many points for a level is split in halves.
+    A polygon with too many points for a level is split in halves. One of under `least` square
+    metres is left out.
     """
     for rough in polygons(shape):
         holes = [hole for hole in rough.interiors if Polygon(hole).area >= SCRAP]
@@ -140,7 +116,7 @@ def rings(shape: Shape, tolerance: float = 0.04) -> Iterator[tuple[Ring, tuple[R
             if max(map(len, (outline, *inner))) > MAX_LINE_POINTS:
                 for half in _halves(part):
                     yield from rings(half, 0)
-            elif part.area >= SCRAP:
+            elif part.area >= least:
                 yield outline, tuple(inner)
 
 
@@ -158,6 +134,13 @@ def points_of(line: Shape) -> tuple[Point, ...]:
     points = shapely.get_coordinates(line).round(2) + 0.0
     moved = np.append(True, np.diff(points, axis=0).any(axis=1))
     return tuple((x, y) for x, y in points[moved].tolist())
+
+
+def polylines(line: Shape) -> Iterator[tuple[Point, ...]]:
+    """Yield a line's points as `points_of` does, in runs that are short enough for a level."""
+    points = points_of(line)
+    for first in range(0, len(points) - 1, MAX_LINE_POINTS - 1):
+        yield points[first : first + MAX_LINE_POINTS]
 
 
 def spot(at: complex) -> shapely.Point:

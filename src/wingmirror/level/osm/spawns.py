@@ -7,9 +7,10 @@ import numpy as np
 import shapely
 
 from wingmirror.level.format import Bay, LevelData, Spawn
+from wingmirror.level.ground import half_width
 from wingmirror.level.lanes import Lane
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shape_ops import ShapeIndex, spot
+from wingmirror.level.osm.shape_ops import ShapeIndex, pose_on, spot
 from wingmirror.level.shapes import heading, point
 
 # The places where a player may stand, in metres ahead of a car's middle (real) and to its left
@@ -63,6 +64,12 @@ def _candidates(level: LevelData, lanes: list[Lane]) -> Iterator[list[tuple[comp
         yield [(complex(*bay.at) + step, -step) for step in steps]
     for way in sorted(level.footways, key=lambda way: np.hypot(*way.points[0])):
         yield [(complex(*point), 1) for point in way.points]
+    if not level.footways:
+        # There may be nothing but a motorway.
+        for road in sorted(level.roads, key=lambda road: np.hypot(*road.points[0])):
+            at, facing = pose_on(line := shapely.LineString(road.points), line.length / 2)
+            aside = 1j * facing * (half_width(road) + TOWN.verge + 2)
+            yield [(at + aside, facing), (at - aside, facing)]
 
 
 def _best_first(bays: list[Bay], lanes: list[Lane]) -> list[Bay]:

@@ -13,7 +13,7 @@ from wingmirror.level.format import RoadSide
 from wingmirror.level.ground import half_width
 from wingmirror.level.lanes.roads import TrimmedRoad
 from wingmirror.level.osm.features import Feature
-from wingmirror.level.osm.highways import class_of, is_passage
+from wingmirror.level.osm.highways import is_motorway, is_passage
 from wingmirror.level.osm.lots import DraftLot, Slot, SlotAllocator
 from wingmirror.level.osm.roads import StreetIndex
 from wingmirror.level.osm.shape_ops import Shape, ShapeIndex, closed, pose_on, simplified, union
@@ -39,7 +39,7 @@ _LAYOUTS = {
     "perpendicular": _BayLayout(2.7, 5.2, math.pi / 2),
 }
 _ALLOWED = ("lane", "street_side", "on_kerb", "half_on_kerb", "shoulder", "yes", "marked", "inline")
-_BANNED = ("no_parking", "no_stopping", "no_standing")
+_BANNED = ("no_parking", "no_stopping", "no_standing", "no", "fire_lane", "loading", "loading_only")
 _ROADSIDE = ("street_side", "lane", "on_kerb", "half_on_kerb", "shoulder", "layby", "inline")
 # The first car stands this many metres from a junction's stop line.
 _SETBACK = 1.0
@@ -58,6 +58,13 @@ def is_strip(area: Feature[Shape]) -> bool:
     return area.tags.get("amenity") == "parking" and area.tags.get("parking") in _ROADSIDE
 
 
+def _is_banned(tags: Tags, side: str) -> bool:
+    """Return whether a street's tags forbid parking on one side, under either scheme."""
+    keys = ("parking:{}:restriction", "parking:{}:access", "parking:condition:{}")
+    values = (tags.get(key.format(side), tags.get(key.format("both"))) for key in keys)
+    return is_motorway(tags) or any(value in _BANNED for value in values)
+
+
 def _tagged(tags: Tags, side: str) -> _BayLayout | None:
     """Return the layout that a street's tags give for one side, or None for no parking.
 
@@ -67,8 +74,6 @@ def _tagged(tags: Tags, side: str) -> _BayLayout | None:
     def value(pattern: str) -> str:
         return tags.get(pattern.format(side), tags.get(pattern.format("both"), ""))
 
-    if value("parking:{}:restriction") in _BANNED:
-        return None
     position = value("parking:{}") or value("parking:lane:{}")
     if position in _ALLOWED:
         return _LAYOUTS.get(value("parking:{}:orientation"), _PARALLEL)
@@ -81,7 +86,8 @@ def as_mapped(streets: StreetIndex, strips: list[Feature[Shape]]) -> ParkingRule
 
     def rule(edge: complex, facing: complex, left: int) -> _BayLayout | None:
         way, along = streets.at(edge, facing)
-        if layout := _tagged(way.tags, "left" if (left > 0) == along else "right"):
+        side = "left" if (left > 0) == along else "right"
+        if not _is_banned(way.tags, side) and (layout := _tagged(way.tags, side)):
             return layout
         reach = edge + 1j * left * facing * np.array([-1.5, _STRIP_REACH])
         for number in sorted(tree.query(shapely.linestrings(reach.real, reach.imag), "intersects")):
@@ -101,7 +107,7 @@ def wherever_possible(streets: StreetIndex) -> ParkingRule:
         tags = streets.at(edge, facing)[0].tags
         silent = not any(key.startswith("parking") for key in tags)
         plain = not (is_set(tags, "bridge") or is_set(tags, "junction") or is_passage(tags))
-        return _PARALLEL if silent and plain and class_of(tags) != "motorway" else None
+        return _PARALLEL if silent and plain and not is_motorway(tags) else None
 
     return rule
 

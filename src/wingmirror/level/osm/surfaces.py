@@ -1,126 +1,108 @@
-"""Decides what the ground is made of: water, greenery, tarmac and pavement, over flat terrain."""
+"""Decides, tile by tile, where the ground is tarmac and where it is pavement."""
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
 import shapely
-from shapely import LineString, Polygon
+from shapely import Polygon
 
-from wingmirror.level.format import Terrain, Wall
 from wingmirror.level.lanes import LaneGraph
-from wingmirror.level.osm import tag_values
-from wingmirror.level.osm.buildings import BuildingMass
-from wingmirror.level.osm.features import Features
-from wingmirror.level.osm.highways import Highway, is_underground
+from wingmirror.level.osm.footways import FROM_KERB
+from wingmirror.level.osm.highways import Highway
 from wingmirror.level.osm.settings import TOWN
 from wingmirror.level.osm.shape_ops import (
-    GRID,
     Shape,
+    ShapeIndex,
     closed,
     grown,
-    lines,
+    opened,
     polygons,
     simplified,
-    spot,
     union,
 )
-from wingmirror.level.osm.summary import Summary
-from wingmirror.level.osm.tag_values import Tags
-from wingmirror.level.shapes import places_of
-
-_WATER = {
-    "natural": ("water",),
-    "waterway": ("riverbank", "dock"),
-    "landuse": ("reservoir", "basin", "pond"),
-}
-_GREEN = {
-    "leisure": ("park", "garden", "pitch", "common", "golf_course"),
-    "landuse": ("grass", "forest", "meadow", "village_green", "recreation_ground", "cemetery"),
-    "natural": ("wood", "scrub", "grassland", "heath"),
-}
-# The width in metres of a waterway that is mapped only as a line, unless its tags give one.
-_CHANNELS = {"river": 12.0, "canal": 8.0, "stream": 2.0}
-_MOST_CELLS = 256
+from wingmirror.level.osm.tiles import Tile
 
 # Gaps of up to twice this many metres between streets and town buildings are paved, not lawn.
 _FORECOURT = 7.0
-# A building of this height in metres, or this area in m², is a town building with no garden.
-_TALL, _LARGE = 9.0, 400.0
 # An island between roads becomes tarmac if it is under this width in metres or this area in m².
 _THINNEST_ISLAND, _ISLET = 1.2, 45.0
 # Ground of up to this many square metres that is enclosed by paving or town buildings is paved too.
 _YARD = 600.0
-_BUILT_UP = ("commercial", "retail")
-_SQUARES = ("pedestrian", "footway", "path", "platform")
+# A strip of pavement that is narrower than this many metres is left out.
+_THINNEST_PAVEMENT = 0.5
+# The ground at a point depends on nothing that is further away than this many metres.
+REACH = 30.0
 
 
-def _is_any(tags: Tags, kinds: dict[str, tuple[str, ...]]) -> bool:
-    return any(tags.get(key) in names for key, names in kinds.items())
+class Ground(NamedTuple):
+    """The surfaces of a tile."""
+
+    pavement: Shape
+    # The tarmac of service ways, and that which streets have beyond their lanes and their bays.
+    drives: Shape
+    aprons: Shape
+    # The ground between the streets, whose outlines the crowd walks along.
+    blocks: Shape
 
 
-def greenery_of(features: Features) -> Shape:
-    return union(area.shape for area in features.areas if _is_any(area.tags, _GREEN))
+@dataclass(frozen=True, slots=True)
+class GroundPlan:
+    """All that decides what the ground is made of."""
 
+    # The ground within the level's wall.
+    inside: Polygon
+    # The roads' lanes with the bays beside them, and the ground that turning vehicles sweep.
+    streets: ShapeIndex
+    sweeps: ShapeIndex
+    # Of those, what belongs to a motorway.
+    motorways: ShapeIndex
+    services: ShapeIndex
+    trams: ShapeIndex
+    rails: ShapeIndex
+    paths: ShapeIndex
+    # Squares and town buildings, which pave the gaps beside them, and shopping districts.
+    frontages: ShapeIndex
+    districts: ShapeIndex
+    # Water and greenery, which only streets and paths are laid across.
+    soft: ShapeIndex
+    # Buildings and lots, which are never paved.
+    taken: ShapeIndex
 
-def water_of(features: Features, summary: Summary) -> Shape:
-    """Return all the water as one shape: lakes, waterways and the sea, without the piers."""
-    areas = [a for a in features.areas if _is_any(a.tags, _WATER) and not is_underground(a.tags)]
-    shapes = [area.shape for area in areas]
-    for line in features.lines:
-        usual = _CHANNELS.get(line.tags.get("waterway", ""))
-        if usual and not is_underground(line.tags):
-            width = tag_values.read(line.tags, "width", tag_values.metres, (0.1, 500), summary)
-            shapes.append(grown(line.shape, (width or usual) / 2).intersection(features.land))
-    piers = [area.shape for area in features.areas if area.tags.get("man_made") == "pier"]
-    return union([*shapes, *_sea(features)]).difference(union(piers))
-
-
-def _sea(features: Features) -> Iterator[Polygon]:
-    """Yield the parts of the map that are sea, which by convention lies right of a coastline."""
-    ways = [line.shape for line in features.lines if line.tags.get("natural") == "coastline"]
-    coasts = lines(shapely.line_merge(shapely.MultiLineString(ways), directed=True))
-    if not coasts:
-        return
-    edge = features.land.exterior
-    # A coast that was cut off goes straight on to the nearest edge.
-    ends = [end for coast in coasts for end in shapely.get_parts(coast.boundary)]
-    links = [shapely.shortest_line(end, grown(features.land, 1).boundary) for end in ends]
-    borders = lines(shapely.union_all([edge, *coasts, *links], grid_size=GRID))
-    faces = polygons(shapely.polygonize(borders))
-    tree, wetness = shapely.STRtree(faces), np.zeros(len(faces))
-    for coast in coasts:
-        for a, b in pairwise(places_of(coast).tolist()):
-            for side in (1, -1):
-                beside = (a + b) / 2 - side * 0.1j * (b - a) / abs(b - a)
-                wetness[tree.query(spot(beside), "within")] += side * abs(b - a)
-    # A face with the coast's two sides in it is not closed by that coast, and counts as land.
-    yield from (face for face, wet in zip(faces, wetness, strict=True) if wet > 1)
-
-
-def terrain_of(land: Polygon, water: Shape) -> Terrain:
-    """Return flat terrain, dug under the water where that leaves the shores and the wall flat."""
-    west, south, east, north = land.bounds
-    for least in (TOWN.fine_cell, TOWN.cell):
-        cell = max(
-            least, 2.0 ** math.ceil(math.log2(max(east - west, north - south) / _MOST_CELLS))
+    def lay(self, tile: Tile) -> Ground:
+        """Return the surfaces within a tile."""
+        streets, soft = union(tile.near(self.streets)), union(tile.near(self.soft))
+        driven = _without_islands(union([streets, *tile.near(self.sweeps)]))
+        tarmac = driven
+        if trams := tile.near(self.trams):
+            tarmac = _without_islands(union([driven, union(trams).difference(soft)]))
+        drives = union(tile.near(self.services)).difference(tarmac)
+        aprons = opened(tarmac.difference(streets), 0.05).buffer(0.2, quad_segs=1)
+        bare = [tarmac, drives, aprons, *tile.near(self.taken)]
+        if motorways := tile.near(self.motorways):
+            bare.append(grown(union(motorways), TOWN.pavement_width))
+            tarmac = opened(tarmac.difference(grown(union(motorways), 1.0)), 1.0)
+        paved = self._paved(tile, tarmac, soft).intersection(self.inside)
+        return Ground(
+            tile.own(opened(paved.difference(union(bare)), _THINNEST_PAVEMENT / 2)),
+            tile.own(drives),
+            tile.own(aprons),
+            tile.own(tile.window.difference(grown(driven, FROM_KERB))),
         )
-        xs, ys = (np.arange(a, b + cell, cell) for a, b in ((west, east), (south, north)))
-        inside = water.intersection(Polygon(boundary_of(land).points))
-        deep = inside.buffer(-cell * math.sqrt(2), quad_segs=3)
-        shapely.prepare(deep)
-        dug = np.asarray(shapely.contains_xy(deep, *np.meshgrid(xs, ys)))
-        if dug.any():
-            break
-    heights = np.where(dug, -TOWN.water_depth, 0.0)
-    return Terrain((west, south), cell, tuple(map(tuple, heights.tolist())))
+
+    def _paved(self, tile: Tile, tarmac: Shape, soft: Shape) -> Shape:
+        """Return the ground to pave, before anything is cut from it."""
+        beside, frontages = grown(tarmac, TOWN.pavement_width), union(tile.near(self.frontages))
+        forecourts = closed(simplified(union([beside, frontages]), 0.15), _FORECOURT)
+        open_ground = _filled(union([forecourts, frontages, *tile.near(self.districts)]), _YARD)
+        open_ground = open_ground.difference(union([soft, *tile.near(self.rails)]))
+        return closed(union([beside, open_ground, *tile.near(self.paths)]), 0.8)
 
 
-def boundary_of(land: Polygon) -> Wall:
-    """Return the wall that runs round the level."""
-    ring = LineString(land.buffer(-TOWN.wall_inset, join_style="mitre").exterior)
-    return Wall(tuple((x, y) for x, y in ring.coords), TOWN.wall_height, 2.0)
+def _without_islands(tarmac: Shape) -> Shape:
+    """Return the tarmac without the islands that are too small to stand on."""
+    return simplified(_filled(closed(tarmac, _THINNEST_ISLAND / 2), _ISLET), 0.06)
 
 
 def sweeps_of(graph: LaneGraph) -> Iterator[Shape]:
@@ -134,11 +116,6 @@ def sweeps_of(graph: LaneGraph) -> Iterator[Shape]:
             )
 
 
-def tarmac_of(shapes: list[Shape]) -> Shape:
-    """Return the union of the shapes, without the islands that are too small to stand on."""
-    return simplified(_filled(closed(union(shapes), _THINNEST_ISLAND / 2), _ISLET), 0.06)
-
-
 def _filled(shape: Shape, area: float) -> Shape:
     """Return a shape without its holes of up to `area` square metres."""
     return union(
@@ -149,20 +126,6 @@ def _filled(shape: Shape, area: float) -> Shape:
 
 def path_strip(way: Highway) -> Shape:
     """Return the ground that a path covers."""
-    wide = way.tags["highway"] == "pedestrian"
+    wide = way.tags.get("highway") == "pedestrian"
     width = TOWN.promenade_width if wide else TOWN.path_width
     return way.shape.simplify(0.3).buffer(width / 2, quad_segs=1)
-
-
-def paved_ground(
-    features: Features, tarmac: Shape, paths: list[Highway], masses: list[BuildingMass], soft: Shape
-) -> Shape:
-    """Return the ground to pave, before anything is cut from it. `soft` is water and greenery."""
-    areas = [area for area in features.areas if not is_underground(area.tags)]
-    squares = [area.shape for area in areas if area.tags.get("highway") in _SQUARES]
-    blocks = [area.shape for area in areas if area.tags.get("landuse") in _BUILT_UP]
-    tall = [mass.shape for mass in masses if mass.height >= _TALL or mass.shape.area >= _LARGE]
-    beside = grown(tarmac, TOWN.pavement_width)
-    forecourts = closed(simplified(union([beside, *tall, *squares]), 0.3), _FORECOURT)
-    open_ground = _filled(union([forecourts, *blocks, *squares]), _YARD).difference(soft)
-    return closed(union([beside, open_ground, *map(path_strip, paths)]), 0.8)

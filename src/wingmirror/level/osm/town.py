@@ -1,5 +1,6 @@
 """Builds a level from a map's features, in steps that each keep clear of the steps before."""
 
+from collections.abc import Callable
 from itertools import islice
 from random import Random
 
@@ -8,28 +9,51 @@ import shapely
 from msgspec.structs import replace
 from shapely import LineString, Polygon
 
+from wingmirror.level.checks import MAX_SIGNALS, MAX_SIGNS
 from wingmirror.level.format import Park, Pavement, Water
 from wingmirror.level.ground import half_width
 from wingmirror.level.lanes import lane_graph
 from wingmirror.level.lanes.roads import TrimmedRoad, trim_roads
 from wingmirror.level.level import Level
-from wingmirror.level.osm import buildings, street_parking, surfaces
+from wingmirror.level.osm import (
+    buildings,
+    land_cover,
+    names,
+    street_parking,
+    supports,
+    surfaces,
+    water,
+)
+from wingmirror.level.osm.barriers import barriers_of
 from wingmirror.level.osm.features import Features
 from wingmirror.level.osm.footways import footways_of
-from wingmirror.level.osm.highways import Highway, Highways, is_passage
+from wingmirror.level.osm.highways import (
+    Highway,
+    Highways,
+    is_drivable,
+    is_passage,
+    is_roadblock,
+    is_underground,
+)
 from wingmirror.level.osm.lots import DraftLot, SlotAllocator, lots_of
 from wingmirror.level.osm.off_street_parking import OffStreetParking, service_width
 from wingmirror.level.osm.pieces import pieces_of
+from wingmirror.level.osm.railways import railways_of, track_strip
 from wingmirror.level.osm.reading import Progress
 from wingmirror.level.osm.roads import StreetIndex, roads_of
 from wingmirror.level.osm.settings import LIMITS, TOWN
-from wingmirror.level.osm.shape_ops import Shape, ShapeIndex, grown, opened, polygons, rings, union
+from wingmirror.level.osm.shape_ops import Shape, ShapeIndex, grown, polygons, rings, union
 from wingmirror.level.osm.spawns import spawns_of
 from wingmirror.level.osm.summary import Summary
-from wingmirror.level.shapes import bay_outline
+from wingmirror.level.osm.tag_values import Tags
+from wingmirror.level.osm.tiles import tiles_of
+from wingmirror.level.osm.traffic_lights import signals_of
+from wingmirror.level.shapes import bay_outline, lines_of
 
-# A strip of pavement that is narrower than this many metres is left out.
-_THINNEST_PAVEMENT = 0.5
+# A building of this height in metres, or this area in m², is a town building with no garden.
+_TALL, _LARGE = 9.0, 400.0
+# People keep within this many metres of a footway's line.
+_WALKED = 0.9
 # The outside of the map is an obstacle this many metres wide, further than any search for room.
 _BEYOND = 500.0
 # The metres between a wall and a car at the kerb, so that people get by, and any other parked car.
@@ -40,10 +64,17 @@ class TownBuilder:
     """Adds a map's features to a level that has only its name, credit and side of the road."""
 
     def __init__(self, level: Level, features: Features, ways: Highways, summary: Summary) -> None:
-        self.level, self._features, self._ways, self._summary = level, features, ways, summary
+        self._features, self._ways, self._summary = features, ways, summary
         self._streets = StreetIndex(ways.streets)
         self._masses = buildings.masses_of(features, summary)
-        self._water = surfaces.water_of(features, summary)
+        self._water = water.water_of(features, summary)
+        self._areas = [area for area in features.areas if not is_underground(area.tags)]
+        self.level = replace(
+            level,
+            railways=tuple(railways_of(features, summary)),
+            places=tuple(names.places_named(features, ways.paths)),
+        )
+        self._tracks = [track_strip(track) for track in self.level.railways]
         self._allocator = SlotAllocator()
         self._outside = grown(features.land, _BEYOND).difference(
             grown(features.town, TOWN.margin / 2)
@@ -52,26 +83,29 @@ class TownBuilder:
             grown(way.shape, service_width(way.tags) / 2) for way in ways.services
         ]
 
-    def build(self, seed: int, progress: Progress) -> Level:
-        """Run every step in order, and return the level."""
+    def build(self, seed: int, progress: Progress, check: Callable[[Level], None]) -> Level:
+        """Run every step in order, and return the level. `check` sees it after each one."""
         steps = {
             "Laying the roads": self._lay_roads,
             "Shaping the junctions": self._shape_junctions,
             "Parking at the kerb": self._park_at_the_kerb,
-            "Filling the car parks": lambda: self._park_off_street(Random(seed)),
-            "Paving": self._pave,
+            "Filling the car parks": self._park_off_street,
+            "Paving": lambda: self._pave(Random(seed)),
             "Finding the footways": self._lay_footways,
+            "Raising fences, lights and signs": self._fit_out,
             "Placing lamps and spawns": self._furnish,
         }
         for done, (doing, step) in enumerate(steps.items()):
             progress(doing, done / len(steps))
             step()
+            check(self.level)
         return self.level
 
     def _lay_roads(self) -> None:
         """Add the roads, and cut them out of the buildings and the water."""
         standing = buildings.footprints(self._masses)
-        roads = roads_of(self._streets, standing, self._summary)
+        roadblocks = ShapeIndex(n.shape for n in self._features.points if is_roadblock(n.tags))
+        roads = roads_of(self._streets, standing, roadblocks, self._summary)
         self.level = replace(self.level, roads=tuple(roads))
         self._centres = ShapeIndex(LineString(road.points) for road in roads)
         self._strips = [
@@ -93,13 +127,11 @@ class TownBuilder:
         )
         self._masses = buildings.make_way(self._masses, ground, centres, self._summary)
         banks = [*(grown(s, TOWN.pavement_width) for s in self._strips), *self._service_strips]
-        self._remove_water(union(banks))
+        self._remove_water([*banks, *self._tracks])
 
-    def _remove_water(self, *shapes: Shape) -> None:
-        """Cut shapes out of the water, so that whatever crosses it does so on a causeway."""
-        for shape in shapes:
-            self._water = self._water.difference(shape)
-        waters = (Water(*ring, TOWN.water_surface) for ring in rings(self._water))
+    def _remove_water(self, shapes: list[Shape]) -> None:
+        self._water = water.drained(self._water, ShapeIndex(shapes))
+        waters = (Water(*ring, TOWN.water_surface) for part in self._water for ring in rings(part))
         self.level = replace(self.level, waters=tuple(waters))
 
     def _shape_junctions(self) -> None:
@@ -112,17 +144,31 @@ class TownBuilder:
         )
         self.level = replace(self.level, buildings=tuple(buildings.buildings_of(self._masses)))
         self._standing = buildings.footprints(self._masses)
-        self._driven = self._strips + sweeps
+        self._sweeps, self._driven = sweeps, self._strips + sweeps
+        is_fast = [road.use == "motorway" for road in self.level.roads]
+        slow = ShapeIndex(s for s, fast in zip(self._strips, is_fast, strict=True) if not fast)
+        self._motorways = [s for s, fast in zip(self._strips, is_fast, strict=True) if fast]
+        if self._motorways:
+            self._motorways += [sweep for sweep in sweeps if not slow.touching(sweep)]
+        self._verges = [grown(shape, TOWN.verge) for shape in self._motorways]
         self._trimmed_roads = trim_roads(self.level.roads)
 
     def _off_limits(self, from_walls: float) -> list[Shape]:
         """Return the water, the outside of the map, and the buildings grown by `from_walls`."""
-        walls = (grown(shape, from_walls) for shape in self._standing.shapes)
-        return [*walls, *polygons(self._water), self._outside]
+        walls = self._standing.shapes
+        if from_walls:
+            walls = [grown(shape, from_walls) for shape in walls]
+        return [*walls, *self._water, self._outside]
 
     def _park_at_the_kerb(self) -> None:
         obstacles = ShapeIndex(
-            [*self._off_limits(_PAST_A_WALL), *self._driven, *self._service_strips]
+            [
+                *self._off_limits(_PAST_A_WALL),
+                *self._driven,
+                *self._service_strips,
+                *self._tracks,
+                *self._verges,
+            ]
         )
         strips = [area for area in self._features.areas if street_parking.is_strip(area)]
         trimmed_roads = [trimmed for trimmed in self._trimmed_roads if not trimmed.in_junction]
@@ -147,14 +193,12 @@ class TownBuilder:
             count += park(trimmed, street_parking.wherever_possible(self._streets))
         self._summary.taken["street parking spaces"] += mapped
         self._summary.adjusted["street parking spaces added: the map has too few"] += count - mapped
-        shapes = [*self._driven, *(yard.shape for yard in self._kerbside)]
-        self._tarmac = surfaces.tarmac_of(shapes)
 
-    def _park_off_street(self, random: Random) -> None:
+    def _park_off_street(self) -> None:
         beside = TOWN.pavement_width - 0.5
         street = [grown(s, beside) for s in (*self._driven, *(y.shape for y in self._kerbside))]
         arches = [mass.shape for mass in self._masses if mass.clearance == TOWN.headroom]
-        solid = [*self._off_limits(_FROM_A_WALL), *street]
+        solid = [*self._off_limits(_FROM_A_WALL), *street, *self._tracks, *self._verges]
         services = self._ways.services
         yards = OffStreetParking(
             allocator=self._allocator,
@@ -165,52 +209,111 @@ class TownBuilder:
             streets=self._centres,
             summary=self._summary,
         ).yards(self._features, services)
-        built = ShapeIndex([*self._standing.shapes, *polygons(self._water)])
-        kept_clear = ShapeIndex([*built.shapes, *street])
+        kept_clear = ShapeIndex([*self._standing.shapes, *self._water, *street])
         off_street = [DraftLot(y.use, kept_clear.cut_from(y.shape), y.slots) for y in yards]
-        squares = [a.shape for a in self._features.areas if a.tags.get("highway") == "service"]
-        drives = union([*self._service_strips, *squares]).difference(self._tarmac)
-        aprons = self._tarmac.difference(union([*self._strips, *(y.shape for y in self._kerbside)]))
-        bare = [DraftLot("driveway", built.cut_from(part)) for part in polygons(drives)]
-        bare += [
-            DraftLot("street", part.buffer(0.2, quad_segs=1))
-            for part in polygons(opened(aprons, 0.05))
-        ]
-        self._yards = [*self._kerbside, *off_street, *bare]
-        self.level = replace(self.level, lots=lots_of(self._yards, random, self._summary))
+        self._yards = [*self._kerbside, *off_street]
 
-    def _pave(self) -> None:
-        """Add the pavements, the parks, the terrain and the boundary wall."""
-        green = surfaces.greenery_of(self._features)
-        soft = union([green, self._water])
-        paved = surfaces.paved_ground(
-            self._features, self._tarmac, self._ways.paths, self._masses, soft
+    def _ground_plan(self, green: list[Polygon]) -> surfaces.GroundPlan:
+        def areas(test: Callable[[Tags], bool]) -> list[Shape]:
+            return [area.shape for area in self._areas if test(area.tags)]
+
+        def tracks(kind: str) -> ShapeIndex:
+            pairs = zip(self.level.railways, self._tracks, strict=True)
+            return ShapeIndex(strip for track, strip in pairs if track.kind == kind)
+
+        walkways = [
+            line
+            for line in self._features.lines
+            if land_cover.is_walkway(line.tags) and not is_underground(line.tags)
+        ]
+        tall = [m.shape for m in self._masses if m.height >= _TALL or m.shape.area >= _LARGE]
+        return surfaces.GroundPlan(
+            inside=Polygon(water.boundary_of(self._features.land).points),
+            streets=ShapeIndex([*self._strips, *(yard.shape for yard in self._kerbside)]),
+            sweeps=ShapeIndex(self._sweeps),
+            motorways=ShapeIndex(self._motorways),
+            services=ShapeIndex([*self._service_strips, *areas(_is_forecourt)]),
+            trams=tracks("tram"),
+            rails=tracks("rail"),
+            paths=ShapeIndex(map(surfaces.path_strip, [*self._ways.paths, *walkways])),
+            frontages=ShapeIndex([*tall, *areas(land_cover.is_square)]),
+            districts=ShapeIndex(areas(land_cover.is_built_up)),
+            soft=ShapeIndex([*green, *self._water]),
+            taken=ShapeIndex([*(yard.shape for yard in self._yards), *self._standing.shapes]),
         )
-        other = union([self._tarmac, *(yard.shape for yard in self._yards), *self._standing.shapes])
-        inside = Polygon(surfaces.boundary_of(self._features.land).points)
-        pavement = opened(paved.intersection(inside).difference(other), _THINNEST_PAVEMENT / 2)
-        self._remove_water(pavement, other)
+
+    def _pave(self, random: Random) -> None:
+        """Add the pavements, the lots, the parks, the terrain and the boundary wall."""
+        land = self._features.land
+        green = polygons(union(a.shape for a in self._areas if land_cover.is_green(a.tags)))
+        plan = self._ground_plan(green)
+        tiles = map(plan.lay, tiles_of(land, surfaces.REACH))
+        pavements, drives, aprons, blocks = (polygons(union(s)) for s in zip(*tiles, strict=True))
+        self._blocks: list[Shape] = list(blocks)
+        built = ShapeIndex([*self._standing.shapes, *self._water])
+        self._yards += [DraftLot("driveway", built.cut_from(part)) for part in drives]
+        self._yards += [DraftLot("street", part) for part in aprons]
+        yards = (yard.shape for yard in self._yards)
+        self._remove_water([*pavements, *self._driven, *yards, *self._standing.shapes])
+        wet, grass = ShapeIndex(self._water), ShapeIndex([*self._water, *green])
+        parks = [Park(*ring) for part in green for ring in rings(wet.cut_from(part), 0.3)]
+        for part in polygons(union(a.shape for a in self._areas if land_cover.is_gravel(a.tags))):
+            parks += [Park(*ring, "gravel") for ring in rings(grass.cut_from(part), 0.3)]
         self.level = replace(
             self.level,
-            terrain=surfaces.terrain_of(self._features.land, self._water),
-            walls=(surfaces.boundary_of(self._features.land),),
-            pavements=tuple(Pavement(*ring) for ring in rings(pavement, 0.08)),
-            parks=tuple(Park(*ring) for ring in rings(green.difference(self._water), 0.3)),
+            lots=lots_of(self._yards, random, self._summary),
+            terrain=water.terrain_of(land, self._water),
+            walls=(water.boundary_of(land),),
+            pavements=tuple(Pavement(*ring) for part in pavements for ring in rings(part, 0.08)),
+            parks=tuple(parks),
         )
 
-    def _bay_outlines(self) -> list[Shape]:
-        return [bay_outline(bay) for lot in self.level.lots for bay in lot.bays]
-
     def _lay_footways(self) -> None:
-        obstacles = [*self._standing.shapes, *polygons(self._water), *self._bay_outlines()]
+        self._bays: list[Shape] = [bay_outline(bay) for lot in self.level.lots for bay in lot.bays]
+        obstacles = [*self._off_limits(0), *self._bays, *self._verges]
         footways = footways_of(
-            self._tarmac, self._trimmed_roads, self._ways.paths, [*obstacles, self._outside]
+            self._blocks, self._features.land, self._trimmed_roads, self._ways.paths, obstacles
         )
         self.level = replace(self.level, footways=tuple(footways))
 
+    def _fit_out(self) -> None:
+        """Add the barriers, the posts, the traffic lights and the signs, clear of every way."""
+        features, summary, level = self._features, self._summary, self.level
+        solid = self._off_limits(0)
+        walked = shapely.buffer(lines_of(level.footways), _WALKED, quad_segs=1)
+        kerbside = [yard.shape for yard in self._kerbside]
+        ways = [
+            *self._driven,
+            *self._service_strips,
+            *self._bays,
+            *self._tracks,
+            *kerbside,
+            *walked,
+        ]
+        paths = [way.shape.buffer(0.1, quad_segs=1) for way in self._ways.paths]
+        walls = tuple(
+            barriers_of(features, ShapeIndex([*ways, *paths]), ShapeIndex(solid), summary)
+        )
+        obstacles = ShapeIndex([*ways, *solid])
+        masses = supports.propped(self._masses, obstacles, summary)
+        level = replace(
+            level, walls=(*level.walls, *walls), buildings=tuple(buildings.buildings_of(masses))
+        )
+        squares = [area.shape for area in self._areas if land_cover.is_square(area.tags)]
+        malls = [way.shape for way in self._ways.paths if way.tags["highway"] == "pedestrian"]
+        signs = names.signs_of(features, level, [*self._strips, *squares, *malls], summary)
+        signals = tuple(islice(signals_of(features, level, obstacles, summary), MAX_SIGNALS))
+        self.level = replace(level, signals=signals, signs=tuple(islice(signs, MAX_SIGNS)))
+        self._standing = buildings.footprints(masses)
+        self._fixtures = [
+            *(LineString(wall.points).buffer(wall.thickness / 2, quad_segs=1) for wall in walls),
+            *(shapely.Point(signal.at) for signal in signals),
+            *self._tracks,
+        ]
+
     def _furnish(self) -> None:
         """Add the pieces and the spawns, and size the traffic and the crowd."""
-        level, solid = self.level, [*self._off_limits(0), *self._bay_outlines()]
+        level, solid = self.level, [*self._off_limits(0), *self._bays, *self._fixtures]
         obstacles = ShapeIndex([*solid, *self._driven])
         drives = ShapeIndex([*self._service_strips, *(yard.shape for yard in self._kerbside)])
         pieces = pieces_of(self._features, obstacles, drives, self._summary)
@@ -221,13 +324,21 @@ class TownBuilder:
         self.level = replace(
             level,
             spawns=spawns_of(
-                level, lanes, ShapeIndex([*solid, *self._driven, *planted]), self._standing
+                level,
+                lanes,
+                ShapeIndex([*solid, *self._driven, *self._verges, *planted]),
+                self._standing,
             ),
             traffic=min(
                 round(sum(lane.length for lane in lanes) / TOWN.lane_per_car), TOWN.most_traffic
             ),
             crowd=min(round(walked / TOWN.footway_per_person), TOWN.most_crowd),
         )
+
+
+def _is_forecourt(tags: Tags) -> bool:
+    """Return whether an area is tarmac to drive on, such as a yard or a filling station."""
+    return is_drivable(tags) or (tags.get("amenity") == "fuel" and "building" not in tags)
 
 
 def _passes_through(way: Highway, standing: ShapeIndex) -> bool:

@@ -85,10 +85,11 @@ class _Furnishing:
         return site
 
 
-def furnish(level: AnyLevel, seed: int = 0) -> AnyLevel:
+def furnish(level: AnyLevel, seed: int = 0, *, within: float = np.inf) -> AnyLevel:
     """Return the level with missions, buildings to enter and containers, wherever it has room.
 
-    What it has already is kept, and it gets no second mission of a kind.
+    What it has already is kept, and it gets no second mission of a kind. If there is room, the
+    missions start `within` that many metres of the first spawn, even in the wrong sort of lot.
     """
     furnishing = _Furnishing(SiteSurvey(level), Random(f"sites {seed}"))
     for parts in (level.doors, level.cameras, level.terminals, level.containers, level.missions):
@@ -97,9 +98,9 @@ def furnish(level: AnyLevel, seed: int = 0) -> AnyLevel:
     had = {mission.kind for mission in level.missions}
     for kind in _DRIVES:
         if kind not in had:
-            _add_driving_mission(furnishing, kind)
+            _add_driving_mission(furnishing, kind, within)
     if "break_in" not in had:
-        _add_break_in(furnishing)
+        _add_break_in(furnishing, within)
     _open_buildings(furnishing)
     buildings = tuple(
         replace(building, hollow=True) if index in furnishing.hollow else building
@@ -123,10 +124,12 @@ def _add_starting_containers(furnishing: _Furnishing) -> None:
                 furnishing.add(containers=[Container(spot.at, spot.heading, stock)])
 
 
-def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind) -> None:
+def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind, within: float) -> None:
     """Add a `steal` or `haul` mission, if there is room for its start, its goal and its contact."""
     at_start, at_goal, distance = _DRIVES[kind]
-    start = outdoors.berth_near(furnishing.survey, at_start, furnishing.survey.home, 0.0, None)
+    survey, slacks = furnishing.survey, dict.fromkeys((within, 1.5 * within, np.inf))
+    berths = (outdoors.berth_near(survey, at_start, survey.home, 0.0, None, s) for s in slacks)
+    start = next(filter(None, berths), None)
     goal = start and outdoors.berth_near(furnishing.survey, at_goal, start.at, distance, start.lot)
     if start and goal:
         contact = outdoors.spot_near(furnishing.survey, start.at, *_CONTACT[kind])
@@ -138,7 +141,7 @@ def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind) -> None:
             )
 
 
-def _add_break_in(furnishing: _Furnishing) -> None:
+def _add_break_in(furnishing: _Furnishing, within: float) -> None:
     """Turn the best building near the start into a warehouse, and add a mission to rob it."""
     survey, level = furnishing.survey, furnishing.survey.level
     shapes = survey.buildings
@@ -147,7 +150,7 @@ def _add_break_in(furnishing: _Furnishing) -> None:
     heights = np.array([building.height for building in level.buildings])
     costs = shapely.distance(shapes, dots(survey.home)) + _DOCK_WORTH * docks.clear(shapes, 3.0)
     costs += _LOW_WORTH * (heights - _WAREHOUSE_HEIGHT).clip(0)
-    order = np.argsort(costs, kind="stable")
+    order = np.lexsort((costs, shapely.distance(shapes, dots(survey.home)) > within))
     for index in order[shapely.area(shapes[order]) > least_area][: 25 * _TRIES].tolist():
         entrance = interiors.entrance_to(survey, index, interiors.WAREHOUSE)
         contact = entrance and outdoors.spot_near(survey, entrance.at, *_CONTACT["break_in"])

@@ -93,6 +93,7 @@ def _can_be_hollow(survey: SiteSurvey, index: int) -> bool:
     if (
         building.hollow
         or building.clearance
+        or building.use in ("church", "plain", "statue")
         or building.height < _LOWEST
         or corners > _MOST_CORNERS
     ):

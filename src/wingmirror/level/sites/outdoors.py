@@ -11,7 +11,7 @@ import shapely
 
 from wingmirror.level.format import Lot, LotUse, Spawn
 from wingmirror.level.shapes import Mask, Places, Shapes, boxes, dots, heading, places_of, point
-from wingmirror.level.sites.survey import ShapeLayer, SiteSurvey
+from wingmirror.level.sites.survey import FROM_MOTORWAYS, ShapeLayer, SiteSurvey
 
 # Half the depth of a container, and its width, in metres and with a little to spare.
 _CONTAINER_HALF_DEPTH, _CONTAINER_WIDTH = 0.4, 1.2
@@ -76,6 +76,7 @@ def _first_free(
         avoid,
         (survey.solids, 0.2),
         (survey.roads, 1.5),
+        (survey.motorways, FROM_MOTORWAYS),
         (survey.claims, 0.5),
         (survey.footways, _FROM_FOOTWAYS),
         (survey.props, _FROM_PROPS),
@@ -129,14 +130,25 @@ _DEEPEST = 36.0
 _VERGE = 10.0
 # At most this many lots are tried, which bounds the time on a large map.
 _TRIES = 60
+# A new yard is at most this many metres from where it is wanted.
+_FURTHEST_YARD = 500.0
 
 
 def berth_near(
-    survey: SiteSurvey, need: BerthNeeds, centre: complex, distance: float, unless: int | Lot | None
+    survey: SiteSurvey,
+    need: BerthNeeds,
+    centre: complex,
+    distance: float,
+    unless: int | Lot | None,
+    slack: float = np.inf,
 ) -> Berth | None:
-    """Claim a berth in the best lot about `distance` metres from `centre`, other than `unless`."""
+    """Claim a berth in the best lot about `distance` metres from `centre`, other than `unless`.
+
+    It is at most `slack` metres nearer or further than that.
+    """
     shapes = survey.lots.shapes
     costs = np.abs(shapely.distance(shapes, dots(centre)) - distance)
+    costs[costs > slack] = np.inf
     costs += [need.detours.get(lot.use, np.inf) for lot in survey.level.lots]
     costs[shapely.area(shapes) < (need.front - need.back) * need.width] = np.inf
     for index in np.argsort(costs, kind="stable")[:_TRIES].tolist():
@@ -144,15 +156,16 @@ def berth_near(
             for over_kerbs in (False, True):
                 if found := _berth_in(survey, need, shapes[index], over_kerbs):
                     return Berth(*found, index)
-    return _new_yard(survey, need, centre, distance)
+    return _new_yard(survey, need, centre, distance, min(slack, _FURTHEST_YARD))
 
 
 def _new_yard(
-    survey: SiteSurvey, need: BerthNeeds, centre: complex, distance: float
+    survey: SiteSurvey, need: BerthNeeds, centre: complex, distance: float, slack: float
 ) -> Berth | None:
     """Claim a berth in a new lot beside a street, for a map whose own lots have no room."""
-    middles, ways = survey.streets.turnings(dots(centre)[0], distance + 500, 3.0)
-    order = np.argsort(np.abs(np.abs(middles - centre) - distance), kind="stable")
+    middles, ways = survey.streets.turnings(dots(centre)[0], distance + slack, 3.0)
+    misses = np.abs(np.abs(middles - centre) - distance)
+    order = np.argsort(misses, kind="stable")[: np.count_nonzero(misses <= slack)]
     depth = _VERGE + need.front
     for batch in np.array_split(order, len(order) // 100 + 1):
         at, out = middles[batch] + depth * ways[batch], -ways[batch]
@@ -210,6 +223,7 @@ def _is_open(survey: SiteSurvey, shapes: Shapes) -> Mask:
 def _can_stand(survey: SiteSurvey, need: BerthNeeds, bodies: Shapes) -> Mask:
     """Return which shapes are places where a vehicle could stand without being in the way."""
     free = survey.on_land(bodies) & survey.roads.clear(bodies, 1.0) & survey.kerbs.clear(bodies)
+    free &= survey.motorways.clear(bodies, FROM_MOTORWAYS)
     if need.stays:
         free &= survey.footways.clear(bodies, 1.0) & survey.clearways.clear(bodies)
     return free

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 
 from wingmirror.level.format import VEHICLE_EXTENTS, LevelData, Point, Road
-from wingmirror.level.ground import ground_height, half_width
+from wingmirror.level.ground import ground_height, half_width, tarmac_of
+from wingmirror.level.lanes.graph import LANES
 from wingmirror.level.shapes import (
     Mask,
     Places,
@@ -29,6 +30,8 @@ _JUNCTION_SWEEP, _DEAD_END_SWEEP = 4.0, 11.0
 # The steepest grade that anything is placed on, and the steepest that a person is sent across.
 _LEVEL_ENOUGH, _WALKABLE = 0.15, 0.5
 
+# The width of a railway's or a tram's track, and the distance that missions keep from a motorway.
+_TRACK, FROM_MOTORWAYS = 3.2, 20.0
 # A way off a road keeps this many metres from the road's ends, where lanes turn into a junction.
 _JUNCTION_ROOM = 12.0
 
@@ -77,8 +80,17 @@ class SiteSurvey:
             for wall in level.walls
         ]
         standing = self.buildings[[not building.clearance for building in level.buildings]]
+        fast = [road for road in level.roads if road.use == "motorway"]
+        self.motorways = ShapeLayer(tarmac_of(fast))
+        # Nobody is sent across a motorway or along a railway, so those count as solid.
+        rails = lines_of([track for track in level.railways if track.kind == "rail"])
         self.solids = ShapeLayer(
-            standing, walls, polygons_of(level.waters), boxes(*ramps, 0, length, width)
+            standing,
+            walls,
+            polygons_of(level.waters),
+            boxes(*ramps, 0, length, width),
+            self.motorways.shapes,
+            shapely.buffer(rails, _TRACK / 2, quad_segs=1),
         )
 
         bays = [bay for lot in level.lots for bay in lot.bays]
@@ -86,7 +98,7 @@ class SiteSurvey:
         tail, nose, beam = np.array([VEHICLE_EXTENTS[bay.vehicle] for bay in bays]).reshape(-1, 3).T
         fences = [piece for piece in level.pieces if piece.kind == "fence"]
         small = [piece.at for piece in level.pieces if piece.kind != "fence"]
-        for parts in (level.spawns, level.containers, level.terminals, level.doors):
+        for parts in (level.spawns, level.containers, level.terminals, level.doors, level.signals):
             small += [part.at for part in parts]
         small += [spot.at for job in level.missions for spot in (job.contact, job.start)]
         # Props are the small things that a person walks round and a driver would hit.
@@ -100,6 +112,7 @@ class SiteSurvey:
         self.clearways = ShapeLayer(
             boxes(*self.bays, nose, nose + _PULL_OUT, beam),
             boxes(*ramps, -_RUN_UP, length + _RUN_UP, width),
+            shapely.buffer(lines_of(level.railways), _TRACK / 2, quad_segs=1),
         )
         # Claims are what has been placed since the survey, with the room that it needs.
         self.claims = ShapeLayer()
@@ -156,10 +169,12 @@ def _roads(level: LevelData) -> ShapeLayer:
 
 
 class DrivableStreets:
-    """The largest set of roads that all lead to each other. Everything is placed near them."""
+    """The streets of the largest network that traffic can go round. All is placed near them."""
 
     def __init__(self, level: LevelData, home: complex) -> None:
-        self._roads = shapely.STRtree(lines_of(_largest_network(level)))
+        open_roads = [road for road in level.roads if road.use != "closed"]
+        network = _largest_network(open_roads) or _largest_network(level.roads)
+        self._roads = shapely.STRtree(lines_of([r for r in network if r.use != "motorway"]))
         # In a level with no roads, distances are measured to the footways or to the first spawn.
         self._ways = self._roads
         if not len(self._roads.geometries):
@@ -187,23 +202,30 @@ class DrivableStreets:
         return np.concatenate(middles), np.concatenate(sideways)
 
 
-def _largest_network(level: LevelData) -> list[Road]:
+def _largest_network(roads: Sequence[Road]) -> list[Road]:
     """Return the roads of the largest strongly connected component of the road graph."""
     onward: dict[Point, list[Point]] = defaultdict(list)
     back: dict[Point, list[Point]] = defaultdict(list)
-    for road in level.roads:
+    for road in roads:
         a, b = road.points[0], road.points[-1]
         for start, end, lanes in ((a, b, road.lanes_forward), (b, a, road.lanes_backward)):
             if lanes:
                 onward[start].append(end)
                 back[end].append(start)
+    # As in the lane graph, a U-turn joins the cut ends of a dual carriageway.
+    unfed = [point for point in onward if point not in back]
+    starts = shapely.STRtree(dots(places(unfed)))
+    for end in [point for point in back if point not in onward]:
+        for number in starts.query(shapely.Point(end), "dwithin", LANES.widest_median):
+            onward[end].append(unfed[number])
+            back[unfed[number]].append(end)
     left, best = set(onward), set[Point]()
     for junction in list(onward):
         if junction in left and len(left) > len(best):
             part = _reached(junction, onward, left) & _reached(junction, back, left)
             left -= part
             best = max(best, part, key=len)
-    return [road for road in level.roads if {road.points[0], road.points[-1]} <= best]
+    return [road for road in roads if {road.points[0], road.points[-1]} <= best]
 
 
 def _reached(start: Point, links: dict[Point, list[Point]], among: set[Point]) -> set[Point]:

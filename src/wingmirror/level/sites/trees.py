@@ -95,9 +95,12 @@ def _in_the_open(survey: SiteSurvey, pavements: ShapeLayer, random: np.random.Ge
     pitch = max(TREES.open_pitch, ((east - west) * (north - south) / _MOST_TRIED) ** 0.5)
     at = np.add.outer(np.arange(west, east, pitch), 1j * np.arange(south, north, pitch)).ravel()
     at = (at + random.uniform(0, 0.7 * pitch, (len(at), 2)) @ (1, 1j)).round()
-    parks = ShapeLayer(polygons_of(survey.level.parks))
+    parks, gravel = (
+        ShapeLayer(polygons_of([park for park in survey.level.parks if park.surface == surface]))
+        for surface in ("grass", "gravel")
+    )
     in_park = ~parks.clear(dots(at))
     in_garden = ~ShapeLayer(survey.buildings).clear(dots(at), TREES.garden_depth)
     at = at[in_park | in_garden & (random.random(len(at)) < TREES.garden_share)]
-    on_grass: Places = at[pavements.clear(dots(at), 1.0)]
+    on_grass: Places = at[pavements.clear(dots(at), 1.0) & gravel.clear(dots(at))]
     return on_grass

@@ -7,7 +7,10 @@ from panda3d.core import NodePath
 from wingmirror.city.presentation.scenery import facades, structures
 from wingmirror.city.presentation.scenery.buildings import BuildingTable, WallTable
 from wingmirror.city.presentation.scenery.markings import add_bays, add_markings
+from wingmirror.city.presentation.scenery.ornaments import add_ornaments
+from wingmirror.city.presentation.scenery.railways import add_railways
 from wingmirror.city.presentation.scenery.roofs import add_roofs
+from wingmirror.city.presentation.scenery.signs import add_signs
 from wingmirror.city.presentation.scenery.static_mesh import StaticMesh
 from wingmirror.city.presentation.scenery.structures import add_rooms
 from wingmirror.city.presentation.scenery.terrain import (
@@ -16,6 +19,7 @@ from wingmirror.city.presentation.scenery.terrain import (
     add_water,
     add_woods,
 )
+from wingmirror.city.presentation.scenery.traffic_lights import add_poles
 from wingmirror.level import Level
 from wingmirror.level.prisms import prisms_of
 from wingmirror.viewer.render.instancing import DECAL_ORDER, set_blended
@@ -39,9 +43,14 @@ def add_scenery(root: NodePath, level: Level, progress: Callable[[float], object
         facades.add_wall_shadows(wall_shadows, level.terrain, walls)
         for add in (facades.add_cornices, facades.add_balconies, add_roofs):
             add(trim, buildings, walls)
+        add_ornaments(trim, buildings, walls)
+        add_signs(root, trim, level, (buildings, walls))
+    else:
+        add_signs(root, trim, level, None)
     progress(0.3)
     structures.add_walls(trim, add_rooms(rooms, level, prisms))
     structures.add_ramps(trim, level)
+    add_poles(trim, level)
     add_woods(trim, level)
     for mesh in (fronts, trim, rooms, cloth):
         cast_shadows(mesh.attach(root), "static")
@@ -49,6 +58,7 @@ def add_scenery(root: NodePath, level: Level, progress: Callable[[float], object
     progress(0.45)
 
     surfaces, water, terrain = StaticMesh("ground"), StaticMesh("water"), StaticMesh("ground")
+    add_railways(surfaces, level)
     add_markings(surfaces, level)
     add_bays(surfaces, level)
     progress(0.55)

@@ -7,11 +7,18 @@ import numpy as np
 import shapely
 
 from wingmirror.city.presentation import palette
-from wingmirror.city.presentation.shaders import STOREY, WINDOW_BAY, BuildingStyle, WallFront
+from wingmirror.city.presentation.shaders import (
+    STOREY,
+    WINDOW_BAY,
+    BuildingStyle,
+    WallFront,
+    WallMaterial,
+)
 from wingmirror.level import Level
 from wingmirror.level.ground import ground_height
 from wingmirror.level.prisms import FOOTING
-from wingmirror.level.shapes import lines_of, polygons_of
+from wingmirror.level.shapes import dots, lines_of, places, polygons_of
+from wingmirror.viewer.render.colours import from_hex
 
 # The heights (m) and areas (m²) that decide a building's style.
 _HOUSE_HEIGHT, _HOUSE_AREA, _SHED_HEIGHT, _LOW, _TOWER_HEIGHT = 9.0, 240.0, 8.5, 12.5, 30.0
@@ -21,6 +28,28 @@ _CORNICE = 0.5
 _STREET_RANGE = 26.0
 # After this many bays, walls get no awnings or balconies, which bounds the number of triangles.
 _MAX_DRESSED_BAYS = 60_000
+_STYLES = {
+    "house": BuildingStyle.HOUSE,
+    "flats": BuildingStyle.FLATS,
+    "office": BuildingStyle.OFFICE,
+    "shop": BuildingStyle.STORE,
+    "shed": BuildingStyle.SHED,
+    "church": BuildingStyle.CHURCH,
+    "station": BuildingStyle.STATION,
+    "civic": BuildingStyle.CIVIC,
+    "plain": BuildingStyle.PLAIN,
+    "statue": BuildingStyle.PLAIN,
+}
+# The width of a window bay and the height of a storey, in the styles that have larger ones.
+_CELLS = {
+    BuildingStyle.CHURCH: (4.4, 10.0),
+    BuildingStyle.STATION: (4.0, 9.0),
+    BuildingStyle.CIVIC: (3.4, 4.4),
+}
+# No paint is quite black or quite white. These bound a mapped colour, in linear light.
+_DARKEST, _LIGHTEST = 0.035, 0.88
+# A sign belongs to the wall that is within this many metres of it.
+SIGN_SLACK = 0.3
 
 
 class BuildingTable:
@@ -45,21 +74,44 @@ class BuildingTable:
         self.bottoms = np.where(self.raised, self.floors + clearances, lowest - FOOTING)
         self.roofs = self.floors + self.heights
         self.eaves = self.roofs - np.minimum(_CORNICE, (self.heights - clearances) / 4)
+        self.roof_shapes = np.array([part.roof for part in parts])
+        self.shaped = ~np.isin(self.roof_shapes, ("any", "flat"))
+        materials = np.array([part.material for part in parts])
+        self.materials = np.array([WallMaterial.__members__.get(m.upper(), 0) for m in materials])
 
-        self.styles = self._styles(level)
-        self.storeys = np.maximum(np.round((self.eaves - self.floors) / STOREY), 1)
+        self.styles = self._styles(level, materials)
+        is_plain = self.styles == BuildingStyle.PLAIN
+        self.eaves[is_plain] = self.roofs[is_plain]
+        self.bay_widths, storey = np.array(
+            [_CELLS.get(style, (WINDOW_BAY, STOREY)) for style in self.styles]
+        ).T
+        # A church and a station are halls, whatever their number of floors.
+        given = np.array([part.storeys for part in parts]) * (storey < 5)
+        guessed = np.maximum(np.round((self.eaves - self.floors) / storey), 1)
+        self.storeys = np.where(given, given, guessed)
+        # Shutters are made up, so a real town, with its real shops, gets none.
+        self.has_shutters = not level.signs
         self.colours = self.pick(palette.FACADES)
         for style, table in (
             (BuildingStyle.TOWER, palette.TOWER_WALLS),
             (BuildingStyle.SHED, palette.SHED_WALLS),
         ):
             self.colours[self.styles == style] = self.pick(table)[self.styles == style]
+        for which, table in (
+            (
+                (self.styles >= BuildingStyle.CHURCH) | np.isin(materials, ("stone", "concrete")),
+                palette.STONES,
+            ),
+            (materials == "brick", palette.BRICKS),
+        ):
+            self.colours[which] = self.pick(table)[which]
+        self.colours = painted([part.colour for part in parts], self.colours)
 
     def pick(self, table: np.ndarray) -> np.ndarray:
         """Return an entry of the table for each building, chosen by its seed."""
         return table.take(self.seeds % len(table), axis=0)
 
-    def _styles(self, level: Level) -> np.ndarray:
+    def _styles(self, level: Level, materials: np.ndarray) -> np.ndarray:
         heights, areas = self.heights, shapely.area(self.footprints)
 
         def beside(*uses: str) -> np.ndarray:
@@ -68,6 +120,7 @@ class BuildingTable:
             return np.isin(np.arange(len(heights)), near) & (heights < _LOW)
 
         dice = self.seeds // 10 % 4
+        dice[self.shaped] = 1
         choices = {
             BuildingStyle.SHED: beside("loading_dock") | self.hollow & (heights < _LOW),
             BuildingStyle.HOUSE: (heights < _HOUSE_HEIGHT) & (areas < _HOUSE_AREA),
@@ -76,7 +129,29 @@ class BuildingTable:
             BuildingStyle.OFFICE: (heights > _TOWER_HEIGHT) | (heights > _LOW) & (dice == 0),
         }
         others = np.where(heights < _SHED_HEIGHT, BuildingStyle.SHED, BuildingStyle.FLATS)
-        return np.select(list(choices.values()), list(choices), others)
+        guessed = np.select(list(choices.values()), list(choices), others)
+        if level.signs:
+            # In a real town, a hut with pavement all round it is a kiosk and not a house.
+            huts = np.flatnonzero(guessed == BuildingStyle.HOUSE)
+            rims = shapely.buffer(self.footprints[huts], 1.0, join_style="mitre")
+            corners, owners = shapely.get_coordinates(rims, return_index=True)
+            paved = touched(np.asarray(shapely.points(corners)), polygons_of(level.pavements))
+            shares = np.bincount(owners, paved, len(huts)) / shapely.get_num_coordinates(rims)
+            guessed[huts[shares > 0.7]] = BuildingStyle.STORE
+        given = np.array([_STYLES.get(part.use, -1) for part in self.parts])
+        styles = np.where(given < 0, guessed, given)
+        styles[(styles == BuildingStyle.HOUSE) & (heights > _LOW)] = BuildingStyle.FLATS
+        styles[(materials == "glass") & (styles != BuildingStyle.PLAIN)] = BuildingStyle.TOWER
+        return styles
+
+
+def painted(codes: list[str], usual: np.ndarray) -> np.ndarray:
+    """Return the colours that the level gives, and the usual ones where it gives none."""
+    colours = np.array(usual, np.float32)
+    for row, code in enumerate(codes):
+        if code:
+            colours[row] = np.clip(from_hex(code[1:]), _DARKEST, _LIGHTEST)
+    return colours
 
 
 class WallTable:
@@ -105,7 +180,14 @@ class WallTable:
         self.start_mitres[following] = self.end_mitres
 
         # A wall has a whole number of window bays, so that no window is cut by a corner.
-        self.bays = np.floor(self.lengths / WINDOW_BAY + 0.3)
+        self.bays = np.floor(self.lengths / buildings.bay_widths[self.owners] + 0.3)
+        # The many narrow sides of a tower or an apse still get a window each.
+        self.bays[
+            (buildings.styles[self.owners] == BuildingStyle.CHURCH)
+            & (self.bays == 0)
+            & (self.lengths > 1.6)
+        ] = 1
+        self.lines = np.asarray(shapely.linestrings(np.stack([self.starts, self.ends], axis=1)))
         self.fronts, self.is_free = self._surroundings(level, buildings)
 
     def _surroundings(
@@ -123,6 +205,10 @@ class WallTable:
         is_free = ~meets(buildings.footprints, 3.0) & ~buildings.raised[self.owners]
         on_street = (meets(roads, _STREET_RANGE) | meets(lots, 5.0)) & is_free & (self.bays > 1)
         fronts = np.where(on_street, WallFront.DOORS, WallFront.WINDOWS)
+        if level.signs:
+            boards = shapely.STRtree(dots(places(sign.at for sign in level.signs)))
+            fronts[on_street] = WallFront.ENTRANCES
+            fronts[boards.query(self.lines, "dwithin", SIGN_SLACK)[0]] = WallFront.SIGNED
         return np.where(buildings.hollow[self.owners], WallFront.BLANK, fronts), is_free
 
     def band(self, which: np.ndarray, *profile: tuple[float, np.ndarray]) -> np.ndarray:

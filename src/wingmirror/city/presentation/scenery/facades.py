@@ -65,7 +65,10 @@ def _add_faces(
     columns = np.broadcast_arrays(
         along * (walls.bays / walls.lengths)[which, None],
         (faces[..., 2] - floors) / (eaves - floors) * buildings.storeys[owners],
-        buildings.styles[owners] + 8 * walls.fronts[which, None],
+        buildings.styles[owners]
+        + 16 * walls.fronts[which, None]
+        + 128 * buildings.materials[owners]
+        + 1024 * (not buildings.has_shutters),
         buildings.seeds[owners],
     )
     mesh.add(faces, buildings.colours[owners], np.stack(columns, axis=2))
@@ -79,16 +82,20 @@ def add_cornices(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -
         buildings.styles[owners],
     )
     colours = (buildings.colours[owners] + 2 * np.array(palette.STUCCO)) / 3
-    low = styles >= BuildingStyle.SHED
+    low = np.isin(styles, (BuildingStyle.SHED, BuildingStyle.STORE))
+    stately = (styles >= BuildingStyle.CHURCH) & (styles != BuildingStyle.PLAIN)
+    colours[stately] = ((3 * buildings.colours[owners] + palette.STUCCO) / 4)[stately]
     colours[low] = buildings.pick(palette.ACCENTS)[owners[low]]
 
     def add(which: np.ndarray, *profile: tuple[float, np.ndarray]) -> None:
         mesh.add(walls.band(which, *profile), np.tile(colours[which], (len(profile) - 1, 1)))
 
     top = roofs + 0.35
-    add(styles == BuildingStyle.HOUSE, (0, eaves), (0.03, eaves), (0.03, roofs))
+    shaped = buildings.shaped[owners] & (styles != BuildingStyle.PLAIN)
+    add(shaped, (0, eaves), (0.04, eaves), (0.25, roofs), (0, roofs + 0.05))
+    add(~shaped & (styles == BuildingStyle.HOUSE), (0, eaves), (0.03, eaves), (0.03, roofs))
     add(
-        styles == BuildingStyle.FLATS,
+        ~shaped & ((styles == BuildingStyle.FLATS) | stately),
         (0, eaves),
         (0.4, roofs),
         (0.4, top),
@@ -96,7 +103,7 @@ def add_cornices(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -
         (-0.3, roofs),
     )
     add(
-        styles > BuildingStyle.FLATS,
+        ~shaped & (styles > BuildingStyle.FLATS) & (styles < BuildingStyle.CHURCH),
         (0, eaves),
         (0.1, eaves),
         (0.1, top),
@@ -106,14 +113,20 @@ def add_cornices(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -
     floors = buildings.floors[owners]
     first = floors + (eaves - floors) / buildings.storeys[owners]
     ledged = (
-        (styles != BuildingStyle.HOUSE) & ~low & walls.is_free & (buildings.storeys[owners] > 1)
+        (styles != BuildingStyle.HOUSE)
+        & (styles != BuildingStyle.PLAIN)
+        & ~low
+        & walls.is_free
+        & (buildings.storeys[owners] > 1)
     )
     add(ledged, (0, first - 0.08), (0.16, first), (0.16, first + 0.14), (0, first + 0.18))
 
 
 def add_awnings(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -> None:
     has_shops = np.isin(buildings.styles[walls.owners], (BuildingStyle.FLATS, BuildingStyle.STORE))
-    which, numbers, middles = walls.each_bay(has_shops & (walls.fronts == WallFront.DOORS))
+    which, numbers, middles = walls.each_bay(
+        has_shops & np.isin(walls.fronts, (WallFront.DOORS, WallFront.SIGNED))
+    )
     # `facade.frag` numbers the shops alike, so each awning matches its sign.
     shops = buildings.seeds[walls.owners[which]] + numbers // SHOP_BAYS
     kept = (numbers % SHOP_BAYS > 0) & (shops % 3 > 0)
@@ -139,7 +152,7 @@ def add_awnings(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) ->
 def add_balconies(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -> None:
     has_them = (buildings.styles == BuildingStyle.FLATS) & (buildings.seeds % 3 == 1)
     which, numbers, middles = walls.each_bay(
-        has_them[walls.owners] & (walls.fronts == WallFront.DOORS)
+        has_them[walls.owners] & np.isin(walls.fronts, (WallFront.DOORS, WallFront.ENTRANCES))
     )
     upper = np.minimum(buildings.storeys[walls.owners[which]] - 1, _HIGHEST_BALCONY)
     bays, storeys = counted(upper * (numbers % 3 == 1))

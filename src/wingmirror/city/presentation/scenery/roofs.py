@@ -1,38 +1,48 @@
-"""Builds pitched and flat roofs, and what stands on them. None of it collides."""
+"""Builds flat roofs, those whose shape the level leaves open, and what stands on them."""
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
 from wingmirror.city.presentation import palette
-from wingmirror.city.presentation.scenery.buildings import BuildingTable, WallTable
-from wingmirror.city.presentation.scenery.static_mesh import StaticMesh, boxes, striped
+from wingmirror.city.presentation.scenery.buildings import BuildingTable, WallTable, painted
+from wingmirror.city.presentation.scenery.roof_shapes import (
+    MAX_CORNERS,
+    add_shaped_roofs,
+    add_slopes,
+    level_faces,
+    offset,
+)
+from wingmirror.city.presentation.scenery.static_mesh import StaticMesh, boxes
 from wingmirror.city.presentation.shaders import BuildingStyle
-from wingmirror.level.ground import triangulate_each
 
 _OVERHANG = 0.45
 # The depths to which a slope may reach in. The largest that leaves a flat top on every wing is
 # used.
 _HIP_DEPTHS, _HIP_PITCH = (5.5, 4.6, 3.8, 3.0, 2.2, 1.4, 0.7), 0.6
 _MANSARD_DEPTHS, _MANSARD_PITCH = (2.2, 1.2), 1.1
-_TILE_ROWS = 3.0
-# A roof with more corners stays flat, since offsetting a jagged outline takes quadratic time.
-_MAX_CORNERS = 120
 
 
 def add_roofs(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -> None:
-    tiles = buildings.pick(palette.TILES)
+    codes, stately = (
+        [part.roof_colour for part in buildings.parts],
+        buildings.styles >= BuildingStyle.CHURCH,
+    )
+    tiles = painted(codes, np.where(stately[:, None], palette.SLATE, buildings.pick(palette.TILES)))
+    is_flat = ~add_shaped_roofs(mesh, buildings, tiles)
     longest = np.lexsort((walls.lengths, walls.owners))
     along = walls.along[longest[np.diff(walls.owners[longest], append=-1) != 0]]
     tops, heights = buildings.footprints.copy(), buildings.roofs.copy()
     pitched, raised = np.zeros(len(tops), bool), buildings.raised
     _add_undersides(mesh, tops[raised], buildings.bottoms[raised])
 
-    may_slope = ~raised & (shapely.get_num_coordinates(tops) <= _MAX_CORNERS)
+    may_slope = ~raised & (buildings.roof_shapes == "any")
+    may_slope &= shapely.get_num_coordinates(tops) <= MAX_CORNERS
     houses = np.flatnonzero((buildings.styles == BuildingStyle.HOUSE) & may_slope)
-    overhangs = _offset(tops[houses], _OVERHANG, mitre_limit=2)
+    overhangs = offset(tops[houses], _OVERHANG, mitre_limit=2)
     _add_undersides(mesh, overhangs, heights[houses])
     has_mansard = (buildings.styles == BuildingStyle.FLATS) & (buildings.seeds % 5 < 3)
+    has_mansard |= stately & (buildings.styles != BuildingStyle.PLAIN)
     flats = np.flatnonzero(has_mansard & may_slope)
     for which, eaves, depths, pitch in (
         (houses, overhangs, _HIP_DEPTHS, _HIP_PITCH),
@@ -40,50 +50,25 @@ def add_roofs(mesh: StaticMesh, buildings: BuildingTable, walls: WallTable) -> N
     ):
         # This works on any outline, courtyards too.
         for depth in depths:
-            inner = _offset(eaves, -depth)
-            fits = shapely.area(_offset(inner, depth)) > 0.98 * shapely.area(eaves)
+            inner = offset(eaves, -depth)
+            fits = shapely.area(offset(inner, depth)) > 0.98 * shapely.area(eaves)
             done = which[fits]
-            _add_slopes(mesh, eaves[fits], inner[fits], heights[done], depth, pitch, tiles[done])
+            depths_in, rises = np.full((2, len(done)), [[depth], [depth * pitch]])
+            add_slopes(mesh, eaves[fits], inner[fits], heights[done], depths_in, rises, tiles[done])
             tops[done], pitched[done] = inner[fits], True
             heights[done] += depth * pitch
             which, eaves = which[~fits], eaves[~fits]
 
-    faces, owners = _level(tops, heights)
-    mesh.add(faces, np.where(pitched[:, None], tiles * 0.85, palette.ROOF)[owners])
+    faces, owners = level_faces(tops[is_flat], heights[is_flat])
+    colours = np.where(
+        pitched[:, None], tiles * 0.85, painted(codes, np.full_like(tiles, palette.ROOF))
+    )
+    mesh.add(faces, colours[is_flat][owners])
     _add_clutter(mesh, buildings, tops, heights, along, pitched)
 
 
-def _offset(areas: np.ndarray, outward: float, mitre_limit: float = 5) -> np.ndarray:
-    return np.asarray(
-        shapely.buffer(areas, outward, quad_segs=16, join_style="mitre", mitre_limit=mitre_limit)
-    )
-
-
-def _level(areas: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the areas as triangles that face up, and the index of each triangle's area."""
-    corners, owners = triangulate_each(areas)
-    return np.dstack([corners, heights[owners, None].repeat(3, axis=1)]), owners
-
-
 def _add_undersides(mesh: StaticMesh, areas: np.ndarray, heights: np.ndarray) -> None:
-    mesh.add(_level(areas, heights)[0][:, ::-1], palette.STUCCO)
-
-
-def _add_slopes(
-    mesh: StaticMesh,
-    eaves: np.ndarray,
-    tops: np.ndarray,
-    heights: np.ndarray,
-    depth: float,
-    pitch: float,
-    colours: np.ndarray,
-) -> None:
-    """Add the slopes from the eaves up to the flat tops, which are `depth` metres further in."""
-    corners, owners = triangulate_each(shapely.difference(eaves, tops))
-    rims = shapely.boundary(eaves)[owners, None]
-    inward = shapely.distance(shapely.points(corners), rims) > depth / 2
-    slopes = np.dstack([corners, heights[owners, None] + inward * depth * pitch])
-    mesh.add(slopes, colours[owners], striped(inward * depth * _TILE_ROWS, 0.25, 0.7))
+    mesh.add(level_faces(areas, heights)[0][:, ::-1], palette.STUCCO)
 
 
 def _add_clutter(
@@ -97,7 +82,7 @@ def _add_clutter(
     """Add chimneys, lift housings, fans and masts, which give the town a skyline."""
     middles = shapely.get_coordinates(shapely.point_on_surface(tops))
     room = shapely.distance(shapely.points(middles), shapely.boundary(tops))
-    free = ~buildings.raised
+    free = ~buildings.raised & ~buildings.shaped & (buildings.styles < BuildingStyle.CHURCH)
 
     def add(
         which: np.ndarray, shift: float, rise: ArrayLike, size: ArrayLike, colour: ArrayLike

@@ -1,6 +1,7 @@
 """Builds the insides of hollow buildings, free-standing walls, and ramps.
 
-Walls and ramps are drawn from the same shapes that bodies collide with.
+Walls and ramps are drawn from the same shapes that bodies collide with. A fence is drawn within its
+shape, and can be seen through.
 """
 
 from collections import defaultdict
@@ -11,12 +12,19 @@ import numpy as np
 import shapely
 
 from wingmirror.city.presentation import palette
-from wingmirror.city.presentation.scenery.buildings import touched
-from wingmirror.city.presentation.scenery.static_mesh import BOTTOM, SIDES, TOP, StaticMesh, striped
+from wingmirror.city.presentation.scenery.buildings import counted, touched
+from wingmirror.city.presentation.scenery.static_mesh import (
+    BOTTOM,
+    SIDES,
+    TOP,
+    StaticMesh,
+    striped,
+    upright_quads,
+)
 from wingmirror.level import Level
-from wingmirror.level.format import KERB_HEIGHT, Building, Terrain
+from wingmirror.level.format import KERB_HEIGHT, Building, Terrain, Wall
 from wingmirror.level.ground import drape, ground_height
-from wingmirror.level.prisms import Prism
+from wingmirror.level.prisms import FOOTING, Prism
 from wingmirror.level.shapes import polygons_of
 from wingmirror.level.solids import ramp_hull
 from wingmirror.viewer.render.colours import Colour
@@ -25,6 +33,8 @@ from wingmirror.viewer.render.colours import Colour
 _FLOOR_LIFT = 0.045
 
 _PANEL_LENGTH = 2.5
+# Fences that would have more uprights than this have them further apart.
+_MAX_UPRIGHTS = 100_000
 
 
 def add_rooms(mesh: StaticMesh, level: Level, prisms: Sequence[Prism]) -> list[Prism]:
@@ -76,9 +86,48 @@ def _add_room_faces(
 
 
 def add_walls(mesh: StaticMesh, prisms: Sequence[Prism]) -> None:
-    solids = np.array([prism.points for prism in prisms]).reshape(-1, 8, 3)
-    _add_sides(mesh, solids)
-    mesh.add(solids[:, (TOP, BOTTOM)].reshape(-1, 4, 3), palette.KERB)
+    by_kind: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+    for prism in prisms:
+        by_kind[prism.part.kind if isinstance(prism.part, Wall) else "wall"].append(prism.points)
+    walls, hedges, fences, rails = (
+        np.reshape(by_kind[kind], (-1, 8, 3)) for kind in ("wall", "hedge", "fence", "guard_rail")
+    )
+    _add_sides(mesh, walls)
+    mesh.add(walls[:, (TOP, BOTTOM)].reshape(-1, 4, 3), palette.KERB)
+    mesh.add_solids(hedges, palette.HEDGE)
+    for solids, colour, bars, pitch, post in (
+        (fences, palette.IRON, ((0.18, 0.05), (0.93, 0.05)), 0.22, 0.03),
+        (rails, palette.STEEL, ((0.78, 0.3),), 2.0, 0.12),
+    ):
+        _add_railings(mesh, solids, colour, bars, pitch, post)
+
+
+def _add_railings(
+    mesh: StaticMesh,
+    solids: np.ndarray,
+    colour: Colour,
+    bars: Sequence[tuple[float, float]],
+    pitch: float,
+    post: float,
+) -> None:
+    """Add uprights `post` wide and `pitch` apart, and bars, each at a share of the height."""
+    tops = np.stack([solids[:, 4:6].mean(axis=1), solids[:, 6:].mean(axis=1)], axis=1)
+    feet = np.stack([solids[:, :2, 2].mean(axis=1), solids[:, 2:4, 2].mean(axis=1)], axis=1)
+    ground = np.minimum(feet + FOOTING, tops[..., 2])
+    starts, steps = tops[:, 0], tops[:, 1] - tops[:, 0]
+    lengths = np.maximum(np.linalg.norm(steps, axis=1), post)
+    counts = np.ceil(lengths / max(pitch, lengths.sum() / _MAX_UPRIGHTS)) + 1
+    which, numbers = counted(counts)
+    widths = (post / lengths)[which, None]
+    shares = (numbers / (counts[which] - 1))[:, None] * (1 - widths)
+    left, right = (starts[which] + steps[which] * share for share in (shares, shares + widths))
+    quads = [upright_quads(left, right, feet[which].min(axis=1, keepdims=True), left[:, 2:])]
+    for share, depth in bars:
+        middle = ground + (tops[..., 2] - ground) * share
+        quads.append(upright_quads(starts, tops[:, 1], middle - depth / 2, middle + depth / 2))
+    for faces in quads:
+        mesh.add(faces, colour)
+        mesh.add(faces[:, ::-1], colour)
 
 
 def add_ramps(mesh: StaticMesh, level: Level) -> None:

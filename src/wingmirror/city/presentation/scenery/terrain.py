@@ -71,7 +71,12 @@ def add_surfaces(mesh: StaticMesh, level: Level) -> None:
     add(_grown(tarmac_of(level.roads)), _ROAD_LIFT, palette.TARMAC, _WORN)
     add(lots[is_street], _ROAD_LIFT, palette.TARMAC, _WORN)
     add(lots[~is_street], _LOT_LIFT, palette.LOT, _WORN)
-    add(polygons_of(level.parks), _PARK_LIFT, palette.LAWN, _MOWN)
+    parks, is_grass = (
+        polygons_of(level.parks),
+        np.array([p.surface == "grass" for p in level.parks], bool),
+    )
+    add(parks[is_grass], _PARK_LIFT, palette.LAWN, _MOWN)
+    add(parks[~is_grass], _PARK_LIFT, palette.BALLAST, _ROUGH)
 
 
 def add_water(mesh: StaticMesh, level: Level) -> None:

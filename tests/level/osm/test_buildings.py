@@ -1,0 +1,97 @@
+"""What becomes of buildings: their parts, roofs and colours, and what holds them up."""
+
+import math
+
+import pytest
+import shapely
+from maps import Map, count, square
+
+from wingmirror.level.osm.buildings import buildings_of, masses_of
+from wingmirror.level.osm.shape_ops import ShapeIndex
+from wingmirror.level.osm.supports import propped
+
+
+def built(town, folder, obstacles=()):
+    features, summary = town.features(folder)
+    masses = propped(masses_of(features, summary), ShapeIndex(obstacles), summary)
+    return sorted(buildings_of(masses), key=lambda building: building.height), summary
+
+
+def one(folder, **tags):
+    town = Map()
+    town.way(square(0, 0, 30, 12), **tags)
+    return built(town, folder)[0]
+
+
+@pytest.mark.parametrize(
+    ("tags", "heights"),
+    [
+        ({"building": "house", "layer": -1}, [6.4]),
+        ({"building": "yes", "building__levels": 0}, []),
+        ({"building": "yes", "layer": -1, "building__levels__underground": 2}, []),
+        ({"building": "yes", "building__levels": 2, "building__levels__underground": 2}, [6.4]),
+        ({"building": "yes", "location": "underground"}, []),
+        ({"building": "demolished"}, []),
+    ],
+)
+def test_only_what_is_above_the_ground_is_built(tmp_path, tags, heights):
+    assert [building.height for building in one(tmp_path, **tags)] == heights
+
+
+def test_a_height_includes_the_roof_and_a_number_of_storeys_does_not(tmp_path):
+    roof = {"building": "yes", "roof__shape": "gabled", "roof__height": 4}
+    (measured,) = one(tmp_path, height=13, building__colour="#fff", roof__material="copper", **roof)
+    assert (measured.height, measured.roof, measured.roof_height) == (9, "gabled", 4)
+    assert (measured.colour, measured.roof_colour) == ("#ffffff", "#7fb09a")
+    assert math.sin(measured.roof_heading) == pytest.approx(0, abs=0.01)
+    (counted,) = one(tmp_path, building__levels=3, roof__orientation="across", **roof)
+    assert (counted.height, counted.storeys) == (9.6, 3)
+    assert math.cos(counted.roof_heading) == pytest.approx(0, abs=0.01)
+
+
+def test_parts_replace_their_outline_and_take_its_look(tmp_path):
+    town = Map()
+    town.way(square(0, 0, 30, 10), building="church", height=40, building__material="brick")
+    town.way(square(0, 0, 10), building__part="yes", height=40)
+    town.way(square(10, 0, 20, 10), building__part="yes", height=12)
+    found, summary = built(town, tmp_path)
+    assert [(b.height, b.use, b.material) for b in found] == [
+        (h, "church", "brick") for h in (12, 40)
+    ]
+    assert summary.taken["buildings"] == 1
+
+
+def test_what_the_parts_leave_of_an_outline_is_kept_and_a_dome_sits_on_its_tower(tmp_path):
+    town = Map()
+    town.way(square(0, 0, 40), building="cathedral", height=13)
+    town.way(square(5, 5, 6), building__part="yes", height=23)
+    town.way(
+        square(6, 6, 4), building="church", building__part="yes", min_height=18, roof__shape="dome"
+    )
+    town.way(square(25, 25, 6), building__part="yes", min_height=16, height=20)
+    nave, lantern, tower, dome = built(town, tmp_path)[0]
+    assert (nave.height, lantern.clearance) == (13, 13)
+    assert (dome.roof, dome.clearance) == ("dome", tower.height)
+
+
+def test_a_church_that_is_only_an_outline_gets_a_nave_and_a_steeple_of_its_height(tmp_path):
+    nave, tower = one(tmp_path, building="church", height=45)
+    assert (nave.roof, tower.roof) == ("gabled", "pyramid")
+    assert nave.height < 12
+    assert tower.height + tower.roof_height == pytest.approx(45)
+
+
+def test_a_canopy_stands_on_posts_clear_of_the_road_or_is_left_out(tmp_path):
+    town = Map()
+    town.way(square(0, 0, 20, 12), building="roof")
+    road = shapely.box(-50, -2, 50, 5)
+    *posts, canopy = built(town, tmp_path, [road])[0]
+    assert len(posts) >= 2
+    for post in posts:
+        assert post.height == canopy.clearance
+        assert (
+            shapely.Polygon(canopy.outline).difference(road).contains(shapely.Polygon(post.outline))
+        )
+    found, summary = built(town, tmp_path, [road.buffer(20)])
+    assert not found
+    assert count(summary.skipped, "no room for posts") == 1
