@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from wingmirror.engine.sim.fields import choice, flag, press, real, whole
     from wingmirror.engine.sim.game import Game, Levels, System, shares_input
     from wingmirror.engine.sim.ids import MAX_ENTITIES
+    from wingmirror.engine.sim.joint_types import Ball, Fixed, Hinge, Motor, Slider, Spring
+    from wingmirror.engine.sim.joints import Joint
     from wingmirror.engine.sim.large_fields import records, text
     from wingmirror.engine.sim.prediction_set import reach
     from wingmirror.engine.sim.profiles import Profile
@@ -58,6 +60,7 @@ __all__ = [
     "STATIC",
     "TICK_RATE",
     "Applicant",
+    "Ball",
     "Body",
     "Box",
     "Capsule",
@@ -70,23 +73,29 @@ __all__ = [
     "Drawn",
     "Effect",
     "Entity",
+    "Fixed",
     "Frame",
     "Game",
     "Geometry",
     "Guest",
     "Heightfield",
+    "Hinge",
     "Hit",
     "Host",
     "Hull",
+    "Joint",
     "Kind",
     "Levels",
     "ListenerSettings",
     "Locator",
     "Mesh",
     "Mode",
+    "Motor",
     "Profile",
     "ServerSettings",
+    "Slider",
     "Solid",
+    "Spring",
     "Store",
     "Suspension",
     "System",
@@ -137,13 +146,15 @@ _NAMES_BY_MODULE = {
     "wingmirror.engine.runtime.host": ("Host", "open_server"),
     "wingmirror.engine.server.admission_hook": ("Applicant",),
     "wingmirror.engine.server.settings": ("ServerSettings",),
-    "wingmirror.engine.sim.contacts": ("Contact",),
     "wingmirror.engine.sim.compound_fields": ("reference", "vector"),
+    "wingmirror.engine.sim.contacts": ("Contact",),
     "wingmirror.engine.sim.entity": ("Entity", "Kind"),
     "wingmirror.engine.sim.entity_states": ("Mode",),
     "wingmirror.engine.sim.fields": ("choice", "flag", "press", "real", "whole"),
     "wingmirror.engine.sim.game": ("Game", "Levels", "System", "shares_input"),
     "wingmirror.engine.sim.ids": ("MAX_ENTITIES",),
+    "wingmirror.engine.sim.joint_types": ("Ball", "Fixed", "Hinge", "Motor", "Slider", "Spring"),
+    "wingmirror.engine.sim.joints": ("Joint",),
     "wingmirror.engine.sim.large_fields": ("records", "text"),
     "wingmirror.engine.sim.prediction_set": ("reach",),
     "wingmirror.engine.sim.profiles": ("Profile",),

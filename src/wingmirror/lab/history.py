@@ -9,7 +9,7 @@ from wingmirror.columns import Floats, Ints
 from wingmirror.engine.client.frame import _compose
 from wingmirror.engine.protocol.rows import CARRIER, GENERATION, TELEPORTS
 from wingmirror.engine.server.server import Server
-from wingmirror.engine.sim.entity import Entity
+from wingmirror.engine.sim.entity import Entity, joined_to
 from wingmirror.engine.sim.time import TICK_RATE
 from wingmirror.lab.separation import separation
 
@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 TICKS_KEPT = 5 * TICK_RATE
 # The generation of an id that no entity has.
 NOBODY = -1
-# Metres. Bodies touch if they are this close, or the second if the game has linked them.
+# Metres. Bodies touch if they are this close, or the second if they are joined.
 TOUCHING, TOUCHING_LINKED = 0.05, 1.0
 
 
@@ -113,7 +113,7 @@ class TruePair(NamedTuple):
         first, second, truth = self
         if (truth.carriers == (second.id, first.id)).any(axis=1).all():
             return True
-        if second in first.linked():
+        if second in joined_to(first):
             return bool(self._separations(truth.poses).max() < TOUCHING_LINKED)
         if not self.collides():
             return False

@@ -51,7 +51,9 @@ def assert_well_placed(world, entity):
     assert not shapely.dwithin(areas, shapely.Point(x, y), entity.spec.solid.bounds.half[1]).any()
     west, south, east, north = level.terrain.bounds
     assert (west < x < east, south < y < north) == (True, True)
-    assert set(world.bodies_within(entity, 0.0, BODIES | STATIC)) <= set(entity.linked())
+    assert set(world.bodies_within(entity, 0.0, BODIES | STATIC)) <= {
+        getattr(entity, "joined", None)
+    }
 
 
 def person(match, player):

@@ -1,8 +1,8 @@
 """Contact groups: bodies that are in touch, and so must be drawn in the same time.
 
 A truck that is drawn in the present is metres ahead of itself in the past, so whoever stands on it
-must be in the present too. Bodies are in touch if one is seated in the other, if the game has
-linked them, or if their boxes meet in the newest snapshot. A box reaches down to where wheels or
+must be in the present too. Bodies are in touch if one is seated in the other, if they are
+joined, or if their boxes meet in the newest snapshot. A box reaches down to where wheels or
 feet do. Dormant and fixed bodies are the same at any time, and belong to no group.
 """
 
@@ -15,7 +15,7 @@ from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.physics.shapes import Box
 from wingmirror.engine.protocol.rows import CARRIER, DORMANT, KIND
 from wingmirror.engine.sim import prediction_set
-from wingmirror.engine.sim.entity import Kind
+from wingmirror.engine.sim.entity import Kind, joined_to
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import NO_TURN, Pose, compose, relative, rotate
 
@@ -97,7 +97,8 @@ class ContactGroups:
         twin = self._world.get(number)
         if twin is None:
             return set()
-        others = (*twin.riders.values(), *twin.linked(), twin.carrier)
+        joined = (other for other in joined_to(twin) if not other.spec.fixed)
+        others = (*twin.riders.values(), *joined, twin.carrier)
         return {other.id for other in others if other is not None and other.id in self._replica}
 
     def _touch(self, a: int, b: int) -> bool:

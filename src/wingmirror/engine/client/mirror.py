@@ -56,7 +56,10 @@ class Mirror:
         for number, row in zip(ids, replica.rows[ids].tolist(), strict=True):
             twin = world.get(number)
             if twin is None:
-                kind, state = world.game.kinds[row[KIND]], tuple(replica.states[number].tolist())
+                kind, state = (
+                    world.game.all_kinds[row[KIND]],
+                    tuple(replica.states[number].tolist()),
+                )
                 twin = world.entities.add(kind, number, row[GENERATION], state)
                 new_twins.append(twin)
                 if row[OWNER] == number + 1:
@@ -74,7 +77,9 @@ class Mirror:
                 world[number].owner = character
         for twin in new_twins:
             twin.on_added(world)
-        for twin in twins:
+        # A joint may have been waiting for one of the new twins.
+        loose = list(world.entities.loose_joints.values()) if new_twins else []
+        for twin in (*loose, *twins):
             twin.on_fields(world)
         replica.fields_changed.clear()
 

@@ -18,8 +18,8 @@ from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.client.stats import Stats
 from wingmirror.engine.client.timelines import Focus, Timelines
 from wingmirror.engine.protocol.inputs import InputCodec, Steps
-from wingmirror.engine.protocol.rows import RowLayout
-from wingmirror.engine.sim.entity import Entity
+from wingmirror.engine.protocol.rows import DORMANT, RowLayout
+from wingmirror.engine.sim.entity import Entity, joined_to
 from wingmirror.engine.sim.entity_states import Change, SimState
 from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS
 from wingmirror.engine.sim.world import World
@@ -127,10 +127,19 @@ class Reconciler:
         return chosen._replace(simulated=self._with_linked(chosen.simulated))
 
     def _with_linked(self, ids: set[int]) -> set[int]:
-        """Return some ids together with those of the bodies that are joined to them."""
-        return ids.union(
-            other.id for n in ids if n in self.world for other in self.world[n].linked()
-        )
+        """Return some ids together with those of the awake bodies that are joined to them.
+
+        Nothing is passed on through a body that cannot be moved.
+        """
+        ids, replica = set(ids), self.replica
+        waiting = [twin for twin in map(self.world.get, ids) if twin and not twin.body.is_immovable]
+        for twin in waiting:
+            for other in joined_to(twin):
+                is_new = other.id not in ids and other.id in replica and not other.spec.fixed
+                if is_new and not replica.rows[other.id, DORMANT]:
+                    ids.add(other.id)
+                    waiting += [] if other.body.is_immovable else [other]
+        return ids
 
     def _take_control(self, number: int) -> None:
         """Decide where the input goes, and which entities are the player's own."""

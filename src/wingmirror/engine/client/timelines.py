@@ -24,6 +24,7 @@ from wingmirror.engine.client import smoothing
 from wingmirror.engine.client.clock_sync import Clock
 from wingmirror.engine.client.contact_groups import ContactGroups
 from wingmirror.engine.client.interpolation import POSE, SPEED
+from wingmirror.engine.client.joint_drawing import close_joints
 from wingmirror.engine.client.prediction import Predictor
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings, Remotes
@@ -247,15 +248,24 @@ class Timelines:
         carriers = [t.carrier.id for t in twins if t.carrier and t.carrier.id not in tracks]
         past = self._past_poses(blending + carriers)
         self.shown = {}
-        for twin in sorted(twins, key=lambda twin: twin.carrier is not None):
-            track = tracks.get(twin.id)
+        self._show_twins([twin for twin in twins if twin.carrier is None], past, drawn, gap_ticks)
+        if world.entities.joint_count:
+            character = world.get(self._predictor.character) if self.own else None
+            close_joints(self.shown, twins, character and (character.carrier or character))
+        self._show_twins([twin for twin in twins if twin.carrier], past, drawn, gap_ticks)
+
+    def _show_twins(
+        self, twins: list[Entity], past: dict[int, _PastPose], drawn: dict[int, Pose], gap: float
+    ) -> None:
+        for twin in twins:
+            track = self.tracks.get(twin.id)
             if (pose := self._blended_pose(twin, track.weight if track else 1.0, past)) is None:
                 continue
             if track is not None:
                 is_free = twin.carrier is None and twin.spec.path is None
                 motion = twin.state[7:] if is_free else smoothing.NOTHING
                 if (old := drawn.get(twin.id)) is not None:
-                    self._hide_jump(track, smoothing.difference(old, pose), motion, gap_ticks)
+                    self._hide_jump(track, smoothing.difference(old, pose), motion, gap)
                 track.motion, pose = motion, track.offset.applied_to(pose)
             self.shown[twin.id] = pose
 

@@ -108,12 +108,14 @@ def _refuse_motion(motion: Vec) -> None:
 
 
 class BodyHooks(NamedTuple):
-    """What a body calls with its key, so that its world can wake what is affected."""
+    """What a body calls with its key, so that its world can see to what is affected."""
 
     # A held body is about to be pushed.
     wake: Callable[[int], None]
     # A body is about to take another shape.
     reshaping: Callable[[int], object]
+    # Two bodies are to be joined at a point of each. It returns a function that parts them.
+    join: Callable[[int, Vec, int, Vec], Callable[[], None]]
 
 
 class Body:

@@ -1,7 +1,7 @@
 """The physics world: Rapier's static geometry and bodies, its step, and spatial queries."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from math import hypot
 from typing import NamedTuple
 
@@ -159,14 +159,13 @@ class Space:
         return len(self.raw.rigid_bodies)
 
     def join(self, a: Body, at_a: Vec, b: Body, at_b: Vec) -> Callable[[], object]:
-        """Join two bodies by a ball joint. Returns a function that parts them again."""
+        """Have the world make a ball joint at a point in each body's own axes.
+
+        Returns a function that parts them again.
+        """
         check_vector(at_a, "joint's anchor")
         check_vector(at_b, "joint's anchor")
-        joint = rapier.SphericalJointBuilder().local_anchor1(at_a).local_anchor2(at_b).build()
-        return partial(
-            self.raw.impulse_joints.remove,
-            self.raw.impulse_joints.insert(a.handle, b.handle, joint),
-        )
+        return self._hooks.join(a.key, at_a, b.key, at_b)
 
     def body_of(self, collider: rapier.ColliderHandle) -> Body | None:
         """Return the body that has a collider, or None if that is static geometry."""

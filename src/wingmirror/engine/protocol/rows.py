@@ -26,6 +26,7 @@ from wingmirror.engine.sim.entity_states import SimState
 from wingmirror.engine.sim.fields import CompoundField, Field
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.ids import MAX_ENTITIES
+from wingmirror.engine.sim.joints import JOINT_KINDS
 from wingmirror.engine.sim.large_fields import LargeField
 from wingmirror.engine.sim.quantisation import (
     FAR_STEPS,
@@ -213,17 +214,21 @@ class RowLayout:
     """The columns of one game's rows, and facts about its kinds as arrays by kind."""
 
     def __init__(self, game: Game) -> None:
-        self.kinds = game.kinds
-        field_count = max(2, *(len(kind.replicated) for kind in game.kinds))
+        self.kinds = game.all_kinds
+        field_count = max(2, *(len(kind.replicated) for kind in game.all_kinds))
         self.width = MOTION + field_count + _COMMON_COLUMNS
         self.fields = slice(MOTION, MOTION + field_count)
-        self.has_body = np.array([kind.has_body for kind in game.kinds])
+        self.has_body = np.array([kind.has_body for kind in game.all_kinds])
+        # An entity with no body is sent to every client, unless it is a joint.
+        self.has_place = self.has_body | [kind in JOINT_KINDS for kind in game.all_kinds]
         # An entity with no body is never in reach of anything.
-        self.radii = np.where(self.has_body, [kind.solid.radius for kind in game.kinds], -np.inf)
-        self.fixed = np.array([kind.fixed for kind in game.kinds])
-        self.yields = np.array([kind.solid.yields for kind in game.kinds])
-        self.scales = _field_scales(game.kinds, field_count)
-        self.filters = _row_filters(game.kinds)
+        self.radii = np.where(
+            self.has_body, [kind.solid.radius for kind in game.all_kinds], -np.inf
+        )
+        self.fixed = np.array([kind.fixed for kind in game.all_kinds])
+        self.yields = np.array([kind.solid.yields for kind in game.all_kinds])
+        self.scales = _field_scales(game.all_kinds, field_count)
+        self.filters = _row_filters(game.all_kinds)
         self.large_fields = _large_columns(self.kinds)
         self.large_fields_of = {
             kind: [each for each in self.large_fields if each.kind == number]
@@ -232,7 +237,8 @@ class RowLayout:
         self.compounds = _compounds(self.kinds)
         self._columns_of = cache(self._find_columns)
         self._readers = {
-            kind: _kind_reader(number, kind, field_count) for number, kind in enumerate(game.kinds)
+            kind: _kind_reader(number, kind, field_count)
+            for number, kind in enumerate(game.all_kinds)
         }
 
     def read_values(self, entities: Sequence[Entity]) -> Floats:

@@ -194,7 +194,7 @@ def _header(server: Server) -> RecordingHeader:
         snapshot_ticks=SNAPSHOT_INTERVAL_TICKS,
         position_step=1 / POSITION_STEPS,
         rotation_step=1 / ROTATION_STEPS,
-        kinds=tuple(map(_kind_schema, game.kinds)),
+        kinds=tuple(map(_kind_schema, game.all_kinds)),
         events=tuple(game.event_registry.shapes),
         saved=tuple(server.world.store.take_reads()),
     )

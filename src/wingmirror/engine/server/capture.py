@@ -124,7 +124,7 @@ class EntityTable:
         """Capture some entities, and return whether any has got on or off a carrier."""
         layout = self.layout
         batch = _Batch(ids, states, layout.read_values(entities))
-        riders_changed, legal = _store(self.columns, tick, batch, layout.scales, layout.has_body)
+        riders_changed, legal = _store(self.columns, tick, batch, layout.scales, layout.has_place)
         if not legal:
             check_fields(entities)
         return riders_changed
@@ -140,7 +140,7 @@ class EntityTable:
 
 @kernel
 def _store(
-    entities: EntityColumns, tick: int, batch: _Batch, scales: FieldScales, has_body: Flags1
+    entities: EntityColumns, tick: int, batch: _Batch, scales: FieldScales, has_place: Flags1
 ) -> tuple[bool, bool]:
     """Return whether any has got on or off a carrier, and whether all their fields are legal."""
     riders_changed, all_legal = False, True
@@ -156,7 +156,7 @@ def _store(
             if entities.states[number, column] != state[column]:
                 entities.states[number, column], entities.moved_at[number] = state[column], tick
         for axis in range(2):
-            entities.xy[axis, number] = state[axis] if has_body[row[KIND]] else nan
+            entities.xy[axis, number] = state[axis] if has_place[row[KIND]] else nan
     return riders_changed, all_legal
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from wingmirror.engine.physics.shapes import BODIES
 from wingmirror.engine.physics.space import GRAVITY
 from wingmirror.engine.sim.broad_phase import BroadPhase
-from wingmirror.engine.sim.entity import Entity, states_of
+from wingmirror.engine.sim.entity import Entity, joined_to, states_of
 from wingmirror.engine.sim.entity_states import Change, SimState
 from wingmirror.engine.sim.entity_store import EntityStore
 from wingmirror.engine.sim.quantisation import snap
@@ -88,7 +88,7 @@ class Dormancy:
 
     def _dependants(self, entity: Entity) -> list[Entity]:
         """Return the bodies that are joined to one, and the dormant ones that rest on it."""
-        entities, solid, found = self._entities, entity.body.solid, list(entity.linked())
+        entities, solid, found = self._entities, entity.body.solid, joined_to(entity)
         if entities.dormant and entity.body.present and solid.layer:
             x, y, _ = entity.position
             if near := entities.dormant.touching(x, y, solid.radius + SUPPORT.touch) - {entity.id}:
@@ -131,7 +131,7 @@ class Dormancy:
         space = self._entities.space
         near = [other for other in self._within_reach(entity) if other in awake]
         supports = [other for other in near if rests_on(space, entity, other)]
-        supports += [other for other in entity.linked() if other in awake]
+        supports += [other for other in joined_to(entity) if other in awake]
         if supports:
             self._supports[entity] = [_Support(other, other.state) for other in supports]
 
@@ -175,7 +175,7 @@ class Dormancy:
         still = []
         for entity in self._entities.awake(Entity):
             if entity.dozes:
-                if not entity.stays_awake() and _is_still(entity.state):
+                if not entity.stays_awake() and _is_still(entity.state) and not _is_driven(entity):
                     still.append(entity)
                 else:
                     entity.still_ticks = 0
@@ -211,7 +211,7 @@ class Dormancy:
             if other.still_ticks
             and (stands_on(space, entity, other) or stands_on(space, other, entity))
         ]
-        return {e for e in (*entity.linked(), *stacked) if e.sim_state is SimState.SIMULATED}
+        return {e for e in (*joined_to(entity), *stacked) if e.sim_state is SimState.SIMULATED}
 
     def _near_players(self, entities: list[Entity]) -> list[bool]:
         """Return for each entity whether a player is near enough to see it doze."""
@@ -239,6 +239,10 @@ def _has_moved(support: _Support) -> bool:
         # A push that only cancels the gravity of the coming step moves nothing.
         vz = min(abs(vz), abs(vz - GRAVITY * DT))
     return hypot(vx, vy, vz) + hypot(*spin) * body.solid.radius > DORMANCY.support_speed
+
+
+def _is_driven(entity: Entity) -> bool:
+    return any(joint.is_driven for joint in entity._joints)
 
 
 def _is_still(state: State) -> bool:

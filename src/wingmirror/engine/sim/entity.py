@@ -70,6 +70,8 @@ class Entity:
     _state: State = ()
     # The tick at which it was spawned or last teleported. Lag compensation rewinds no further.
     _placed_at: int = 0
+    # The `Joint`s that hold it now, in order of id.
+    _joints: tuple[Any, ...] = ()
     # For a fixed kind, when and where `World.place` last put it.
     _last_put: tuple[int, Pose] | None = None
     # Its world's dirty tracking, which is called before a field changes.
@@ -198,7 +200,7 @@ class Entity:
         return bool(self.riders)
 
     def linked(self) -> tuple[Entity, ...]:
-        """Return the bodies that are joined to it, and so are simulated and drawn with it."""
+        """Return bodies that are to be simulated, drawn and woken with it, as joined ones are."""
         return ()
 
     def visible_with(self) -> tuple[Entity | None, ...]:
@@ -242,6 +244,20 @@ class _FieldSetter:
 # No field may have these names. `World.spawn` takes fields as keywords, beside `at` and `heading`.
 _TAKEN = {*dir(Entity), *inspect.get_annotations(Entity), "at", "heading"}
 _pack_state = struct.Struct("=13d").pack
+
+
+def joined_to(entity: Entity) -> list[Entity]:
+    """Return the entities that joints hold to this one, and those that the game links to it."""
+    ends = (end for joint in entity._joints for end in joint.linked() if end is not entity)
+    return [*entity.linked(), *ends]
+
+
+def round_fields(entity: Entity) -> None:
+    """Give an entity's fields just the values that clients are sent."""
+    values = vars(entity)
+    for name, field in entity.spec.replicated.items():
+        if field.type is float and field.holds(values[name]):
+            values[name] = field.to_steps(values[name]) * field.step
 
 
 def states_of(entities: Iterable[Entity]) -> Floats:

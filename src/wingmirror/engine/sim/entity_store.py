@@ -14,7 +14,7 @@ from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.space import Space
 from wingmirror.engine.sim.compound_fields import release_references
 from wingmirror.engine.sim.dirty_tracking import DirtyTracker
-from wingmirror.engine.sim.entity import AnyWorld, Entity, Kind, states_of
+from wingmirror.engine.sim.entity import AnyWorld, Entity, Kind, round_fields, states_of
 from wingmirror.engine.sim.entity_states import (
     TRAITS,
     TRANSITIONS,
@@ -25,7 +25,7 @@ from wingmirror.engine.sim.entity_states import (
 )
 from wingmirror.engine.sim.guided import Guided
 from wingmirror.engine.sim.ids import MAX_ENTITIES, IdAllocator
-from wingmirror.engine.sim.movers import motion_between, pose_on_path, round_fields
+from wingmirror.engine.sim.movers import motion_between, pose_on_path
 from wingmirror.engine.sim.profiles import Profiles
 from wingmirror.engine.sim.quantisation import snap
 from wingmirror.engine.sim.spatial_hash import CellIndex
@@ -53,6 +53,10 @@ class EntityStore:
         self.provisional: dict[int, Entity] = {}
         # On a client, twins that have been removed, but are still drawn in the past.
         self.departed: dict[int, Entity] = {}
+
+        # How many joints are connected. On a client, others may be waiting for a body to arrive.
+        self.joint_count = 0
+        self.loose_joints: dict[int, Entity] = {}
 
         self._awake: dict[int, Entity] = {}
         self.dormant = CellIndex()
@@ -116,6 +120,11 @@ class EntityStore:
     def remove(self, entity: Entity) -> None:
         """Take an entity out of the world. Its riders become proxies where they are."""
         entity.on_despawn(self._world)
+        for joint in entity._joints:
+            if self.authoritative:
+                self.remove(joint)
+            else:
+                joint.disconnect()
         for rider in list(entity.riders.values()):
             self.place(rider, rider.state, Change.HOLD)
         self.transition(entity, Change.REMOVE)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from wingmirror.engine.physics.geometry import Geometry
 from wingmirror.engine.sim.entity import AnyWorld, Entity, Kind
 from wingmirror.engine.sim.fields import input_fields
+from wingmirror.engine.sim.joints import JOINT_KINDS
 from wingmirror.engine.sim.rpc_registry import RpcRegistry
 from wingmirror.errors import WingmirrorError
 
@@ -131,7 +132,7 @@ class Game:
     def __post_init__(self) -> None:
         if not self.kinds or not all(isinstance(kind, Kind) for kind in self.kinds):
             raise WingmirrorError("a game's kinds must be a list of one or more Kind(name, ...)")
-        names = [kind.name for kind in self.kinds]
+        names = [kind.name for kind in self.all_kinds]
         if twice := [name for name in names if names.count(name) > 1]:
             raise WingmirrorError(f"two kinds are named {twice[0]!r}: rename one, or list it once")
         for system in (*self.before_physics, *self.after_physics):
@@ -191,16 +192,21 @@ class Game:
         return sharing
 
     @cached_property
+    def all_kinds(self) -> tuple[Kind, ...]:
+        """The game's own kinds, and then the engine's."""
+        return *self.kinds, *JOINT_KINDS
+
+    @cached_property
     def kind_numbers(self) -> dict[str, int]:
-        return {kind.name: number for number, kind in enumerate(self.kinds)}
+        return {kind.name: number for number, kind in enumerate(self.all_kinds)}
 
     def kind(self, name: str) -> Kind:
         if isinstance(name, Kind):
             raise WingmirrorError(f"a kind goes by its name here: give {name.name!r}")
         if name not in self.kind_numbers:
-            known = ", ".join(self.kind_numbers)
+            known = ", ".join(kind.name for kind in self.kinds)
             raise WingmirrorError(f"there is no kind {name!r}: use one of {known}")
-        return self.kinds[self.kind_numbers[name]]
+        return self.all_kinds[self.kind_numbers[name]]
 
     @cached_property
     def request_registry(self) -> RpcRegistry:

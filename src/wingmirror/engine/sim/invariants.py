@@ -2,8 +2,9 @@
 
 from math import hypot, isfinite
 
-from wingmirror.engine.sim.entity import Entity
+from wingmirror.engine.sim.entity import Entity, joined_to
 from wingmirror.engine.sim.entity_states import TRAITS, BodyType, Home, Mode, SimState
+from wingmirror.engine.sim.joints import Joint
 from wingmirror.engine.sim.quantisation import snap
 from wingmirror.engine.sim.world import World
 
@@ -65,9 +66,11 @@ def _rules(world: World, entity: Entity, is_awake: bool) -> dict[str, bool]:
         ),
         "its owner is a player's character in the world": entity.owner is None
         or (world.get(entity.owner.id) is entity.owner and entity.owner.is_player),
-        "its links are mutual": all(
-            world.get(other.id) is other and entity in other.linked() for other in entity.linked()
+        "all that is joined to it is in the world": all(
+            world.get(other.id) is other for other in (*joined_to(entity), *entity._joints)
         ),
+        "a joint is connected if both of its bodies are known": not isinstance(entity, Joint)
+        or entity.linked() == (ends if all(ends := (entity.a, entity.b)) else ()),
         "its fields are in range": all(
             field.holds(getattr(entity, name)) for name, field in entity.spec.fields.items()
         ),

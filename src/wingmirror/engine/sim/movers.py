@@ -2,6 +2,7 @@
 
 A mover is a kinematic body, so it carries and pushes, and nothing can stop it. Every machine can
 work out where it is at any tick, so a client is never wrong about one unless its fields change.
+The server rounds those as the wire does, since a path magnifies any difference by the tick.
 """
 
 from math import dist, hypot
@@ -44,14 +45,3 @@ def state_on_path(mover: Entity, tick: int) -> State:
     """Return a mover's state at the end of a tick."""
     pose = pose_on_path(mover, tick)
     return pose + (motion_between(pose_on_path(mover, tick - 1), pose) or AT_REST)
-
-
-def round_fields(entity: Entity) -> None:
-    """Give an entity's fields just the values that clients are sent.
-
-    A path multiplies its fields by the tick, so in time it would magnify the least rounding.
-    """
-    values = vars(entity)
-    for name, field in entity.spec.replicated.items():
-        if field.type is float and field.holds(values[name]):
-            values[name] = field.to_steps(values[name]) * field.step

@@ -21,13 +21,16 @@ from wingmirror.engine.sim.broad_phase import BroadPhase
 from wingmirror.engine.sim.ccd import prepare_fast_pairs
 from wingmirror.engine.sim.contacts import Contact, contacts_of
 from wingmirror.engine.sim.dormancy import Dormancy
-from wingmirror.engine.sim.entity import Entity
+from wingmirror.engine.sim.entity import Entity, round_fields
 from wingmirror.engine.sim.entity_states import Change, Mode
 from wingmirror.engine.sim.entity_store import EntityStore, check_class
 from wingmirror.engine.sim.far_rays import FarRays
 from wingmirror.engine.sim.game import Game
+from wingmirror.engine.sim.joint_types import JointType
+from wingmirror.engine.sim.joint_upkeep import JointUpkeep
+from wingmirror.engine.sim.joints import BALL_JOINT, Joint, check_ends, describe
 from wingmirror.engine.sim.lag_compensation import LagCompensation, Ray, ViewTimes
-from wingmirror.engine.sim.movers import round_fields, state_on_path
+from wingmirror.engine.sim.movers import state_on_path
 from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground_z, standing
 from wingmirror.engine.sim.profiles import Profile
 from wingmirror.engine.sim.secret_random import SecretRandom
@@ -71,7 +74,9 @@ class World:
         self.tick = tick
         self.authoritative = authoritative
 
-        self.space = Space(game.levels.geometry(level), DT, BodyHooks(self.wake, self._unsettle))
+        self.space = Space(
+            game.levels.geometry(level), DT, BodyHooks(self.wake, self._unsettle, self._join)
+        )
         self.entities = EntityStore(self, self.space, authoritative=authoritative)
         self._broad_phase = BroadPhase(self.entities)
         self._dormancy = Dormancy(self.entities, self._broad_phase)
@@ -80,6 +85,7 @@ class World:
         self._sensors = Sensors(self.entities) if has_sensors else None
         # Between the start of a tick and its physics, the last tick's contacts are not to be read.
         self._is_before_physics = False
+        self._joint_upkeep = JointUpkeep(self)
         self._reach_down = max(map(reach_down, game.kinds))
         largest_radius = max(kind.solid.radius for kind in game.kinds)
         self._lag_compensation = LagCompensation(self.entities, tick, largest_radius)
@@ -190,6 +196,7 @@ class World:
             self.lap(name)
 
     def _step_physics(self) -> None:
+        joined = self._joint_upkeep.prepare()
         self.entities.refresh_queries()
         fast = prepare_fast_pairs(self.entities, self._broad_phase, self._dormancy)
         self.lap("ccd")
@@ -200,7 +207,7 @@ class World:
         self.lap("rapier")
         for entity in fast:
             entity.body.look_ahead(0.0)
-        for body in stacked:
+        for body in (*stacked, *joined):
             body.solve_finely(0, 0)
         for entity in self.entities.awake(Entity):
             if entity.body.solid.bounce and not entity.body.held:
@@ -349,6 +356,7 @@ class World:
     def teleport(self, entity: Entity | int, at: Sequence[float], heading: float = 0.0) -> None:
         """Stand an entity somewhere else, at rest. Clients draw the move as a jump."""
         entity = self._find(entity)
+        self._joint_upkeep.note_jump(entity)
         self.place(entity, standing(self.space, entity.spec, at, heading))
         entity.teleports += 1
         entity.still_ticks, entity._placed_at = 0, self.tick
@@ -387,12 +395,41 @@ class World:
     def attach(self, rider: Entity | int, carrier: Entity | int, seat: int, offset: Pose) -> None:
         """Have a carrier take a rider along, at an offset in its own axes. `place` undoes it."""
         check_is_free(self._find(rider), "attach")
+        self._joint_upkeep.note_jump(self._find(rider))
         self.entities.attach(self._unsettle(rider), self._find(carrier), seat, offset)
 
     def guide(self, entity: Entity | int) -> None:
         """Take away an entity's body, so that `guided` can move it in bulk. `place` undoes it."""
         check_is_free(self._find(entity), "guide")
+        self._joint_upkeep.note_jump(self._find(entity))
         self.entities.transition(self._unsettle(entity), Change.GUIDE)
+
+    def add_joint(self, a: Entity | int, b: Entity | int, joint: JointType) -> Joint:
+        """Join two entities as they now stand. To break the joint, despawn it or either of them."""
+        a, b = self._find(a), self._find(b)
+        check_ends(a, b)
+        kind, fields = describe(a, b, joint)
+        return self._spawn_joint(kind.name, fields)
+
+    def _spawn_joint(self, kind: str, fields: dict[str, Any]) -> Joint:
+        joint = self[self.spawn(kind, fields["a"].position, **fields)]
+        assert isinstance(joint, Joint)
+        for end in joint.linked():
+            self.wake(end)
+        return joint
+
+    def _join(self, a: int, at_a: Vec, b: int, at_b: Vec) -> Callable[[], None]:
+        """Make the joint of `Space.join`. Between ticks a client makes none: it is sent them."""
+        if not (self.authoritative or self._dormancy.is_stepping):
+            return lambda: None
+        check_ends(self[a], self[b])
+        fields = {"a": self[a], "b": self[b], "anchor_a": at_a, "anchor_b": at_b, "collides": True}
+        joint = self._spawn_joint(BALL_JOINT.name, fields)
+        return lambda: self.despawn(joint) if self.get(joint.id) is joint else None
+
+    def joints_of(self, entity: Entity | int) -> tuple[Joint, ...]:
+        """Return the joints that hold an entity, by id."""
+        return self._find(entity)._joints
 
     def wake(self, entity: Entity | int) -> None:
         """Wake a dormant body and what rests on it, as pushing it or setting its velocity does."""

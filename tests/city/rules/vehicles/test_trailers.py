@@ -31,7 +31,7 @@ def test_a_player_hitches_and_unhitches_a_dormant_trailer():
         assert prompt_for(twins, ann.character) == (verb, trailer.id)
         tap(ann, "use")
         match.run(1)
-        assert bool(car.linked()) == bool(twins[car.id].linked()) == joined
+        assert bool(car.joined) == bool(twins[car.id].joined) == joined
         assert len(twins.space.raw.impulse_joints) == joined
         assert coupling_gap(car, trailer) < 0.01
 
@@ -96,9 +96,9 @@ def test_a_client_joins_a_pair_whichever_comes_into_view_first_and_parts_it_agai
     car, trailer = rig(match.world, at=(-215, 0), throttle=0.5)
     twins = ann.client.world
     until(match, lambda: car.id in twins)
-    assert twins[car.id].linked() == ()
+    assert twins[car.id].joined is None
     until(match, lambda: trailer.id in twins)
-    assert twins[car.id].linked() == (twins[trailer.id],)
+    assert twins[car.id].joined is twins[trailer.id]
     match.world.despawn(trailer.id)
     match.run(0.5)
-    assert car.linked() == twins[car.id].linked() == ()
+    assert car.joined is twins[car.id].joined is None
