@@ -14,6 +14,7 @@ that it makes goes through the server's command log. So a recording verifies wit
 
 from wingmirror.mods.callbacks import RefusalError, Timer
 from wingmirror.mods.handles import MODELS, PAINTS, Crash, Player, Vehicle, Whereabouts
+from wingmirror.mods.lobby import Lobby
 from wingmirror.mods.mod import Mod
 from wingmirror.mods.routes import Route
 
@@ -21,6 +22,7 @@ __all__ = [
     "MODELS",
     "PAINTS",
     "Crash",
+    "Lobby",
     "Mod",
     "Player",
     "RefusalError",

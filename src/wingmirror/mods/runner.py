@@ -94,7 +94,7 @@ class ModRunner:
         self._commands: dict[str, tuple[Mod, Command]] = {}
         self._shortcuts: list[tuple[Command, screen.ShowShortcut]] = []
         self._inbox = server.world.fixture(Inbox)
-        self._has_started = self._roster_changed = self._was_reset = False
+        self._has_started, self._roster_changed, self._was_reset = False, True, False
         for source in [each if isinstance(each, Mod) else mod_file(each) for each in sources]:
             self._add(source)
         server.executor.observers.append(self._observe)

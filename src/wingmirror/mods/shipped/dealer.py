@@ -1,5 +1,6 @@
 """The dealer, where cash buys, repairs, paints and fetches a car. It delivers anywhere in town."""
 
+from collections.abc import Callable
 from functools import partial
 
 from wingmirror.mods import PAINTS, Mod, Player, RefusalError, Vehicle
@@ -147,12 +148,12 @@ def counter(player: Player) -> None:
     """Open the dealer's menu."""
     check(player, 0)
     car = player.car
-    options = {"Buy a car": partial(buy)}
+    options: dict[str, Callable[..., None]] = {"Buy a car": buy}
     if car is not None:
         if car.is_damaged:
-            options[f"Repair your {car.model}\t${repair_price(car)}"] = partial(repair)
-        options[f"Paint your {car.model}\t${PAINT_PRICE}"] = partial(paint)
-        options[f"Fetch your {car.model}\t${fetch_price(car)}"] = partial(fetch)
+            options[f"Repair your {car.model}\t${repair_price(car)}"] = repair
+        options[f"Paint your {car.model}\t${PAINT_PRICE}"] = paint
+        options[f"Fetch your {car.model}\t${fetch_price(car)}"] = fetch
     for model in garage(player):
         if car is None or model != car.model:
             options[f"Fetch your {model}\t${REPLACEMENT_PRICE}"] = partial(fetch, model=model)

@@ -11,7 +11,7 @@ from math import atan2, cos, dist
 
 import shapely
 
-from wingmirror.mods import PAINTS, Crash, Mod, Player, RefusalError, Timer, Vehicle, Whereabouts
+from wingmirror.mods import PAINTS, Crash, Lobby, Mod, Player, RefusalError, Vehicle, Whereabouts
 
 mod = Mod("derby")
 
@@ -52,16 +52,14 @@ class Driver:
 @dataclass(eq=False)
 class Derby:
     arena: Arena
-    starts_at: float
+    lobby: Lobby
     drivers: list[Driver] = field(default_factory=list)
-    # This is 0 in the lobby.
     round: int = 0
     is_fighting: bool = False
-    script: Timer | None = None
 
     @property
     def players(self) -> list[Player]:
-        return [driver.player for driver in self.drivers if driver.player]
+        return self.lobby.players
 
     @property
     def running(self) -> list[Driver]:
@@ -106,66 +104,54 @@ def driver_of(player: Player) -> Driver | None:
     return next((d for derby in derbies for d in derby.drivers if d.player is player), None)
 
 
+def lobby() -> Lobby:
+    if not derbies:
+        raise RefusalError("There is no derby. Open one with /derby start")
+    return derbies[0].lobby
+
+
 @mod.command("derby start")
 def open_lobby(player: Player) -> None:
     """Open a lobby for a derby, in the nearest large car park."""
-    if player.activity:
-        raise RefusalError(f"You are busy with {player.activity}.")
     if derbies:
-        raise RefusalError("A derby is under way." if derbies[0].round else "Say /derby join")
+        raise RefusalError("Say /derby join" if lobby().is_open else "A derby is under way.")
     if not arenas():
         raise RefusalError("This level has no car park that is large enough.")
-    arena = min(arenas(), key=lambda each: player.distance_to(each.centre))
-    derbies.append(derby := Derby(arena, mod.time + LOBBY_SECONDS))
-    derby.script = mod.after(0, run, derby)
+    waiting = Lobby(mod, "Demolition derby", "a derby", seconds=LOBBY_SECONDS, most=MOST_DRIVERS)
+    waiting.join(player)
+    derbies.append(Derby(min(arenas(), key=lambda each: player.distance_to(each.centre)), waiting))
+    mod.after(0, run, derbies[0])
     mod.tell(f"{player} has opened a demolition derby. Say /derby join, or use the menu.")
-    join(player)
 
 
 @mod.command("derby join")
 def join(player: Player) -> None:
     """Join the derby that is about to start."""
-    if player.activity:
-        raise RefusalError(f"You are busy with {player.activity}.")
-    if not derbies or derbies[0].round:
-        raise RefusalError("You are too late for this one." if derbies else "Say /derby start")
-    if len(derbies[0].drivers) == MOST_DRIVERS:
-        raise RefusalError("The field is full.")
-    player.activity = "a derby"
-    derbies[0].drivers.append(Driver(player.name, player))
+    lobby().join(player)
 
 
 @mod.command("derby go")
 def go(player: Player) -> None:
     """Start at once, if you were the first in the lobby."""
-    if not derbies or derbies[0].round or derbies[0].players[:1] != [player]:
-        raise RefusalError("Only the first player in a lobby can start it early.")
-    derbies[0].starts_at = mod.time
+    lobby().start(player)
 
 
 @mod.command("derby leave")
+@mod.on_leave
 def leave(player: Player) -> None:
     """Give up the derby, and its prizes."""
-    if driver_of(player) is None:
-        raise RefusalError("You are not in a derby.")
-    withdraw(player)
-
-
-@mod.on_leave
-def withdraw(player: Player) -> None:
     if (driver := driver_of(player)) is not None:
         derbies[0].drivers.remove(driver)
         release(driver)
+    if derbies:
+        lobby().leave(player)
 
 
 def release(driver: Driver) -> None:
     """Take a driver's car away, and put its player back where they were."""
-    if (player := driver.player) is not None:
-        player.activity = None
-        player.hide("objective", "table", "ring")
-        if driver.home is not None:
-            player.protected = False
-            player.return_to(driver.home)
+    if driver.player is not None and driver.home is not None:
+        driver.player.protected = False
+        driver.player.return_to(driver.home)
     if driver.car is not None:
         driver.car.remove()
 
@@ -174,17 +160,16 @@ def release(driver: Driver) -> None:
 @mod.on_reset
 def call_off() -> None:
     for derby in derbies[:]:
-        for player in derby.players:
-            player.tell("The derby is off.")
+        mod.tell("The derby is off.")
         close(derby)
 
 
 def close(derby: Derby) -> None:
     derbies.remove(derby)
-    if derby.script is not None:
-        derby.script.cancel()
     for driver in derby.drivers:
         release(driver)
+    for player in derby.players[:]:
+        derby.lobby.leave(player)
     mod.hide("ring")
     mod.restore_parking()
 
@@ -193,29 +178,32 @@ def close(derby: Derby) -> None:
 
 
 def run(derby: Derby) -> Iterator[float]:
-    """Take a derby from its lobby to its winner."""
+    """Run a derby until it is over or called off. Whatever goes wrong, nobody is left in it."""
     try:
-        while derby.players and mod.time < derby.starts_at:
-            for player in derby.players:
-                text = "/derby go starts it now." if player is derby.players[0] else "Get ready."
-                player.show_objective("Demolition derby", text, until=derby.starts_at)
-                player.show_table("Lobby", [each.name for each in derby.drivers])
-            yield 0.2
-        derby.drivers += [Driver(f"Bot {n + 1}") for n in range(FIELD - len(derby.drivers))]
-        while derby.players and derby.round < ROUNDS:
-            derby.round += 1
-            yield from line_up(derby)
-            for count in range(COUNTDOWN_SECONDS, 0, -1):
-                announce(derby, count, 1.2)
-                yield from wait(derby, 1)
-            yield from fight(derby)
-            yield from wait(derby, 3)
-        if derby.players:
-            award(derby)
+        for seconds in phases(derby):
+            yield seconds
+            if derby not in derbies or not (derby.players or derby.lobby.is_open):
+                break
     finally:
-        # Whatever has gone wrong, nobody is left in a derby that is not running.
         if derby in derbies:
             close(derby)
+
+
+def phases(derby: Derby) -> Iterator[float]:
+    yield from derby.lobby.wait("/derby go starts it now.")
+    if not derby.players:
+        return
+    derby.drivers = [Driver(player.name, player) for player in derby.players]
+    derby.drivers += [Driver(f"Bot {n + 1}") for n in range(FIELD - len(derby.drivers))]
+    while derby.round < ROUNDS:
+        derby.round += 1
+        yield from line_up(derby)
+        for count in range(COUNTDOWN_SECONDS, 0, -1):
+            announce(derby, count, 1.2)
+            yield from wait(derby, 1)
+        yield from fight(derby)
+        yield from wait(derby, 3)
+    award(derby)
 
 
 def announce(derby: Derby, text: object, seconds: float) -> None:
@@ -382,12 +370,12 @@ def winners(player: Player) -> None:
 def menu(player: Player) -> None:
     """Open the derby's menu."""
     options = {}
-    if driver_of(player) is not None:
-        if not derbies[0].round and derbies[0].players[0] is player:
+    if derbies and player in lobby().players:
+        if lobby().can_start(player):
             options["Start now"] = go
         options["Leave the derby"] = leave
     elif not derbies:
         options["Start a derby"] = open_lobby
-    elif not derbies[0].round:
+    elif lobby().is_open:
         options["Join the derby"] = join
     player.show_menu("Demolition derby", options | {"Winners": winners})

@@ -11,7 +11,7 @@ from functools import cache, partial
 from math import dist, inf
 from typing import Any
 
-from wingmirror.mods import PAINTS, Mod, Player, RefusalError, Route, Timer, Vehicle, Whereabouts
+from wingmirror.mods import PAINTS, Lobby, Mod, Player, RefusalError, Route, Vehicle, Whereabouts
 
 mod = Mod("races")
 
@@ -27,7 +27,8 @@ CLOSING_SECONDS, SLOWEST = 90, 3.0
 CHECKPOINT_GAP, CHECKPOINT_RADIUS = 90.0, 12.0
 # A car that has moved further than this (m) in one tick was not driven there.
 JUMP = 5.0
-BOT_PATIENCE, RECOVERY_PAUSE = 6.0, 3.0
+# After so many seconds with no progress a bot is put back on the route, and a player is retired.
+BOT_PATIENCE, PLAYER_PATIENCE, RECOVERY_PAUSE = 6.0, 60.0, 3.0
 # The winner is paid for each metre, up to so much a second. Each place gets a share of the last.
 PRIZE_PER_METRE, PRIZE_PER_SECOND, PRIZE_SHARE = 0.4, 8.0, 0.8
 SHORTEST, LONGEST = 300, 10_000
@@ -37,9 +38,8 @@ MOST_LAID, MOST_LAID_EACH = 24, 4
 @dataclass(eq=False)
 class Racer:
     name: str
-    # A bot has neither. The first is None again once the player has been sent home.
+    # A bot has no player, and neither has one who has finished and been sent home.
     player: Player | None = None
-    entrant: Player | None = None
     home: Whereabouts | None = None
     car: Vehicle | None = None
     skill: float = 1.0
@@ -58,26 +58,18 @@ class Racer:
 class Race:
     track: str
     route: Route
-    starts_at: float
+    lobby: Lobby
     racers: list[Racer] = field(default_factory=list)
     # The place of the start, and then of each checkpoint, in metres along the route.
     marks: list[float] = field(default_factory=list)
     started_at: float | None = None
     ends_at: float = 0.0
-    script: Timer | None = None
-
-    @property
-    def players(self) -> list[Player]:
-        return [racer.player for racer in self.racers if racer.player]
 
 
 # There is one race at a time, so this has one or none.
 races: list[Race] = []
 # The name and the points so far of each route that is being laid.
-laying: dict[Player, tuple[str, list[tuple[float, float]]]] = {}
-
-
-# Tracks and their times
+laying: dict[Player, tuple[str, list[tuple[float, ...]]]] = {}
 
 
 @cache
@@ -164,74 +156,64 @@ def racer_of(player: Player) -> Racer | None:
     return next((each for race in races for each in race.racers if each.player is player), None)
 
 
-def check_free(player: Player) -> None:
-    if player.activity:
-        raise RefusalError(f"You are busy with {player.activity}.")
+def lobby() -> Lobby:
+    if not races:
+        raise RefusalError("There is no race. Open one with /race start")
+    return races[0].lobby
 
 
 @mod.command("race start")
 def open_lobby(player: Player, track: str = "") -> None:
     """Open a lobby that others can join."""
-    check_free(player)
     if races:
-        raise RefusalError("A race is under way." if races[0].marks else "There is one: /race join")
+        raise RefusalError("Say /race join" if lobby().is_open else "A race is under way.")
     if not track:
         choose_track(player, "Start a race", open_lobby)
         return
-    race = Race(*find_track(track), mod.time + LOBBY_SECONDS)
-    races.append(race)
-    race.script = mod.after(0, run, race)
-    mod.tell(f"{player} has opened a race: {race.track}. Say /race join, or use the menu.")
-    join(player)
+    track, route = find_track(track)
+    waiting = Lobby(mod, f"Race: {track}", "a race", seconds=LOBBY_SECONDS, most=MOST_RACERS)
+    waiting.join(player)
+    races.append(Race(track, route, waiting))
+    mod.after(0, run, races[0])
+    mod.tell(f"{player} has opened a race: {track}. Say /race join, or use the menu.")
 
 
 @mod.command("race join")
 def join(player: Player) -> None:
     """Join the race that is about to start."""
-    check_free(player)
-    if not races or races[0].marks:
-        raise RefusalError("You are too late for this one." if races else "Open one: /race start")
-    if len(races[0].racers) == MOST_RACERS:
-        raise RefusalError("The grid is full.")
-    player.activity = "a race"
-    races[0].racers.append(Racer(player.name, player, player))
+    lobby().join(player)
 
 
 @mod.command("race go")
 def go(player: Player) -> None:
     """Start at once, if you were the first in the lobby."""
-    if not races or races[0].marks or races[0].players[:1] != [player]:
-        raise RefusalError("Only the first player in a lobby can start it early.")
-    races[0].starts_at = mod.time
+    lobby().start(player)
 
 
 @mod.command("race leave")
-def leave(player: Player) -> None:
-    """Give up the race, or the route that you are laying."""
-    if racer_of(player) is None and player not in laying:
-        raise RefusalError("You are not in a race.")
-    withdraw(player)
-
-
 @mod.on_leave
-def withdraw(player: Player) -> None:
+def leave(player: Player) -> None:
+    """Give up the race, or the track that you are laying."""
     if laying.pop(player, None):
         player.activity = None
         player.hide("objective")
     if (racer := racer_of(player)) is not None:
-        release(racer)
-        player.hide("table")
+        release(races[0], racer)
         # Whoever has finished keeps their place.
         if racer.seconds is None:
             races[0].racers.remove(racer)
+    elif races:
+        lobby().leave(player)
 
 
-def release(racer: Racer) -> None:
+def release(race: Race, racer: Racer) -> None:
     """Take a racer's car away, and put its player back where they were."""
     player, racer.player = racer.player, None
     if player is not None:
-        player.activity = None
-        player.hide("objective", "route", "checkpoint")
+        race.lobby.leave(player)
+        player.hide("route", "checkpoint")
+        if racer.seconds is not None:
+            player.show_table(f"Results: {race.track}", standings(race), seconds=12)
         if racer.home is not None:
             player.protected = False
             player.return_to(racer.home)
@@ -242,65 +224,66 @@ def release(racer: Racer) -> None:
 @mod.on_stop
 @mod.on_reset
 def call_off() -> None:
-    for player in [*laying, *(player for race in races for player in race.players)]:
-        player.tell("The race is off.")
-        withdraw(player)
     for race in races[:]:
+        mod.tell("The race is off.")
         close(race)
 
 
 def close(race: Race) -> None:
     races.remove(race)
-    if race.script is not None:
-        race.script.cancel()
-    for racer in race.racers:
-        release(racer)
+    for racer in race.racers[:]:
+        release(race, racer)
+    for player in race.lobby.players[:]:
+        race.lobby.leave(player)
 
 
 # The race
 
 
 def run(race: Race) -> Iterator[float]:
-    """Take a race from its lobby to its results."""
+    """Run a race until it is over or called off. Whatever goes wrong, nobody is left in it."""
     try:
-        while race.players and mod.time < race.starts_at:
-            for player in race.players:
-                text = "/race go starts it now." if player is race.players[0] else "Get ready."
-                player.show_objective(f"Race: {race.track}", text, until=race.starts_at)
-                player.show_table("Lobby", [each.name for each in race.racers])
-            yield 0.2
-        if not race.players:
-            return
-        yield from form_grid(race)
-        yield 2
-        for count in range(COUNTDOWN_SECONDS, 0, -1):
-            for player in race.players:
-                player.show_text(count, 1.2)
-            yield 1
-        drop_flag(race)
-        ticks = 0
-        while mod.time < race.ends_at and race.players:
-            for racer in race.racers:
-                if racer.seconds is None:
-                    follow(race, racer, closely=ticks % 15 == 0)
-            if ticks % 30 == 0:
-                show_places(race)
-            ticks += 1
-            yield 0
-        for racer in race.racers:
-            if (player := racer.entrant) and (racer.player or not player.activity):
-                player.show_table(f"Results: {race.track}", standings(race), seconds=12)
+        for seconds in phases(race):
+            yield seconds
+            if race not in races:
+                break
     finally:
-        # Whatever has gone wrong, nobody is left in a race that is not running.
         if race in races:
             close(race)
 
 
+def phases(race: Race) -> Iterator[float]:
+    yield from race.lobby.wait("/race go starts it now.")
+    if not (players := race.lobby.players):
+        return
+    yield from form_grid(race)
+    yield 2
+    for count in range(COUNTDOWN_SECONDS, -1, -1):
+        for player in players:
+            player.show_text(count or "Go!", 1.2)
+        yield 1 if count else 0
+    race.started_at, race.ends_at = mod.time, mod.time + 60 + race.route.length / SLOWEST
+    for racer in race.racers:
+        assert racer.car is not None
+        racer.car.held, racer.advanced_at = False, mod.time
+    ticks = 0
+    while mod.time < race.ends_at and players:
+        for racer in [each for each in race.racers if each.seconds is None]:
+            follow(race, racer, closely=ticks % 15 == 0)
+        if ticks % 30 == 0:
+            show_places(race)
+        ticks += 1
+        yield 0
+    for player in players:
+        player.show_text("Time is up.")
+
+
 def form_grid(race: Race) -> Iterator[float]:
     """Line the cars up on the route, a tick each. Players start at the back, so times compare."""
-    route = race.route
-    for number, skill in enumerate(BOT_SKILLS[: max(GRID - len(race.racers), 0)][::-1], start=1):
-        race.racers.append(Racer(f"Bot {number}", skill=skill))
+    route, players = race.route, race.lobby.players
+    skills = enumerate(BOT_SKILLS[: max(GRID - len(players), 0)][::-1], start=1)
+    race.racers = [Racer(player.name, player) for player in players]
+    race.racers += [Racer(f"Bot {number}", skill=skill) for number, skill in skills]
     start = GRID_GAP * len(race.racers)
     count = max(round((route.length - start) / CHECKPOINT_GAP), 1)
     race.marks = [0.0] + [start + (route.length - start) * (n + 1) / count for n in range(count)]
@@ -308,10 +291,9 @@ def form_grid(race: Race) -> Iterator[float]:
         if racer in race.racers:
             racer.metres = racer.best_metres = GRID_GAP * (place + 0.5)
             give_car(race, racer, PAINTS[place]).held = True
-            if racer.player is not None:
-                racer.home = racer.player.whereabouts
-                racer.player.protected = True
-                racer.player.show_objective(f"Race: {race.track}", "Follow the arrows.")
+            if (player := racer.player) is not None:
+                racer.home, player.protected = player.whereabouts, True
+                player.show_objective(f"Race: {race.track}", "Follow the arrows.")
                 take_wheel(racer)
                 show_way(race, racer)
             yield 0
@@ -331,22 +313,12 @@ def take_wheel(racer: Racer) -> None:
         racer.player.enter(racer.car)
 
 
-def drop_flag(race: Race) -> None:
-    race.started_at = mod.time
-    race.ends_at = mod.time + 60 + race.route.length / SLOWEST
-    for racer in race.racers:
-        assert racer.car is not None
-        racer.car.held, racer.advanced_at = False, mod.time
-        if racer.player is not None:
-            racer.player.show_text("Go!", 1)
-
-
 def follow(race: Race, racer: Racer, *, closely: bool) -> None:
     """Count a racer's checkpoints, in order, and see that they keep to their own car."""
     car = racer.car
     assert car is not None
     if not car.exists or car.is_wreck or dist(car.position, racer.was_at) > JUMP:
-        put_back(race, racer, racer.metres if racer.player is None else race.marks[racer.passed])
+        put_back(race, racer, None if racer.player else racer.metres)
         return
     racer.was_at = car.position
     if racer.player is not None and car.driver is not racer.player:
@@ -356,21 +328,22 @@ def follow(race: Race, racer: Racer, *, closely: bool) -> None:
     if car.distance_to(race.route.point_at(goal)) < CHECKPOINT_RADIUS:
         racer.passed += 1
         racer.metres = max(racer.metres, goal - CHECKPOINT_RADIUS)
-        if racer.passed == len(race.marks) - 1:
-            finish(race, racer)
-        else:
-            show_way(race, racer)
+        (finish if racer.passed == len(race.marks) - 1 else show_way)(race, racer)
     elif closely:
         racer.metres = race.route.progress(car, race.marks[racer.passed] - CHECKPOINT_RADIUS, goal)
         if racer.metres > racer.best_metres + 3:
             racer.best_metres, racer.advanced_at = racer.metres, mod.time
         elif racer.player is None and mod.time - racer.advanced_at > BOT_PATIENCE:
             put_back(race, racer, min(racer.best_metres + 10, goal))
+        elif racer.player is not None and mod.time - racer.advanced_at > PLAYER_PATIENCE:
+            racer.player.show_text("You have been retired from the race.")
+            leave(racer.player)
 
 
-def put_back(race: Race, racer: Racer, metres: float) -> None:
-    """Stand a racer on the route in a sound car."""
+def put_back(race: Race, racer: Racer, metres: float | None = None) -> None:
+    """Stand a racer on the route in a sound car, by default where its last checkpoint counted."""
     assert racer.car is not None
+    metres = race.marks[racer.passed] - CHECKPOINT_RADIUS if metres is None else metres
     racer.metres = racer.best_metres = max(metres, GRID_GAP / 2)
     racer.advanced_at = racer.recovered_at = mod.time
     if not racer.car.exists:
@@ -392,8 +365,7 @@ def recover(player: Player) -> None:
         raise RefusalError("You are not racing.")
     if mod.time - racer.recovered_at < RECOVERY_PAUSE:
         raise RefusalError("Wait a moment.")
-    # A checkpoint counts from the edge of its ring, so its middle would be a gain.
-    put_back(races[0], racer, races[0].marks[racer.passed] - CHECKPOINT_RADIUS)
+    put_back(races[0], racer)
 
 
 def show_way(race: Race, racer: Racer) -> None:
@@ -406,20 +378,18 @@ def show_way(race: Race, racer: Racer) -> None:
     player.show_marker("checkpoint", at, label=label, radius=CHECKPOINT_RADIUS, colour=colour)
 
 
-def in_order(race: Race) -> list[Racer]:
-    return sorted(race.racers, key=lambda r: (r.seconds or inf, -r.passed, -r.metres))
-
-
 def standings(race: Race) -> list[tuple[int, str, str]]:
+    """Put the racers in order, and return a row for each."""
+    race.racers.sort(key=lambda each: (each.seconds or inf, -each.passed, -each.metres))
     return [
         (place, racer.name, "" if racer.seconds is None else clock(racer.seconds))
-        for place, racer in enumerate(in_order(race), start=1)
+        for place, racer in enumerate(race.racers, start=1)
     ]
 
 
 def show_places(race: Race) -> None:
     rows, is_closing = standings(race), race.ends_at - mod.time < CLOSING_SECONDS
-    for place, racer in enumerate(in_order(race), start=1):
+    for place, racer in enumerate(race.racers, start=1):
         if (player := racer.player) is not None:
             player.show_table(race.track, rows)
             text = f"Checkpoint {racer.passed} of {len(race.marks) - 1}"
@@ -434,7 +404,7 @@ def finish(race: Race, racer: Racer) -> None:
     assert race.started_at is not None
     place = 1 + sum(each.seconds is not None for each in race.racers)
     racer.seconds = seconds = round(mod.time - race.started_at, 2)
-    mod.after(3, release, racer)
+    mod.after(3, release, race, racer)
     if (player := racer.player) is None:
         return
     purse = min(PRIZE_PER_METRE * race.route.length, PRIZE_PER_SECOND * seconds)
@@ -442,7 +412,6 @@ def finish(race: Race, racer: Racer) -> None:
     race.ends_at = min(race.ends_at, mod.time + CLOSING_SECONDS)
     player.hide("route", "checkpoint")
     player.show_text(f"Place {place}, in {clock(seconds)}. You win ${prize:,}.", 5)
-    player.show_table(race.track, standings(race), seconds=12)
     news = keep_time(race, player, seconds)
     mod.tell(f"{player} finished {race.track} in place {place}, in {clock(seconds)}.{news}")
 
@@ -453,9 +422,8 @@ def finish(race: Race, racer: Racer) -> None:
 @mod.command("race lay")
 def lay(player: Player, name: str = "") -> None:
     """Lay a new track by driving it. /race done ends it."""
-    check_free(player)
-    if player.vehicle is None:
-        raise RefusalError("Get into a vehicle first, at the place where the race is to start.")
+    if player.activity or player.vehicle is None:
+        raise RefusalError("To lay a track, be free and in a vehicle, where the race is to start.")
     taken = {each.casefold() for each in (*LOOPS, *laid(), *(n for n, _ in laying.values()))}
     spare = (f"{player.name[:20]} {number}" for number in range(1, len(taken) + 2))
     name = name or next(each for each in spare if each.casefold() not in taken)
@@ -465,25 +433,22 @@ def lay(player: Player, name: str = "") -> None:
     if own >= MOST_LAID_EACH or len(laid()) + len(laying) >= MOST_LAID:
         raise RefusalError("There is no room for another track: /race delete NAME")
     player.activity = "laying a track"
-    laying[player] = name, [(round(player.position[0], 1), round(player.position[1], 1))]
+    player.show_objective(f"Laying {name}", "Drive the way. /race done ends it.")
+    laying[player] = name, [player.position[:2]]
 
 
 @mod.every(0.1)
 def trace() -> None:
     for player, (name, points) in list(laying.items()):
-        x, y, _ = player.position
-        step = hypot(x - points[-1][0], y - points[-1][1])
-        if step > 20 or not player.is_alive:
+        if (step := player.distance_to(points[-1])) > 20 or not player.is_alive:
             player.tell("A track must be driven all the way. Start it again.")
-            withdraw(player)
-        elif step > 4 or len(points) == 1:
-            points += [(round(x, 1), round(y, 1))] * (step > 4)
-            length = Route(points).length if len(points) > 1 else 0
-            player.show_objective(
-                f"Laying {name}", f"{length // 50 * 50:.0f} m. /race done ends it."
-            )
-            if length > LONGEST:
+            leave(player)
+        elif step > 4:
+            points.append(player.position[:2])
+            if (length := sum(map(dist, points, points[1:]))) > LONGEST:
                 done(player)
+            else:
+                player.show_objective(f"Laying {name}", f"{length:.0f} m. /race done ends it.")
 
 
 @mod.command("race done")
@@ -492,10 +457,10 @@ def done(player: Player) -> None:
     if player not in laying:
         raise RefusalError("You are not laying a track: /race lay NAME")
     name, points = laying[player]
-    if len(points) < 2 or (length := Route(points).length) < SHORTEST:
+    if (length := sum(map(dist, points, points[1:]))) < SHORTEST:
         raise RefusalError(f"Drive on: a track needs {SHORTEST} m. /race leave gives it up.")
-    laid()[name] = {"by": player.id, "points": points}
-    withdraw(player)
+    laid()[name] = {"by": player.id, "points": [(round(x, 1), round(y, 1)) for x, y in points]}
+    leave(player)
     mod.tell(f"{player} has laid a track of {length:.0f} m: /race start {name}")
 
 
@@ -515,19 +480,19 @@ def delete(player: Player, track: str) -> None:
 @mod.command("race", menu="Races")
 def menu(player: Player) -> None:
     """Open the menu of races."""
-    options: dict[str, partial[None]] = {}
+    options: dict[str, Callable[..., None]] = {}
     if player in laying:
-        options = {"End the track here": partial(done), "Give it up": partial(leave)}
-    elif racer_of(player) is not None:
+        options = {"End the track here": done, "Give it up": leave}
+    elif races and player in lobby().players:
         if races[0].started_at is not None:
-            options["Back to the last checkpoint"] = partial(recover)
-        elif not races[0].marks and races[0].players[0] is player:
-            options["Start now"] = partial(go)
-        options["Leave the race"] = partial(leave)
+            options["Back to the last checkpoint"] = recover
+        elif lobby().can_start(player):
+            options["Start now"] = go
+        options["Leave the race"] = leave
     else:
         if not races:
-            options["Start a race"] = partial(open_lobby)
-        elif not races[0].marks:
-            options[f"Join {races[0].track}"] = partial(join)
-        options |= {"Lay a track by driving it": partial(lay), "Best times": partial(show_times)}
+            options["Start a race"] = open_lobby
+        elif lobby().is_open:
+            options[f"Join {races[0].track}"] = join
+        options |= {"Lay a track by driving it": lay, "Best times": show_times}
     player.show_menu("Races", options)
