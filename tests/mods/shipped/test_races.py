@@ -24,7 +24,7 @@ def on_the_grid(names=("ann",), grid=2):
 
 def test_a_town_has_tracks_along_its_lanes():
     level = Level.city(blocks=2)
-    Match(level, mods=["races"])
+    Match(level, mods=["races"]).step()
     tracks = module_of("races").loops()
     assert 600 < tracks["Sprint"].length < 1000 < tracks["Circuit"].length
     roads = shapely.MultiLineString([road.points for road in level.roads])
@@ -70,7 +70,8 @@ def test_however_a_race_ends_nothing_of_it_is_left(ending):
     [player], screen = match.mods["races"].players, ann.screen
     assert (player.activity, player.protected, len(match.world)) == (None, False, 1)
     assert player.distance_to((0, 0)) < 2
-    assert not (screen.markers or screen.route or screen.objectives or module_of("races").races)
+    assert (screen.markers, screen.route, screen.objectives) == ({}, [], {})
+    assert module_of("races").races == []
 
 
 def test_a_latecomer_is_refused_and_a_leaver_does_not_end_the_others_race():
@@ -84,6 +85,7 @@ def test_a_latecomer_is_refused_and_a_leaver_does_not_end_the_others_race():
 def test_a_track_is_laid_by_driving_it_and_only_its_maker_deletes_it():
     match, ann, bob, player, _ = modded("races", names=("ann", "bob"))
     module_of("races").SHORTEST = 25
+    match.run(0.1)
     assert "in a vehicle" in answer(match, ann, "/race lay Home run")
     player.enter(match.mods["races"].spawn_vehicle("coupe", (0, 20), 0))
     ann.say("/race lay Home run")

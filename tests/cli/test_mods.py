@@ -1,0 +1,60 @@
+"""`serve` with mods: a real server, a real client and the console."""
+
+import time
+
+import pytest
+
+from wingmirror.chat import ChatState, Say
+from wingmirror.city.game import CITY
+from wingmirror.engine import connect
+
+GIFT = """
+from wingmirror.mods import Mod
+
+mod = Mod("gift")
+
+@mod.on_join
+def gift(player):
+    player.cash += 100
+    player.tell(f"Welcome, {{player.name}}.")
+
+@mod.command("car", permission="cars")
+def car(player, model="coupe"):
+    player.tell(f"{word} {{mod.spawn_vehicle(model, player).model}}, with ${{player.cash}}")
+"""
+
+
+@pytest.mark.slow
+def test_the_console_reloads_a_mod_under_a_connected_player(shell, flat):
+    gift = shell.folder / "gift.py"
+    gift.write_text(GIFT.format(word="old"), encoding="utf-8")
+    (shell.folder / "broken.py").write_text("1 / 0", encoding="utf-8")
+    mods = ("--mod", "gift.py", "--mod", "broken.py", "--no-mod", "derby")
+    server, invite = shell.serve("--level", flat, *mods, "--record", "it.wmr")
+    shell.wait_for(server, "ZeroDivisionError")
+
+    def hear(text):
+        deadline = time.monotonic() + 30
+        while not any(text in line.text for line in guest.client.world.part(ChatState).lines):
+            assert time.monotonic() < deadline, f"it never said {text!r}"
+            guest.poll()
+            time.sleep(0.01)
+
+    with connect(CITY, invite, "ann") as guest:
+        hear("Welcome, ann.")
+        guest.client.request(Say("/help"))
+        hear("Commands: /dealer /race.")
+        with guest.kept_alive():
+            shell.succeeds("console", "grant", "ann", "cars")
+            gift.write_text(GIFT.format(word="new"), encoding="utf-8")
+            shell.succeeds("console", "reload", "gift")
+        guest.client.request(Say("/car van"))
+        hear("new van, with $100")
+    server.terminate()
+    assert shell.finish(server)[0] == 0
+    gift.unlink()
+    shell.succeeds("replay", "it.wmr", "--verify")
+
+
+def test_a_missing_or_unknown_mod_stops_the_start_with_one_line(shell):
+    assert "Cannot read the mod nothing.py" in shell.fails("serve", "--mod", "nothing.py")
