@@ -3,10 +3,14 @@
 import time
 
 import pytest
+from arena import ARENA
 
+from wingmirror import WingmirrorError
 from wingmirror.chat import ChatState, Say
 from wingmirror.city.game import CITY
+from wingmirror.cli.mods import chosen_mods
 from wingmirror.engine import connect
+from wingmirror.ops.settings import load_settings
 
 GIFT = """
 from wingmirror.mods import Mod
@@ -41,6 +45,9 @@ def test_the_console_reloads_a_mod_under_a_connected_player(shell, flat):
             time.sleep(0.01)
 
     with connect(CITY, invite, "ann") as guest:
+        while not guest.client.ready:
+            guest.poll()
+            guest.raise_if_ended()
         hear("Welcome, ann.")
         guest.client.request(Say("/help"))
         hear("Commands: /dealer /race.")
@@ -56,5 +63,19 @@ def test_the_console_reloads_a_mod_under_a_connected_player(shell, flat):
     shell.succeeds("replay", "it.wmr", "--verify")
 
 
-def test_a_missing_or_unknown_mod_stops_the_start_with_one_line(shell):
-    assert "Cannot read the mod nothing.py" in shell.fails("serve", "--mod", "nothing.py")
+def test_the_shipped_mods_are_on_by_default_and_only_in_the_city(tmp_path):
+    assert [path.stem for path in chosen_mods(CITY, [], ["Derby"])] == ["races", "dealer"]
+    assert chosen_mods(ARENA, [], []) is None
+    for game, files, left_out, advice in (
+        (CITY, [], ["race"], "Choose: races, derby, dealer"),
+        (CITY, [tmp_path], [], "is not a file"),
+        (ARENA, [__file__], [], "Mods are for the city"),
+    ):
+        with pytest.raises(WingmirrorError, match=advice):
+            chosen_mods(game, files, left_out)
+
+
+def test_a_settings_file_names_mods_beside_itself(tmp_path):
+    (tmp_path / "server.toml").write_text('mods = "tag.py"\nno_mods = ["derby"]', encoding="utf-8")
+    settings = load_settings(tmp_path / "server.toml")
+    assert (settings.mods, settings.no_mods) == ((tmp_path / "tag.py",), ("derby",))

@@ -19,6 +19,7 @@ PAGES = {
     "wingmirror.level": ["levels"],
     "wingmirror.level.osm": ["maps"],
     "wingmirror.lab": ["lab"],
+    "wingmirror.mods": ["mods"],
 }
 
 

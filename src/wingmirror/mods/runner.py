@@ -155,7 +155,9 @@ class ModRunner:
         try:
             mod = run_file(source, self.city) if isinstance(source, Path) else source
             if mod._running is not None:
-                raise WingmirrorError(f"the mod {mod.name} is in use: give its file, to run it anew")
+                raise WingmirrorError(
+                    f"the mod {mod.name} is in use: give its file, to run it anew"
+                )
             # A mod takes the place of a shipped one of its name, so a copy can be changed.
             shipped = mod_file(mod.name) if mod.name in SHIPPED else None
             self.entries = [each for each in self.entries if not shipped or each.path != shipped]

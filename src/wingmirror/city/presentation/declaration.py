@@ -12,7 +12,8 @@ PRESENTATION = Presentation(
     title="Wingmirror",
     help=(
         "Walk up to a car and press {use} to drive it. "
-        "The yellow dots on the map are people with a job for you."
+        "The yellow dots on the map are people with a job for you. "
+        "The menu has races, a derby and a dealer."
     ),
     bindings=bindings.BINDINGS,
     actions=dict.fromkeys(bindings.OTHER_ACTIONS),
