@@ -22,7 +22,9 @@ def main() -> None:
     os.environ["PANDA_PRC_DIR"] = str(Path(__file__).parent / "panda3d" / "etc")
     from wingmirror.cli import main as run_command
 
-    sys.argv[1:] = arguments or ["join"]
+    if not arguments:
+        # A desktop may hand on any sort of input, and none of it is an invite.
+        sys.argv[1:], sys.stdin = ["join"], None
     try:
         run_command()
     except SystemExit as ended:

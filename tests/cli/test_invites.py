@@ -31,7 +31,7 @@ def test_an_invite_can_be_piped_in(monkeypatch):
 @needs_posix
 def test_an_invite_is_asked_for_at_a_terminal_and_not_shown(shell):
     keyboard, terminal = os.openpty()
-    join = shell.start("join", "--game", "nonsense", stdin=terminal, start_new_session=True)
+    join = shell.start("bots", "--game", "nonsense", stdin=terminal, start_new_session=True)
     assert join.stderr.read(16) == "Paste the invite"
     os.write(keyboard, f"{INVITE}\n".encode())
     # The game is looked for only once the invite has been read.

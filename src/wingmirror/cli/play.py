@@ -1,16 +1,15 @@
 """The commands that open a window: `play`, with a server of its own, and `join`, without."""
 
 import secrets
-import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wingmirror.cli.hosting import DEFAULT_PORT, HostOptions
-from wingmirror.cli.invites import take_invite
+from wingmirror.cli.hosting import DEFAULT_PORT, EVERY_ADDRESS, HostOptions
+from wingmirror.cli.invites import is_anything_piped_in, take_invite
 from wingmirror.cli.mods import ModOption, NoModOption
 from wingmirror.cli.options import (
     PRINTED_BY_DEFAULT,
@@ -22,6 +21,7 @@ from wingmirror.cli.options import (
     NameOption,
     Remotes,
     RemotesOption,
+    UpnpOption,
 )
 from wingmirror.cli.terminal import say
 from wingmirror.engine.runtime.heap import gc_paused
@@ -29,7 +29,7 @@ from wingmirror.engine.transport.invite_sharing import may_print
 from wingmirror.errors import WingmirrorError
 
 if TYPE_CHECKING:
-    from wingmirror.engine import Game, Guest, World
+    from wingmirror.engine import Game, World
     from wingmirror.viewer.settings import Preferences
 
 # Past these limits, a client cannot join or stay connected.
@@ -71,6 +71,7 @@ def play(
         ),
     ] = None,
     advertise: AdvertiseOption = None,
+    upnp: UpnpOption = None,
     public: Annotated[
         bool, typer.Option("--public", help="With --host, let in anyone, with no secret.")
     ] = False,
@@ -93,6 +94,8 @@ def play(
     ] = 0,
 ) -> None:
     """Start a server of your own and play in a window."""
+    if upnp and host is None:
+        host = EVERY_ADDRESS
     if host is None and (port is not None or advertise is not None or public):
         raise WingmirrorError(
             "--port, --advertise and --public are for letting friends in: add --host."
@@ -101,7 +104,7 @@ def play(
         options = HostOptions(game, level, throwaway=True)
     else:
         port = DEFAULT_PORT if port is None else port
-        options = HostOptions(game, level, host, port, advertise, public=public)
+        options = HostOptions(game, level, host, port, advertise, public=public, upnp=bool(upnp))
     mods = [str(path) for path in mod or ()]
     options = replace(options, mods=mods, no_mods=no_mod or (), is_players_own=True)
     from wingmirror.cli.server_process import ServerProcess
@@ -158,24 +161,25 @@ def join(
     game: GameOption = None,
     remotes: RemotesOption = Remotes.PREDICTED,
 ) -> None:
-    """Join a server by its invite, in a window."""
-    parsed = take_invite(invite, invite_file)
-    from wingmirror.cli.windows import load_presented, preferences_for
+    """Join a server in a window. With no invite, show the start screen, which can also host."""
+    is_given = invite is not None or invite_file is not None or is_anything_piped_in()
+    parsed = take_invite(invite, invite_file) if is_given else None
     from wingmirror.viewer.display import require_display
 
-    loaded = load_presented(game)
-    require_display()
-    from wingmirror.engine.runtime.guest import Guest
-    from wingmirror.viewer.window import open_game_window
+    with gc_paused():
+        from wingmirror.cli.windows import load_presented, preferences_for
+
+        loaded = load_presented(game)
+        require_display()
+        from wingmirror.cli.start import Launcher
 
     preferences = preferences_for(loaded)
-    name = _choose_name(name, preferences)
-    with Guest(loaded, parsed, name, remotes=remotes.value) as guest:
-        # Waiting to be let in means that a bad invite never flashes up a window.
-        _wait_for_admission(guest)
-        with guest.kept_alive(), open_game_window(loaded, preferences, say, "Joining") as window:
-            window.run(guest.client, guest.poll, str(parsed))
-        guest.raise_if_ended()
+    launcher = Launcher(loaded, game, preferences, _choose_name(name, preferences), remotes)
+    with closing(launcher):
+        if parsed is None:
+            launcher.run()
+        else:
+            launcher.join(parsed)
 
 
 def _choose_name(name: str | None, preferences: "Preferences") -> str:
@@ -186,16 +190,6 @@ def _choose_name(name: str | None, preferences: "Preferences") -> str:
         # The login name is not used, as it is not for strangers to see.
         preferences.change(None, name=f"player{secrets.randbelow(10_000):04}")
     return checked_name(preferences.settings.name if name is None else name)
-
-
-def _wait_for_admission(guest: "Guest") -> None:
-    """Poll until the server has begun to send its level, or raise if it refuses."""
-    from wingmirror.engine.runtime.guest import FRAME
-
-    while not (guest.client.progress or guest.client.ready):
-        guest.poll()
-        guest.raise_if_ended()
-        time.sleep(FRAME)
 
 
 def preload(game: "Game", packed: bytes, prepare: Callable[["World"], object]) -> "Game":
