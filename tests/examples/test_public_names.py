@@ -19,6 +19,9 @@ def test_an_example_uses_public_names_only(path):
             assert not any(alias.name.startswith("wingmirror") for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("wingmirror"):
             assert node.module in PUBLIC
-            assert {alias.name for alias in node.names} <= set(import_module(node.module).__all__)
+            names = {each.name for each in node.names if f"{node.module}.{each.name}" not in PUBLIC}
+            assert names <= set(import_module(node.module).__all__)
         elif isinstance(node, ast.Attribute):
             assert not node.attr.startswith("_")
+            if (module := f"wingmirror.{ast.unparse(node.value)}") in PUBLIC - {"wingmirror.level"}:
+                assert node.attr in import_module(module).__all__
