@@ -1,4 +1,6 @@
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import make
 import numpy as np
@@ -12,6 +14,11 @@ from wingmirror.presentation.declaration import presentation_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 POOR = Link(rtt_ms=150, jitter_ms=20, loss=0.05)
+
+
+@pytest.fixture(scope="module")
+def karts():
+    return SimpleNamespace(**runpy.run_path(str(EXAMPLES / "karts.py")))
 
 
 def alone(karts, *names):
