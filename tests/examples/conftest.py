@@ -41,3 +41,8 @@ def football():
 def crates():
     pytest.importorskip("pygame", reason="pygame-ce is not installed")
     return SimpleNamespace(**runpy.run_path(str(EXAMPLES / "crates.py")))
+
+
+@pytest.fixture(scope="session")
+def obstacles():
+    return SimpleNamespace(**runpy.run_path(str(EXAMPLES / "obstacles.py")))
