@@ -81,6 +81,8 @@ def test_a_twist_spins_a_body_by_its_inertia_and_wakes_it():
         (lambda: Hull([*PYRAMID, (0, 0)]), r"give \(x, y, z\)"),
         (lambda: Box((1, 1, 1), turn=0.5), "from_axis"),
         (lambda: Cylinder(1, 1, turn=(0, 90, 0)), "from_axis"),
+        (lambda: Solid([Box((1, 1, 1))], 1, bounce=80), "from 0 to 1"),
+        (lambda: Solid([Box((1, 1, 1))], 1, friction=-1), "from 0 to"),
         (lambda: Solid([Cylinder(1, 0)], 1), "above zero"),
     ],
 )

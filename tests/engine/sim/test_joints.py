@@ -7,11 +7,12 @@ from playground import match_with, p99, poor_link, prediction_errors, spawned, w
 from stories import run, steps
 
 from wingmirror import Input, WingmirrorError
+from wingmirror.bench import mechanisms
+from wingmirror.bench.mechanisms import HAMMER, LINK, add_chain, add_hammer
 from wingmirror.engine import (
     DT,
     GRAVITY,
     Ball,
-    Box,
     Capsule,
     Entity,
     Fixed,
@@ -26,33 +27,10 @@ from wingmirror.engine import (
 )
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import DrawProbe
-from wingmirror.vectors import NO_TURN, compose, from_axis, relative
+from wingmirror.vectors import NO_TURN, compose, relative
 
-HAMMER = Kind("hammer", solid=Solid([Box((0.6, 0.6, 0.5)), Box((0.1, 0.1, 2), (0, 0, 2))], 300))
-PLANK = Kind("plank", solid=Solid([Box((4, 1, 0.1))], 120))
-LINK = Kind("link", solid=Solid([Capsule(0.15, 0.3)], 10))
 CRANE = Kind("crane", solid=Solid([Capsule(0.1)], 1), path=lambda _, t: (t * DT, 0, 6, *NO_TURN))
-KINDS = HAMMER, PLANK, LINK, CRANE
-
-
-def hammer(world, x=0, y=0, angle=1.1):
-    post, head = spawned(world, "post", (x, y, 5)), spawned(world, "hammer", (x, y, 1))
-    pose = (x - 4 * sin(angle), y, 5 - 4 * cos(angle), *from_axis((0, 1, 0), angle))
-    world.place(head, pose + (0,) * 6)
-    return head, world.add_joint(post, head, Hinge(anchor=(x, y, 5), axis=(0, 1, 0)))
-
-
-def see_saw(world):
-    post, plank = spawned(world, "post", (0, 0, 0.6)), spawned(world, "plank", (0, 0, 0.6))
-    world.add_joint(post, plank, Hinge((0, 0, 0.6), (0, 1, 0)))
-    return plank
-
-
-def chain(world, top, x=0, dozes=False):
-    links = [spawned(world, "link", (x, 0, 5 - i), dozes=dozes) for i in range(5)]
-    for i, (above, link) in enumerate(zip([top, *links], links, strict=False)):
-        world.add_joint(above, link, Ball((x, 0, 5.5 - i)))
-    return links
+KINDS = HAMMER, LINK, CRANE
 
 
 def hung(joint_type):
@@ -114,7 +92,7 @@ def test_a_spring_stretches_by_its_load_and_a_rope_to_its_length(more, length):
 
 def test_a_chain_bears_a_load_many_times_its_weight_and_follows_a_mover():
     world = world_with(*KINDS)
-    links = chain(world, spawned(world, "crane", (0, 0)))
+    links = add_chain(world, spawned(world, "crane", (0, 0)))
     world.despawn(links.pop())
     load = spawned(world, "hammer", (0, 0, 1))
     world.add_joint(links[-1], load, Ball((0, 0, 1.5)))
@@ -123,10 +101,10 @@ def test_a_chain_bears_a_load_many_times_its_weight_and_follows_a_mover():
     assert load.position[0] == pytest.approx(5, abs=1)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_a_hammer_and_the_player_whom_it_hits_are_predicted_and_drawn_on_its_pivot(seed):
-    match = match_with(*KINDS, seed=seed)
-    head, joint = hammer(match.world)
+def test_a_hammer_is_drawn_on_its_pivot_as_it_comes_into_the_present_and_hits():
+    match = match_with(*KINDS)
+    head = add_hammer(match.world)
+    [joint] = match.world.joints_of(head)
     ann = match.join("ann", poor_link(), at=(0, -14))
     match.run(1)
     player, probe, speeds, gaps = match.world[ann.character], DrawProbe(match, ann), [], []
@@ -148,44 +126,15 @@ def test_a_hammer_and_the_player_whom_it_hits_are_predicted_and_drawn_on_its_piv
     assert joint.id not in ann.client.frame()
 
 
-def test_a_see_saw_and_its_rider_are_predicted():
-    match = match_with(*KINDS)
-    plank = see_saw(match.world)
-    ann = match.join("ann", poor_link())
-    match.world.teleport(ann.character, (-3, 0, 1.7))
-    match.run(2)
-    player, tilts = match.world[ann.character], []
-    ann.input = Input(move_x=0.4)
-    errors = prediction_errors(
-        match, ann, [player, plank], 6, lambda: tilts.append(plank.rotation[1])
-    )
-    assert min(tilts) < -0.05 < 0.05 < max(tilts)
-    assert max(p99(errors[player.id]), p99(errors[plank.id])) < 0.02
-
-
-def test_a_chain_of_five_that_a_late_joiner_runs_into_is_predicted():
-    match = match_with(*KINDS)
-    links = chain(match.world, spawned(match.world, "post", (0, 0, 5.5)), dozes=True)
-    match.run(1)
-    assert {link.mode for link in links} == {"dormant"}
-    ann = match.join("ann", poor_link(), at=(-6, 0.1))
-    match.run(1)
-    ann.input, swings = Input(move_x=1, sprint=True), []
-
-    def look():
-        swings.append(links[-1].position[0])
-        if match.world[ann.character].position[0] > -1:
-            ann.input = Input()
-
-    errors = prediction_errors(match, ann, links, 5, look)
-    assert max(swings) > 1
-    assert max(map(p99, errors.values())) < 0.02
-    check_invariants(ann.client.world)
+@pytest.mark.parametrize("scene", [mechanisms.hammer, mechanisms.see_saw, mechanisms.chain])
+def test_a_mechanism_and_the_player_in_it_are_predicted(scene):
+    assert scene(seed=11) < 0.02
 
 
 def test_a_client_knows_a_joint_only_near_it_and_has_it_again_on_coming_back():
     match = match_with(*KINDS)
-    head, joint = hammer(match.world)
+    head = add_hammer(match.world)
+    [joint] = match.world.joints_of(head)
     ann = match.join("ann", poor_link(), at=(0, 3))
     for y in (400, 3):
         match.world.teleport(ann.character, (0, y))
@@ -210,7 +159,7 @@ def test_a_joint_goes_with_its_bodies_however_far_they_travel():
 def test_bodies_on_one_fixed_anchor_wake_and_are_simulated_apart():
     match = match_with(*KINDS)
     world, post = match.world, spawned(match.world, "post", (0, 0, 5.5))
-    near, far = chain(world, post, -40, dozes=True), chain(world, post, 40, dozes=True)
+    near, far = add_chain(world, post, -40, dozes=True), add_chain(world, post, 40, dozes=True)
     ann = match.join("ann", poor_link(), at=(-40, 2))
     match.run(1)
     near[-1].body.push((5, 0, 0))
@@ -305,7 +254,7 @@ def test_a_joint_that_the_server_alone_makes_in_its_space_reaches_clients():
 
 def test_a_joint_is_hidden_with_either_of_its_bodies():
     match = match_with(*KINDS, visible=lambda world, viewer, entity: entity.kind != "hammer")
-    _, joint = hammer(match.world)
+    [joint] = match.world.joints_of(add_hammer(match.world))
     ann = match.join("ann", at=(0, 3))
     for _ in steps(match, 0.5):
         assert joint.id not in ann.client.world

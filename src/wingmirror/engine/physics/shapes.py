@@ -13,7 +13,7 @@ from math import cos, hypot, inf, sin, tau
 import numpy as np
 
 from wingmirror.engine.physics.numbers import check_vector
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 from wingmirror.vectors import NO_TURN, ZERO, Quat, Vec, compose, rotate
 
 # Collision layers are bits. The engine owns the first; a game gives meaning to the others.
@@ -193,6 +193,10 @@ class Solid:
         sizes = (self.mass, *(half for part in parts for half in part.half))
         if not all(0 < size < inf for size in sizes):
             raise WingmirrorError("a solid's mass and sizes must be above zero")
+        check_number("a solid's friction", self.friction, 0, 100, "a coefficient, such as 0.5")
+        check_number("a solid's bounce", self.bounce, 0, 1, "a share of the speed")
+        for drag in (self.drag, self.spin_drag):
+            check_number("a solid's drag", drag, 0, 1e6, "a rate for each second")
         if self.sensor:
             object.__setattr__(self, "falls", False)
 

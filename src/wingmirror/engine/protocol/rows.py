@@ -226,7 +226,6 @@ class RowLayout:
             self.has_body, [kind.solid.radius for kind in game.all_kinds], -np.inf
         )
         self.fixed = np.array([kind.fixed for kind in game.all_kinds])
-        self.yields = np.array([kind.solid.yields for kind in game.all_kinds])
         self.scales = _field_scales(game.all_kinds, field_count)
         self.filters = _row_filters(game.all_kinds)
         self.large_fields = _large_columns(self.kinds)

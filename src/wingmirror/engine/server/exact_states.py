@@ -10,11 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.engine.kernels import Flags1, Floats1, Floats2, Ints1
+from wingmirror.engine.kernels import Floats1, Floats2, Ints1
 from wingmirror.engine.protocol.rows import KIND, OWNER, RowLayout
 from wingmirror.engine.server.capture import EntityColumns, anchor_of
 from wingmirror.engine.server.connection_state import Uplink
 from wingmirror.engine.server.interest_management import InterestSets, is_visible, lacks_exact_state
+from wingmirror.engine.sim.entity import Kind
 from wingmirror.engine.sim.prediction_set import (
     RADIUS,
     RANK_STEP,
@@ -70,14 +71,23 @@ class ExactSearch(NamedTuple):
     chosen: Ints1
     # These two are by kind.
     radii: Floats1
-    yields: Flags1
+    handicaps: Floats1
 
     @classmethod
     def allocate(cls, layout: RowLayout, count: int, most_others: int) -> Self:
         """Return space to choose the viewer's body and `most_others` from among `count` bodies."""
         spheres, ranks = np.empty((count + 1, SPHERE_COLUMNS)), np.empty(count)
         found, chosen = np.empty(count, np.int64), np.empty(most_others + 1, np.int64)
-        return cls(spheres, ranks, found, chosen, layout.radii, layout.yields)
+        handicaps = np.array(list(map(_handicap, layout.kinds)))
+        return cls(spheres, ranks, found, chosen, layout.radii, handicaps)
+
+
+def _handicap(kind: Kind) -> float:
+    """Return what is added to the rank of a body of some kind.
+
+    One that yields cannot move the player, so it comes last. A client works a mover's state out.
+    """
+    return inf if kind.path else kind.solid.yields * REACH.simulated_cap * RANK_STEP
 
 
 def measure_awake(search: ExactSearch, entities: EntityColumns, awake: Ints1) -> None:
@@ -128,9 +138,7 @@ def choose_exact(
             and is_visible(sets, slot, number)
             and lacks_exact_state(sets, slot, number, entities.moved_at[number])
         ):
-            # A body that yields cannot move the player, so it comes last.
-            yields = search.yields[entities.rows[number, KIND]]
-            ranks[index] += yields * REACH.simulated_cap * RANK_STEP
+            ranks[index] += search.handicaps[entities.rows[number, KIND]]
         else:
             ranks[index] = inf
 

@@ -19,7 +19,7 @@ from wingmirror.engine.physics.shapes import Capsule, Solid
 from wingmirror.engine.sim.entity_states import TRAITS, Mode, SimState
 from wingmirror.engine.sim.fields import MAX_FIELDS, CompoundField, Field, checked_field
 from wingmirror.engine.sim.large_fields import LargeField
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 from wingmirror.vectors import Pose, State, compose
 
 # A `World`, in the declarations that worlds are built from. To name the class here would be an
@@ -310,6 +310,7 @@ class Kind:
                 f"the solid of the kind {self.name!r} is a {type(self.solid).__name__}: "
                 "give Solid((part, ...), mass)"
             )
+        check_number(f"the clearance of the kind {self.name!r}", self.clearance, 0, 100, "metres")
         if self.path is not None and (self.fixed or not (callable(self.path) and self.has_body)):
             raise WingmirrorError(
                 f"the kind {self.name!r} cannot have that path: give it a solid, leave out "

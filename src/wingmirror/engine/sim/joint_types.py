@@ -6,10 +6,9 @@ stand then. Unless a joint `collides`, its two bodies pass through each other.
 
 from dataclasses import KW_ONLY, dataclass
 from math import hypot, pi
-from numbers import Real
 
 from wingmirror.engine.physics.numbers import check_vector
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 from wingmirror.vectors import Vec
 
 # Metres from a body to its anchor, and of any travel. A client must know both bodies and the joint
@@ -17,11 +16,6 @@ from wingmirror.vectors import Vec
 LONGEST = 100
 # The most that a motor turns or slides in a second, and the most of any force or stiffness.
 FASTEST, STRONGEST = 400, 1e7
-
-
-def _check(what: str, value: object, low: float, high: float) -> None:
-    if not (isinstance(value, Real) and low <= float(value) <= high):
-        raise WingmirrorError(f"{what} cannot be {value!r}: give a number from {low:g} to {high:g}")
 
 
 def _check_axis(axis: Vec) -> None:
@@ -41,8 +35,8 @@ class Motor:
     force: float
 
     def __post_init__(self) -> None:
-        _check("a motor's speed", self.speed, -FASTEST, FASTEST)
-        _check("a motor's force", self.force, 0, STRONGEST)
+        check_number("a motor's speed", self.speed, -FASTEST, FASTEST, "rad/s or m/s")
+        check_number("a motor's force", self.force, 0, STRONGEST, "newtons or newton metres")
 
 
 def _check_drive(limits: tuple[float, float] | None, motor: Motor | None, most: float) -> None:
@@ -51,7 +45,9 @@ def _check_drive(limits: tuple[float, float] | None, motor: Motor | None, most: 
     if limits is not None:
         is_pair = isinstance(limits, tuple | list) and len(limits) == 2
         for limit in limits if is_pair else ():
-            _check("a joint's limit, in radians or metres,", limit, -most, most)
+            check_number(
+                "a joint's limit", limit, -most, most, "radians" if most == pi else "metres"
+            )
         if not (is_pair and limits[1] - limits[0] > 1e-4):
             raise WingmirrorError(f"a joint's limits cannot be {limits!r}: give (lower, higher)")
 
@@ -100,7 +96,7 @@ class Ball:
     def __post_init__(self) -> None:
         check_vector(self.anchor, "joint's anchor")
         if self.swing is not None:
-            _check("a joint's swing, in radians,", self.swing, 0.01, pi)
+            check_number("a joint's swing", self.swing, 0.01, pi, "radians")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,11 +123,11 @@ class Spring:
     def __post_init__(self) -> None:
         check_vector(self.anchor, "joint's anchor")
         check_vector(self.other_anchor, "joint's anchor")
-        _check("a spring's stiffness", self.stiffness, 0, STRONGEST)
-        _check("a spring's damping", self.damping, 0, STRONGEST)
-        _check("a spring's length", self.length or 0, 0, LONGEST)
+        check_number("a spring's stiffness", self.stiffness, 0, STRONGEST, "N/m")
+        check_number("a spring's damping", self.damping, 0, STRONGEST, "N s/m")
+        check_number("a spring's length", self.length or 0, 0, LONGEST, "metres")
         if self.longest is not None:
-            _check("a spring's longest", self.longest, 0.01, LONGEST)
+            check_number("a spring's longest", self.longest, 0.01, LONGEST, "metres")
         elif not (self.stiffness or self.damping):
             raise WingmirrorError("that spring would do nothing: give it a stiffness or a longest")
 

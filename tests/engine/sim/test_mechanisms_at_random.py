@@ -1,0 +1,96 @@
+"""Joints, movers and sensors survive being made, broken, moved and removed in any order."""
+
+from math import sin
+
+import pytest
+from playground import match_with, playground, poor_link
+
+from wingmirror.engine import (
+    DT,
+    Ball,
+    Box,
+    Entity,
+    Fixed,
+    Hinge,
+    Joint,
+    Kind,
+    Motor,
+    Slider,
+    Solid,
+    Spring,
+    System,
+    whole,
+)
+from wingmirror.engine.recording.reader import Recording
+from wingmirror.engine.recording.recorder import Recorder
+from wingmirror.engine.recording.verify import verify
+from wingmirror.lab import play_at_random
+from wingmirror.vectors import from_heading
+
+
+class Zone(Entity):
+    count: int = whole(0, 999)
+
+
+def path(deck, tick):
+    return (3 * sin(tick * DT) - 20, deck.id % 5 - 16, 0.2, *from_heading(tick * DT / 3))
+
+
+KINDS = (
+    Kind("deck", solid=Solid([Box((2, 1, 0.2))], 1), path=path),
+    Kind("zone", Zone, Solid([Box((3, 3, 2))], 1, sensor=True), fixed=True),
+)
+
+
+def meddle(world):
+    if world.tick % 10:
+        return
+    rng, every = world.random, world.every(Entity)
+    bodies = [each for each in every if each.spec.has_body and each.body.present]
+    near = (rng.uniform(-26, -14), rng.uniform(-26, -14))
+    if len(bodies) < 12:
+        kind = rng.choice(["crate"] * 4 + ["post", "deck", "zone"])
+        world.spawn(kind, near, dozes=kind == "crate")
+        return
+    a = rng.choice([each for each in bodies if each.kind == "crate"] or bodies)
+    b, at = rng.choice(bodies), a.position
+    if rng.random() < 0.25:
+        if not (victim := rng.choice(every)).is_player:
+            world.despawn(victim)
+    elif a.kind == "crate" and rng.random() < 0.1:
+        world.teleport(a, near)
+    elif a.kind == "crate" and a is not b and not world.joints_of(a) and not b.is_player:
+        slider, spring = Slider((1, 0, 0), limits=(-1, 1)), Spring(at, b.position, 200, 50)
+        joints = [Hinge(at, (0, 0, 1), motor=Motor(1, 50)), Ball(at), Fixed(), slider, spring]
+        world.add_joint(b, a, rng.choice(joints))
+
+
+def count(world):
+    for zone, _ in world.entered:
+        zone.count = min(zone.count + 1, 999)
+
+
+SYSTEMS = [System(count, predicted=True), System(meddle, predicted=False)]
+
+
+@pytest.mark.slow
+def test_random_play_among_them_breaks_no_invariant():
+    most = []
+    game = playground(*KINDS, after=SYSTEMS)
+    play_at_random(
+        game,
+        seconds=15,
+        players=2,
+        each_step=lambda match, _: most.append(len(match.world.every(Joint))),
+    )
+    assert max(most) >= 3
+
+
+def test_a_recording_of_them_verifies(tmp_path):
+    match = match_with(*KINDS, after=SYSTEMS)
+    with Recorder(match.server, tmp_path / "it.wmr"):
+        match.join("ann", poor_link())
+        match.run(5)
+    assert match.world.every(Joint)
+    with (tmp_path / "it.wmr").open("rb") as file:
+        assert verify(Recording(file, "it.wmr"), match.world.game).differs_at is None
