@@ -18,6 +18,7 @@ from wingmirror.bench import (
     fire,
     frame,
     import_,
+    kills,
     level,
     links,
     load,
@@ -28,6 +29,7 @@ from wingmirror.bench import (
     reconciliation,
     recording,
     rules,
+    saves,
     soak,
     startup,
     tick,
@@ -54,10 +56,12 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "evening": evening.run,
     "city": city.run,
     "recording": recording.run,
+    "saves": saves.run,
+    "kills": kills.run,
     "soak": soak.run,
     "random": random.run,
     "level": level.run,
     "import": import_.run,
 }
 # These take from ten minutes to an hour, so they run only when they are named.
-LONG = {"level", "import", "missions", "evening", "city", "recording", "soak", "random"}
+LONG = {"level", "import", "missions", "evening", "city", "recording", "kills", "soak", "random"}

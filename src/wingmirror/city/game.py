@@ -15,12 +15,12 @@ from wingmirror.city.rules.items import piles
 from wingmirror.city.rules.missions import jobs
 from wingmirror.city.rules.modding import actions, inbox, screen
 from wingmirror.city.rules.people import citizen, injuries, person
-from wingmirror.city.rules.players import control, panels, social
+from wingmirror.city.rules.players import control, hosting, panels, records, social, whereabouts
+from wingmirror.city.rules.saving import accounts, cars
 from wingmirror.city.rules.vehicles import (
     boarding,
     city_vehicle,
     driving,
-    locks,
     parking,
     racing,
     tasks,
@@ -36,22 +36,26 @@ def _populate(world: World) -> None:
     fittings.spawn_fittings(world)
     world.part(jobs.Jobs)
     world.part(pieces.PlantedPieces)
+    accounts.bring_out(world)
     scheduler.populate(world)
 
 
 def _joined(world: World, character: Entity, name: str) -> None:
+    accounts.restore(world, character)
     panels.send_private_state(world, character)
     chat.joined(world, character, name)
+    records.joined(world, character)
 
 
 def _resumed(world: World, character: Entity) -> None:
     panels.send_private_state(world, character)
     chat.resumed(world, character)
+    records.resumed(world, character)
 
 
 def _leave(world: World, character: Entity) -> None:
-    locks.give_up_car(world, character)
     jobs.leave(world, character)
+    accounts.put_away(world, character)
     chat.leave(world, character)
 
 
@@ -59,6 +63,9 @@ def _told(world: World, event: object) -> None:
     messages.store_private_state(world, event)
     chat.told(world, event)
     screen.told(world, event)
+    records.told(world, event)
+    whereabouts.told(world, event)
+    hosting.told(world, event)
 
 
 LEVELS = Levels(
@@ -108,6 +115,7 @@ CITY = Game(
         System(panels.tell_players, predicted=False),
         System(pieces.replant_pieces, predicted=False),
         System(parking.tow_the_abandoned, predicted=False),
+        System(cars.garage_obstructions, predicted=False),
         System(scheduler.live, predicted=False),
     ),
     input=Input,
@@ -119,9 +127,17 @@ CITY = Game(
     joined=_joined,
     resumed=_resumed,
     leave=_leave,
+    save=accounts.save,
     requests=control.REQUESTS | social.REQUESTS | inbox.REQUESTS,
-    events=(*messages.EVENTS, *chat.EVENTS, *screen.EVENTS),
-    actions=actions.ACTIONS,
+    events=(
+        *messages.EVENTS,
+        *chat.EVENTS,
+        *screen.EVENTS,
+        *records.EVENTS,
+        whereabouts.Located,
+        hosting.Announced,
+    ),
+    actions=actions.ACTIONS | hosting.ACTIONS,
     told=_told,
     presentation=PRESENTATION,
 )

@@ -23,6 +23,7 @@ from wingmirror.cli.options import (
     RemotesOption,
     UpnpOption,
 )
+from wingmirror.cli.saves import NoSaveOption, SaveOption, check_save_options
 from wingmirror.cli.terminal import say
 from wingmirror.engine.runtime.heap import gc_paused
 from wingmirror.engine.transport.invite_sharing import may_print
@@ -58,6 +59,8 @@ def play(
     name: NameOption = None,
     game: GameOption = None,
     level: LevelOption = None,
+    save: SaveOption = None,
+    no_save: NoSaveOption = False,
     mod: ModOption = None,
     no_mod: NoModOption = None,
     host: Annotated[
@@ -107,6 +110,8 @@ def play(
         options = HostOptions(game, level, host, port, advertise, public=public, upnp=bool(upnp))
     mods = [str(path) for path in mod or ()]
     options = replace(options, mods=mods, no_mods=no_mod or (), is_players_own=True)
+    check_save_options(save, no_save)
+    options = replace(options, keeps_save=not no_save, save=save)
     from wingmirror.cli.server_process import ServerProcess
     from wingmirror.viewer.display import require_display
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from random import Random
 from typing import Any, Self
@@ -48,6 +49,7 @@ class Player:
     ) -> None:
         self.client = client
         self.link = link
+        self.identity: str | None = None
         # While this is true, the client's process is frozen, and its incoming packets wait.
         self.paused = False
         # The speed of the client's clock, relative to the server's.
@@ -206,11 +208,18 @@ class Match:
     ) -> Player:
         """Add a player, and step until their client has its first snapshot.
 
-        Players who are given the same `identity`, in any match, have the same lasting id.
+        Players who are given the same `identity`, in any match, have the same lasting id. By
+        default it is the name, unless a player who is here has that identity.
         """
+        if identity is None and credentials is None:
+            here = {player.identity for player in self.players}
+            spares = (f"{name} ({number})" for number in count(2))
+            identity = next(each for each in chain([str(name)], spares) if each not in here)
         link, credentials = link or Link(), credentials or Credentials()
         if identity is not None:
-            credentials = replace(credentials, key=hashlib.sha256(identity.encode()).digest())
+            credentials = replace(
+                credentials, key=hashlib.sha256(identity.encode(errors="replace")).digest()
+            )
         if token != "":
             credentials = replace(credentials, admission_token=token)
         if not isinstance(link, Link):
@@ -227,6 +236,7 @@ class Match:
             credentials=credentials,
         )
         player = Player(client, channel, link, connection)
+        player.identity = identity
         self.players.append(player)
         for _ in range(JOIN_TIMEOUT * TICK_RATE):
             self.step()

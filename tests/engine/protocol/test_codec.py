@@ -280,7 +280,7 @@ def test_an_unchanging_input_is_packed_once():
     assert CODEC.pack([steps] * 20) == [1, 64, -19]
 
 
-@pytest.mark.parametrize("numbers", [[1, 65], [1], [-MAX_INPUTS - 1], [1 << 13, 0], [16, -1]])
+@pytest.mark.parametrize("numbers", [[1, 65], [1], [-MAX_INPUTS - 1], [1 << 14, 0], [16, -1]])
 def test_inputs_that_are_out_of_range_or_cut_short_are_refused(numbers):
     assert unpacked(numbers) is None
 

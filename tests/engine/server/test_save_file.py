@@ -58,7 +58,7 @@ def run_sql(path, statement):
 
 
 def wait_for_the_writer(match):
-    match.server.checkpoints._file._writer.submit(int).result()
+    match.server.checkpoints._file.wait()
 
 
 def test_the_store_outlasts_a_reset_and_a_restart(path):

@@ -16,7 +16,7 @@ class Input:
 
     Values past their range are clamped, and NaN counts as zero.
     Driving: `throttle` and `steer` run from -1 to 1 (positive is forward, and left), and `brake`
-    from 0 to 1. Throttle against the direction of travel brakes first.
+    from 0 to 1. Throttle against the direction of travel brakes first. `horn` sounds while held.
     Walking: `move_x` and `move_y` are the direction in the world's axes, up to a length of 1.
     Shooting: `aim_yaw` is a heading from -π to π and `aim_pitch` is upward, both from the
     shoulder. They count while `aim` is held, and with `fire`.
@@ -36,3 +36,4 @@ class Input:
     fire: bool = press(aimed=True)
     aim_yaw: float = real(-4, 4, AIM_STEP)
     aim_pitch: float = real(-1.5625, 1.5625, AIM_STEP)
+    horn: bool = flag()

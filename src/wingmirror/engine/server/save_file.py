@@ -84,6 +84,10 @@ class SaveFile:
         if (changes or self.problem) and not is_queued:
             self._writer.submit(self._write_waiting)
 
+    def wait(self) -> None:
+        """Wait until the writer has dealt with every checkpoint so far."""
+        self._writer.submit(self._write_waiting).result()
+
     def back_up(self, path: Path | str) -> Future[Path]:
         """Start writing the latest checkpoint to a new file. The future gives its path.
 

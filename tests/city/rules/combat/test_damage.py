@@ -22,7 +22,7 @@ from wingmirror.city.rules.combat.blasts import explode
 from wingmirror.city.rules.combat.damage import apply_damage
 from wingmirror.city.rules.people.citizen import Cause
 from wingmirror.city.rules.people.person import Stance
-from wingmirror.city.rules.vehicles import parking
+from wingmirror.city.rules.vehicles import locks, parking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle, Condition
 from wingmirror.engine import Entity
 from wingmirror.engine.sim.invariants import check_invariants
@@ -143,7 +143,7 @@ def test_a_wreck_is_back_in_its_bay_as_new_once_nobody_is_near(monkeypatch):
     assert (car.condition, car.needs_repair, car.position[:2]) == (Condition.SOUND, False, (0, 0))
 
 
-def test_a_car_is_towed_from_where_it_was_left_only_once_its_keeper_has_gone(monkeypatch):
+def test_a_car_is_towed_from_where_it_was_left_only_once_its_keeper_gives_it_up(monkeypatch):
     monkeypatch.setattr(parking, "PARKING", replace(parking.PARKING, tow_ticks=10))
     match = new_match(lots=car_park(1, 1))
     ann, (car,) = match.join("ann", at=(2, 0)), match.world.every(CityVehicle)
@@ -152,7 +152,7 @@ def test_a_car_is_towed_from_where_it_was_left_only_once_its_keeper_has_gone(mon
     match.world.teleport(ann.character, (400, 0))
     match.run(0.5)
     assert car.position[0] == 40
-    match.leave(ann)
+    locks.give_up_car(match.world, match.world[ann.character])
     match.run(0.5)
     assert car.position[:2] == (0, 0)
 

@@ -227,7 +227,7 @@ def test_no_item_is_doubled_or_lost_between_two_players_at_one_container(seed, m
         assert knows(player).pockets.stacks == world[player.character].bag.stacks
 
 
-def test_a_player_who_dies_or_leaves_drops_all_that_they_had():
+def test_a_player_who_dies_drops_all_that_they_had_and_one_who_leaves_nothing():
     match = new_match()
     ann, bob = match.join("ann", at=(20, 0)), match.join("bob", at=(30, 0))
     for player in (ann, bob):
@@ -236,7 +236,7 @@ def test_a_player_who_dies_or_leaves_drops_all_that_they_had():
     match.leave(bob)
     until(match, lambda: not carried(ann))
     lying = {round(pile.position[0]): pile.bag.stacks for pile in match.world.every(Pile)}
-    assert lying == dict.fromkeys((20, 30), (Stack(Item.CASH, 7),))
+    assert lying == {20: (Stack(Item.CASH, 7),)}
 
 
 def overhear(match, player):

@@ -300,6 +300,6 @@ def test_the_level_is_reset_with_players_connected():
         assert sorted(each[n].kind for n in each) == kinds
         assert not any(door.is_open for door in each.every(DoorEntity))
     assert twins.isdisjoint(ann.client.world[n] for n in ann.client.world)
-    assert (carried(ann), knows(ann).objective.outcome) == ({}, Outcome.NONE)
+    assert (carried(ann), knows(ann).objective.outcome) == ({Item.KEY: 1}, Outcome.NONE)
     assert (ann.client.controlled, bob.client.controlled) == (ann.character, bob.character)
     assert talk(match, ann, TAKE).outcome == Outcome.RUNNING

@@ -12,6 +12,7 @@ from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.messages import Take
 from wingmirror.city.rules.people.citizen import Cause
 from wingmirror.city.rules.players import starter_kit
+from wingmirror.city.rules.saving import cars
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle, Condition
 from wingmirror.city.rules.vehicles.locks import claim
 from wingmirror.lab import Match
@@ -91,12 +92,13 @@ def test_a_car_is_put_out_when_the_one_in_the_bay_is_not_to_be_had(how):
 
 def test_players_who_come_and_go_do_not_fill_the_level_with_cars(monkeypatch):
     monkeypatch.setattr(starter_kit, "MOST_IDLE_CARS", 2)
+    monkeypatch.setattr(cars, "GARAGE", cars.GarageSettings(most_parked=3))
     match = new_match(**START)
     for number in range(8):
         player = match.join(f"p{number}")
         drive_off(match, player, (100, 9 * number))
         match.leave(player)
-    assert len(match.world.every(CityVehicle)) == 4
+    assert len(match.world.every(CityVehicle)) == 3
 
 
 def test_a_level_with_no_car_at_its_spawns_is_given_none():

@@ -55,7 +55,7 @@ def test_walking_away_ends_the_picking():
     assert (car.locked, match.world[ann.character].task) == (True, 0)
 
 
-def test_a_driver_keeps_a_car_and_can_lock_others_out_of_it_until_they_leave():
+def test_a_driver_keeps_a_car_and_can_lock_others_out_of_it_even_once_they_leave():
     match = new_match()
     car = match.world[match.world.spawn("car", (0, 0))]
     ann, bob = match.join("ann", at=(0, 2)), match.join("bob", at=(1.5, 2))
@@ -75,7 +75,7 @@ def test_a_driver_keeps_a_car_and_can_lock_others_out_of_it_until_they_leave():
     assert (car.locked, notices(ann)[-1]) == (True, "Your car is too far away.")
     match.leave(ann)
     settle(match)
-    assert (prompts(match, bob), car.keeper) == ("Enter", 0)
+    assert (prompts(match, bob), car.keeper) == ("Locked", 0)
 
 
 def test_a_kit_repairs_a_dormant_car_from_its_bonnet():

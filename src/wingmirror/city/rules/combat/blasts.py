@@ -83,7 +83,7 @@ def _throw(entity: Entity, at: Vec, force: float) -> None:
     entity.body.push((x * across * 0.7, y * across * 0.7, impulse * 0.7))
 
 
-def explode(world: World, at: Vec, *, by_rocket: bool = False) -> None:
+def explode(world: World, at: Vec, *, by_rocket: bool = False, by: Entity | None = None) -> None:
     """Set off an explosion at a point. A client only shows it; the server also deals damage."""
     blast = world.spawn(BLAST.name, at, by_rocket=by_rocket)
     world.emit("blast", blast)
@@ -94,7 +94,7 @@ def explode(world: World, at: Vec, *, by_rocket: bool = False) -> None:
         force = 1 - _distance_to_bounds(entity, at) / BLASTS.radius
         if force <= 0 or entity.carrier is not None or not is_exposed(world, entity, at):
             continue
-        apply_damage(world, entity, round(force * BLASTS.damage), Cause.BLAST)
+        apply_damage(world, entity, round(force * BLASTS.damage), Cause.BLAST, by)
         if isinstance(entity, Person):
             if entity.ghost:
                 continue

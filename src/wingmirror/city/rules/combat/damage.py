@@ -47,17 +47,23 @@ def disable(vehicle: CityVehicle, condition: Condition) -> None:
     vehicle.condition, vehicle.throttle = condition, 0.0
 
 
-def apply_damage(world: World, entity: Entity, damage: int, cause: Cause) -> None:
-    """Deal damage to a person, a vehicle or a camera. Other entities are only woken."""
+def apply_damage(
+    world: World, entity: Entity, damage: int, cause: Cause, by: Entity | None = None
+) -> None:
+    """Deal damage to a person, a vehicle or a camera. Other entities are only woken.
+
+    `by` is the character who is to blame, for this and for all that a wreck goes on to do.
+    """
     ensure_simulated(world, entity)
     if isinstance(entity, Person):
-        hurt(entity, damage, cause)
+        hurt(entity, damage, cause, by)
     elif isinstance(entity, CameraEntity):
         entity.status = CameraStatus.WRECKED
     elif isinstance(entity, CityVehicle) and entity.condition == Condition.SOUND:
         entity.health = max(entity.health - damage, 0)
         if not entity.health:
             disable(entity, Condition.WRECKED)
+            entity.wrecked_by = by
             world.part(wrecks_of)[entity] = None
             # Players choose for themselves when to run.
             bail_out(world, entity, players_too=False)

@@ -54,7 +54,7 @@ def _scorch(world: World, vehicle: CityVehicle) -> None:
     for other in world.bodies_within(vehicle, FIRE.scorch_distance, VEHICLES | PEOPLE):
         is_spent = isinstance(other, CityVehicle) and other.condition != Condition.SOUND
         if not is_spent and is_exposed(world, other, vehicle.position):
-            apply_damage(world, other, FIRE.scorch_damage, Cause.FIRE)
+            apply_damage(world, other, FIRE.scorch_damage, Cause.FIRE, vehicle.wrecked_by)
 
 
 def _blow_up(world: World, vehicle: CityVehicle) -> None:
@@ -62,11 +62,11 @@ def _blow_up(world: World, vehicle: CityVehicle) -> None:
     vehicle.flat_tyres = ALL_TYRES
     for rider in list(vehicle.riders.values()):
         if isinstance(rider, Person):
-            hurt(rider, FULL_HEALTH, Cause.BLAST)
+            hurt(rider, FULL_HEALTH, Cause.BLAST, vehicle.wrecked_by)
     if vehicle.bag and vehicle.bag.is_stash:
         drop_bag(world, vehicle.bag, vehicle)
     x, y, z = vehicle.position
-    explode(world, (x, y, z))
+    explode(world, (x, y, z), by=vehicle.wrecked_by)
     tow_later(world, vehicle)
 
 

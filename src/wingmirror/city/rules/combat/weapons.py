@@ -99,7 +99,7 @@ def _shoot(world: World, shooter: Citizen, direction: Vec) -> None:
     damage = (
         WEAPONS.bullet_damage if isinstance(target, Person) else WEAPONS.bullet_damage_to_vehicles
     )
-    apply_damage(world, target, damage, Cause.SHOT)
+    apply_damage(world, target, damage, Cause.SHOT, shooter)
     if isinstance(target, Person):
         world.emit("knock", target)
     if not target.spec.fixed:
@@ -164,8 +164,9 @@ def _detonate(world: World, rocket: Rocket, direction: Vec, hit: Hit | None) -> 
             target.state, _in_targets_axes(world, rocket.owner or rocket, target, at)
         )[:3]
         at = (x, y, z)
+    shooter = rocket.owner
     world.despawn(rocket)
-    explode(world, at, by_rocket=True)
+    explode(world, at, by_rocket=True, by=shooter)
 
 
 def fly_rockets(world: World) -> None:

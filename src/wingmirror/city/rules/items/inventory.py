@@ -8,7 +8,7 @@ from wingmirror.city.rules.buildings.security import code_of
 from wingmirror.city.rules.combat import nail_strips
 from wingmirror.city.rules.items.bags import AMMUNITION, Bag, Item, Stack
 from wingmirror.city.rules.items.loot import bag_of
-from wingmirror.city.rules.items.piles import drop_bag
+from wingmirror.city.rules.items.piles import drop_bag, mark_as_stash
 from wingmirror.city.rules.messages import Drop, PanelKind, Put, Take, UseItem
 from wingmirror.city.rules.people.citizen import Citizen, notify
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
@@ -44,9 +44,9 @@ def take(world: World, person: Citizen, request: Take) -> None:
 def put(world: World, person: Citizen, request: Put) -> None:
     """Move items from a player's pockets into the open container or trunk."""
     kind, bag = panel_of(world, person).kind, bag_of(person.opened)
-    if kind == PanelKind.CONTAINER and bag is not None:
+    if kind == PanelKind.CONTAINER and bag is not None and person.opened is not None:
         if person.bag.move(request.stack, bag):
-            bag.is_stash = True
+            mark_as_stash(world, person.opened, bag)
         elif person.bag.count(request.stack.item, request.stack.tag):
             notify(world, person, "There is no room in there.")
 

@@ -1,5 +1,7 @@
 """Piles of dropped items. Items that are dropped in one place merge into one pile."""
 
+from collections.abc import Sequence
+
 from wingmirror.city.rules.collision import LITTER
 from wingmirror.city.rules.items.bags import Bag, Item
 from wingmirror.city.rules.placement import PlaceFinder, clamp_to_level, dry_floor_under
@@ -41,9 +43,9 @@ def _refresh(world: World, pile: Pile) -> None:
         world.despawn(pile)
 
 
-def _landing_point(world: World, holder: Entity) -> tuple[float, ...]:
-    """Return where a holder's items land: under it, or else on the nearest dry ground."""
-    x, y, z = holder.position
+def _landing_point(world: World, position: Sequence[float]) -> tuple[float, ...]:
+    """Return where items land: under a position, or else on the nearest dry ground."""
+    x, y, z = position
     if (floor := dry_floor_under(world, x, y, z)) is not None:
         return x, y, floor + PILE.stand_height
     place = PlaceFinder(world, PILE.name).near(clamp_to_level(world, (x, y), 1.0))
@@ -52,9 +54,14 @@ def _landing_point(world: World, holder: Entity) -> tuple[float, ...]:
 
 def drop_bag(world: World, bag: Bag, holder: Entity) -> None:
     """Empty a bag into a pile on the ground by its holder."""
+    drop_at(world, bag, holder.position)
+
+
+def drop_at(world: World, bag: Bag, position: Sequence[float]) -> None:
+    """Empty a bag into a pile on the ground under a position."""
     if not bag:
         return
-    at = _landing_point(world, holder)
+    at = _landing_point(world, position)
     world.refresh_queries()
     near = world.space.within(PILE.solid, world.standing(PILE.name, at), _MERGE_DISTANCE, LITTER)
     piles = world.part(_piles)
@@ -67,6 +74,30 @@ def drop_bag(world: World, bag: Bag, holder: Entity) -> None:
         pile = piles[world.spawn(PILE.name, at)]
         bag.empty_into(pile.bag)
         _refresh(world, pile)
+
+
+def _stashes(_: World) -> dict[Entity, Bag]:
+    """Create the `World.part` that holds the containers and trunks that items were put into."""
+    return {}
+
+
+def mark_as_stash(world: World, holder: Entity, bag: Bag) -> None:
+    """Note that a player has put items into a holder's bag, so that they are never lost."""
+    stashes = world.part(_stashes)
+    if holder not in stashes:
+        for gone in [each for each in stashes if world.get(each.id) is not each]:
+            del stashes[gone]
+    bag.is_stash, stashes[holder] = True, bag
+
+
+def forget_stash(world: World, holder: Entity) -> None:
+    world.part(_stashes).pop(holder, None)
+
+
+def stashes_of(world: World) -> list[tuple[Entity, Bag]]:
+    """Return each pile, and each container or vehicle that items were put into, with its bag."""
+    filled = [each for each in world.part(_stashes).items() if world.get(each[0].id) is each[0]]
+    return [*((pile, pile.bag) for pile in world.part(_piles).values()), *filled]
 
 
 def pick_up(world: World, pile: Pile, bag: Bag) -> None:

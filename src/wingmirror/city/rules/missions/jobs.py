@@ -22,6 +22,7 @@ from wingmirror.city.rules.missions.mission_types import MISSION_TYPES, MissionR
 from wingmirror.city.rules.people.citizen import Cause, Citizen, Role, notify
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
 from wingmirror.city.rules.placement import Place, PlaceFinder
+from wingmirror.city.rules.players import records
 from wingmirror.city.rules.vehicles import parking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.engine import TICK_RATE, Entity, World
@@ -242,6 +243,7 @@ def _advance(world: World, job: Job, run: MissionRun) -> None:
         step = step._replace(text=f"{step.text} You earn {run.reward}.")
         for member in job.crew:
             _give(world, member, [Stack(Item.CASH, run.reward)])
+            records.add(world, member, "jobs")
     elif step.outcome == Outcome.FAILED:
         step = step._replace(text=f"{step.text} Ask the {run.contact.lower()} to try again.")
     _set_objectives(job, job.crew, step)

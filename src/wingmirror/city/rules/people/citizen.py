@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import IntEnum
+from math import inf
 
 from wingmirror.city.rules.input import AIM_STEP
 from wingmirror.city.rules.items.bags import Bag, Item, Stack
@@ -72,6 +73,11 @@ class Citizen(Person):
         self.last_sent = PrivateState()
         # For the rate limit: the tick at which the player's past actions stop counting.
         self.busy_until = 0
+        # The ticks at which this player last had a vehicle recovered, and was told where all are.
+        self.recovered_at = self.located_at = -inf
+        # Where the game put this player as they joined, and the player who last killed them.
+        self.spawned_at: tuple[float, ...] = ()
+        self.killed_by: Entity | None = None
 
     def stays_awake(self) -> bool:
         return bool(self.timer or self.ghost)

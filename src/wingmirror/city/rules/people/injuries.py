@@ -14,6 +14,7 @@ from wingmirror.city.rules.items.piles import drop_bag
 from wingmirror.city.rules.people.citizen import Cause, Citizen
 from wingmirror.city.rules.people.person import DEAD, FULL_HEALTH, STANDING, Person, Stance
 from wingmirror.city.rules.placement import free_spawn
+from wingmirror.city.rules.players import records
 from wingmirror.city.rules.vehicles.boarding import throw_out
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.engine import Entity, World
@@ -37,6 +38,13 @@ class InjurySettings:
 INJURIES = InjurySettings()
 
 
+class HouseRules:
+    """The server's `World.fixture` of what its host has decided."""
+
+    def __init__(self, _: World) -> None:
+        self.player_damage = True
+
+
 def _vehicles_within(world: World, person: Person, distance: float) -> list[Entity]:
     """Return the vehicles within a distance of the shape that a person has when standing."""
     x, y, z = person.position
@@ -45,11 +53,21 @@ def _vehicles_within(world: World, person: Person, distance: float) -> list[Enti
     return [world[key] for key in keys if key is not None]
 
 
-def _was_hit_by_vehicle(world: World, person: Person) -> bool:
-    return any(
-        isinstance(car, Vehicle) and hypot(*car.velocity_before) > INJURIES.knock_speed
-        for car in _vehicles_within(world, person, INJURIES.blame_distance)
-    )
+def _vehicle_that_hit(world: World, person: Person) -> Vehicle | None:
+    """Return the fastest vehicle that is near enough, and fast enough, to have hit a person."""
+    near = _vehicles_within(world, person, INJURIES.blame_distance)
+    fast = [
+        (speed, car.id, car)
+        for car in near
+        if isinstance(car, Vehicle)
+        and (speed := hypot(*car.velocity_before)) > INJURIES.knock_speed
+    ]
+    return max(fast)[2] if fast else None
+
+
+def _driver_of(vehicle: Vehicle) -> Entity | None:
+    """Return whoever drives a vehicle, or the one that tows it."""
+    return (vehicle.joined or vehicle if vehicle.is_trailer else vehicle).riders.get(0)
 
 
 def _set_stance(person: Person, stance: Stance, ticks: int, cause: Cause) -> None:
@@ -64,8 +82,8 @@ def knock_down(person: Person, cause: Cause) -> None:
         _set_stance(person, Stance.DOWN, INJURIES.down_ticks, cause)
 
 
-def hurt(person: Person, damage: int, cause: Cause = Cause.CAR) -> None:
-    """Take health from a person, and kill them if none is left.
+def hurt(person: Person, damage: int, cause: Cause = Cause.CAR, by: Entity | None = None) -> None:
+    """Take health from a person, and kill them if none is left. `by` is whoever did it.
 
     Nothing hurts a ghost on foot, so that nobody is killed again as they respawn.
     """
@@ -73,11 +91,18 @@ def hurt(person: Person, damage: int, cause: Cause = Cause.CAR) -> None:
         return
     if isinstance(person, Citizen) and person.is_protected:
         return
+    world = person.world
+    # What has no cause is a mod's own doing, and no harm that the host could switch off.
+    if person.is_player and cause and not world.fixture(HouseRules).player_damage:
+        return
     person.health = max(person.health - damage, 0)
     if person.health == 0:
         if person.carrier is not None:
-            throw_out(person.world, person, person.carrier)
+            throw_out(world, person, person.carrier)
         _set_stance(person, Stance.DEAD, INJURIES.dead_ticks, cause)
+        if isinstance(person, Citizen) and person.is_player:
+            person.killed_by = by if by and world.players.get(by.id) is by else None
+            records.count_death(world, person, person.killed_by, cause)
 
 
 def knock_down_and_recover(world: World) -> None:
@@ -89,11 +114,12 @@ def knock_down_and_recover(world: World) -> None:
         if person.stance == STANDING:
             before, state = person.velocity_before, person.state
             excess = hypot(state[7] - before[0], state[8] - before[1]) - INJURIES.knock_speed
-            if excess > 0 and not person.ghost and _was_hit_by_vehicle(world, person):
+            if excess > 0 and not person.ghost and (car := _vehicle_that_hit(world, person)):
                 knock_down(person, Cause.CAR)
                 world.emit("knock", person, excess / 10)
                 if world.authoritative:
-                    hurt(person, round(excess * INJURIES.damage_per_speed))
+                    damage = round(excess * INJURIES.damage_per_speed)
+                    hurt(person, damage, Cause.CAR, _driver_of(car))
         elif person.timer:
             person.timer -= 1
         elif person.stance == Stance.DOWN and not _vehicles_within(world, person, 0.0):

@@ -17,9 +17,9 @@ from wingmirror.city.rules.items.piles import Pile, pick_up
 from wingmirror.city.rules.people.citizen import Citizen, Task, notify
 from wingmirror.city.rules.people.person import OUTFITS, SEATED, Person
 from wingmirror.city.rules.placement import free_spawn
-from wingmirror.city.rules.players import panels, starter_kit
+from wingmirror.city.rules.players import looks, panels, starter_kit, whereabouts
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
-from wingmirror.city.rules.vehicles import boarding, locks, tasks
+from wingmirror.city.rules.vehicles import boarding, locks, tasks, unsticking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, hitch, ready_to_tow
 from wingmirror.engine import Entity, World, shares_input
@@ -120,6 +120,9 @@ REQUESTS: dict[type, _Handler] = {
     messages.Choose: _rate_limited(panels.choose),
     messages.ClosePanel: _rate_limited(panels.close_panel),
     messages.LockCar: _rate_limited(locks.lock_car),
+    unsticking.Recover: _rate_limited(unsticking.recover),
+    looks.Wear: _rate_limited(looks.wear),
+    whereabouts.Locate: whereabouts.locate,
 }
 
 
@@ -127,7 +130,9 @@ def join(world: World, name: str) -> int:
     """Spawn a new player's character with its starter kit, and return its id."""
     locks.forget_lost_keepers(world)
     number = world.spawn("person", *free_spawn(world), outfit=len(world.players) % OUTFITS)
-    starter_kit.give_starter_kit(world, world[number])
+    starter_kit.give_starter_kit(world, person := world[number])
+    if isinstance(person, Citizen):
+        person.spawned_at = person.position
     return number
 
 
@@ -161,6 +166,8 @@ def apply_movement(world: World, character: Entity, controls: Input) -> None:
 def apply_input(world: World, character: Entity, controls: Input) -> None:
     """Apply one tick of a player's input, on the server and on that player's client."""
     apply_movement(world, character, controls)
+    if character.seat == 0 and isinstance(car := character.carrier, Vehicle):
+        car.horn = controls.horn
     if isinstance(character, Citizen) and character.weapon:
         weapons.aim_and_fire(world, character, controls)
     if controls.use and world.authoritative and isinstance(character, Person):

@@ -47,7 +47,7 @@ def _go_to(world: World, character: Entity, request: GoTo) -> None:
         why = "You must be on your feet."
     elif wait > 0:
         why = f"You have only just travelled: wait {wait + 0.5:.0f} s."
-    elif (spot := _spot_beside(world, character, friend.carrier or friend)) is None:
+    elif (spot := spot_beside(world, character, friend.carrier or friend)) is None:
         why = "There is nowhere to stand beside that player: try again."
     else:
         for gone in [each for each in trips if world.players.get(each.id) is not each]:
@@ -58,7 +58,7 @@ def _go_to(world: World, character: Entity, request: GoTo) -> None:
     world.send(Declined(why), to=character)
 
 
-def _spot_beside(world: World, traveller: Entity, friend: Entity) -> Place | None:
+def spot_beside(world: World, traveller: Entity, friend: Entity) -> Place | None:
     """Return a free place that faces a friend, on their floor and their side of any wall."""
     (x, y, _), wide = friend.position, friend.spec.solid.bounds.half[1]
     # To the sides first, and never straight ahead, which is in a vehicle's way.

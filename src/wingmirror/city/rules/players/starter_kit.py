@@ -56,6 +56,12 @@ class _SpawnArea:
         return not self.keep_clear.query(shapely.Point(place.at[:2]), "dwithin", radius).size
 
 
+def is_in_the_way(world: World, vehicle: Entity) -> bool:
+    """Return whether a vehicle stands in a lane, in a doorway or on a spawn point."""
+    half_width = vehicle.spec.solid.bounds.half[1]
+    return not world.fixture(_SpawnArea).is_out_of_the_way(Place(vehicle.position), half_width / 2)
+
+
 def _reserved_cars(_: World) -> dict[CityVehicle, Entity]:
     """Create the `World.part` that maps each car reserved for a new player to that player."""
     return {}

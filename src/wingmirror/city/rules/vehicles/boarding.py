@@ -162,6 +162,7 @@ def release_controls(world: World) -> None:
     """Reset the controls of any vehicle that no longer has a driver."""
     for vehicle in world.awake(Vehicle):
         if 0 not in vehicle.riders and (
-            vehicle.throttle or vehicle.steer or vehicle.brake or vehicle.handbrake
+            vehicle.throttle or vehicle.steer or vehicle.brake or vehicle.handbrake or vehicle.horn
         ):
             vehicle.control(Input())
+            vehicle.horn = False

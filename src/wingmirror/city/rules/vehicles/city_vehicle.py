@@ -9,7 +9,7 @@ from wingmirror.city.rules.items.piles import drop_bag
 from wingmirror.city.rules.people.person import FULL_HEALTH
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, vehicle_kind
-from wingmirror.engine import MAX_ENTITIES, World, choice, flag, whole
+from wingmirror.engine import MAX_ENTITIES, Entity, World, choice, flag, whole
 from wingmirror.level import Bay
 
 # The value of `flat_tyres` that has the bit of every tyre set.
@@ -52,6 +52,10 @@ class CityVehicle(Vehicle):
         self.is_spare = False
         # A mod has lent it, so it becomes nobody's own car, and it is never towed.
         self.is_lent = False
+        # The lasting id of the absent player whose car this is, if it is anyone's.
+        self.left_by = ""
+        # The character who is to blame for its being a wreck.
+        self.wrecked_by: Entity | None = None
         # The last tick at which someone was picking or repairing it.
         self.worked_on_at = -1
         # The tick of the latest impact, and the damage that the current crash has done so far.
@@ -76,7 +80,7 @@ class CityVehicle(Vehicle):
             each.riders
             or each.trunk_open
             or each.worked_on_at >= max(self.world.tick - 1, 0)
-            or (each.keeper and not each.is_wreck)
+            or ((each.keeper or each.left_by) and not each.is_wreck)
             for each in (self, self.joined)
             if isinstance(each, CityVehicle)
         )

@@ -38,6 +38,7 @@ def claim(world: World, character: Entity, car: CityVehicle) -> None:
         return
     give_up_car(world, character)
     world.part(_kept_cars)[character] = car
+    car.left_by = ""
     car.keeper, car.locked = character.id + 1, False
 
 

@@ -81,8 +81,11 @@ def park_vehicles(world: World) -> None:
             if world.random.random() < share and not vehicle.is_trailer:
                 vehicle.locked = not by_spawns.touching(bay.at[0], bay.at[1], 0.0)
     _move_the_misplaced(world, parked)
-    parked = [each for each in parked if each.id in world]
-    # On level ground a vehicle is spawned at its ride height, so it has no settling to do.
+    doze_the_level(world, [each for each in parked if each.id in world])
+
+
+def doze_the_level(world: World, parked: list[CityVehicle]) -> None:
+    """Make new vehicles dormant if they stand level, since they then have no settling to do."""
     world.doze(*(e for e in parked if max(map(abs, e.rotation[:2])) < PARKING.level))
 
 

@@ -57,6 +57,7 @@ class Vehicle(Entity):
     brake: float = real(0, 1, CONTROL_STEP)
     handbrake: bool = flag()
     parked: bool = flag(default=True)
+    horn: bool = flag()
     paint: int = whole(0, PAINTS - 1, set_by="server")
     # The id plus one of its trailer or of the vehicle that tows it, or 0.
     partner: int = whole(0, MAX_ENTITIES, set_by="server")
