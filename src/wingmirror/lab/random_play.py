@@ -310,7 +310,7 @@ class _RandomMatch(Match):
             _require(not near - known, f"{name} never learned of {sorted(near - known)} nearby")
 
     def _near(self, player: Player) -> set[tuple[int, int]]:
-        """Return the id and generation of each entity that is near a player on the server."""
+        """Return the id and generation of each entity near a player that they may know of."""
         world = self.world
         if (character := world.get(player.character)) is None:
             return set()
@@ -318,6 +318,7 @@ class _RandomMatch(Match):
             (entity.id, entity.generation)
             for entity in map(world.__getitem__, world)
             if dist(entity.position, character.position) < RANDOM_PLAY.known_within
+            and world.can_see(character, entity)
         }
 
 
