@@ -25,8 +25,6 @@ from wingmirror.engine import (
 )
 from wingmirror.lab import Link, Match
 
-POOR = Link(rtt_ms=150, jitter_ms=20, loss=0.05)
-
 
 @dataclass(frozen=True)
 class Keys:
@@ -116,6 +114,10 @@ SIGNS = Game(
     requests={Write: write},
     events=[Heard],
 )
+
+
+def poor():
+    return Link(rtt_ms=150, jitter_ms=20, loss=0.05)
 
 
 def signs(**changes):

@@ -24,7 +24,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from wingmirror.engine.records import Records, dtype_of
+from wingmirror.engine.kernel_records import Records, dtype_of
 
 # The types of a kernel's arrays, which are in C order. A name ends in the number of axes.
 Ints1 = Annotated[NDArray[np.int64], "int64", 1]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wingmirror.engine.records import fresh
+from wingmirror.engine.kernel_records import fresh
 from wingmirror.engine.server.acks import (
     MAX_SENT_ENTITIES,
     MAX_SNAPSHOTS,

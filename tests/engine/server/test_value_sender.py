@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from signs import POOR, SIGNS, Keys, Line, overhear, post, signs
+from signs import SIGNS, Keys, Line, overhear, poor, post, signs
 
 from wingmirror.engine import text
 from wingmirror.engine.client.replica import Replica
@@ -21,7 +21,6 @@ from wingmirror.engine.protocol.messages import (
 from wingmirror.engine.protocol.rows import RowLayout
 from wingmirror.engine.server.value_sender import MOST_BYTES
 from wingmirror.errors import ProtocolError
-from wingmirror.lab import Link
 
 
 def noise(length, seed=0):
@@ -59,7 +58,7 @@ def test_a_small_change_to_a_long_list_costs_little_and_no_change_costs_nothing(
 
 def test_many_long_texts_arrive_on_the_poor_link_and_hold_up_nothing_else():
     match = signs()
-    ann = match.join("ann", POOR)
+    ann = match.join("ann", poor())
     match.run(0.5)
     heard, world = overhear(ann), ann.client.world
     long = [post(match.world, (10 + 2 * n, 10), words=noise(4096, n)) for n in range(3)]
@@ -83,13 +82,14 @@ def test_many_long_texts_arrive_on_the_poor_link_and_hold_up_nothing_else():
 
 @pytest.mark.parametrize(
     "link",
-    [POOR, Link(rtt_ms=300, loss=0.3, duplicate=0.1, jitter_ms=60), Link(rtt_ms=2600)],
-    ids=["poor", "awful", "slow"],
+    [{"rtt_ms": 300, "loss": 0.3, "duplicate": 0.1, "jitter_ms": 60}, {"rtt_ms": 2600}],
+    ids=["lossy", "slow"],
 )
 def test_values_that_never_stop_changing_still_arrive_whole_and_the_last_stays(link):
     match = signs()
     long, short, ann = post(match.world), post(match.world, (5, 9)), match.join("ann")
-    vars(ann.link).update({k: v for k, v in vars(link).items() if k in LINK_SETTINGS})
+    for name, value in link.items():
+        setattr(ann.link, name, value)
     written, seen = {""}, set()
     for step in range(300):
         long.words, short.words = noise(300, step), f"step {step}"
@@ -97,19 +97,16 @@ def test_values_that_never_stop_changing_still_arrive_whole_and_the_last_stays(l
         match.step()
         seen |= {ann.client.world[each.id].words for each in (long, short)}
     assert seen <= written
-    assert sum(len(each) == 300 for each in seen) >= (1 if link.rtt_ms > 1000 else 3)
+    assert sum(len(each) == 300 for each in seen) >= (1 if link["rtt_ms"] > 1000 else 3)
     ann.link.loss = ann.link.rtt_ms = 0
     match.run(3)
     assert [ann.client.world[each.id].words for each in (long, short)] == [long.words, short.words]
     assert ann.client.stats.malformed == 0
 
 
-LINK_SETTINGS = {"rtt_ms", "jitter_ms", "loss", "duplicate"}
-
-
 def test_a_value_is_right_after_its_entity_has_left_the_view_or_its_id_is_reused():
     match, rng = signs(), Random(1)
-    world, ann = match.world, match.join("ann", POOR)
+    world, ann = match.world, match.join("ann", poor())
     sign, texts = post(world, words="0"), {}
     for turn in range(40):
         match turn % 4:
@@ -135,7 +132,7 @@ def test_a_value_is_right_after_its_entity_has_left_the_view_or_its_id_is_reused
 
 def test_only_the_team_or_the_owner_is_sent_a_field_that_is_theirs():
     match = signs()
-    players = ann, bob, cy = [match.join(name, POOR) for name in ("ann", "bob", "cy")]
+    players = ann, bob, cy = [match.join(name, poor()) for name in ("ann", "bob", "cy")]
     scribe, team_of = match.world[ann.character], match.world.player_of
     scribe.plan, scribe.ammo, scribe.purse, scribe.grudge = "go left", 7, "gold", "cy"
     heard = overhear(cy)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from signs import POOR, SIGNS, Heard, Keys, Line, Scribe, Sign, overhear, post, signs
+from arena import ARENA
+from signs import SIGNS, Heard, Keys, Line, Scribe, Sign, overhear, poor, post, signs
 
 from wingmirror import WingmirrorError
 from wingmirror.engine import Kind, System, reference
@@ -31,7 +32,7 @@ def all_that_ann_receives(seed, visible):
 
     match = signs(visible=visible, after_physics=[System(shout, predicted=True)])
     world = match.world
-    ann, spy = match.join("ann", POOR, at=(0, 0)), match.join("spy", at=(0, 2.5))
+    ann, spy = match.join("ann", poor(), at=(0, 0)), match.join("spy", at=(0, 2.5))
     # This is in the spy's reach and not in hers, so only a leak would send it exactly.
     slider = world[world.spawn("sign", (0, 5.5))]
     sign, cart = post(world, (-60, 40)), post(world, (-9, -9), words="secret")
@@ -71,6 +72,7 @@ def test_a_clients_bytes_are_the_same_whatever_the_hidden_do():
     assert all_that_ann_receives(2, unless_spy)[0] == heard
 
 
+@pytest.mark.slow
 def test_without_hiding_those_bytes_would_differ():
     assert all_that_ann_receives(1, None)[0] != all_that_ann_receives(2, None)[0]
 
@@ -78,7 +80,7 @@ def test_without_hiding_those_bytes_would_differ():
 def test_an_entity_comes_and_goes_with_its_fields_and_the_links_to_it():
     shown = False
     match = signs(visible=lambda world, viewer, entity: shown or not entity.is_player)
-    ann, bob = match.join("ann", POOR), match.join("bob")
+    ann, bob = match.join("ann", poor()), match.join("bob")
     scribe, world = match.world[bob.character], ann.client.world
     sign = post(match.world, points_at=scribe, owner=scribe)
     for turn in range(5):
@@ -177,3 +179,16 @@ def test_a_fault_in_visible_drops_that_player_alone_and_shows_them_nothing(caplo
 def test_visible_must_be_a_function():
     with pytest.raises(WingmirrorError, match="give a function"):
         replace(SIGNS, visible=True)
+
+
+@pytest.mark.parametrize("wait", [0, 1])
+def test_an_owners_field_does_not_outlive_a_character_that_is_replaced_between_ticks(wait):
+    match = Match(game=ARENA)
+    world, ann = match.world, match.join("ann")
+    crate = world[world.spawn("crate", (5, 5, 30), owner=ann.character, loot=55)]
+    match.run((20 + wait) / 60)
+    assert ann.client.world[crate.id].loot == 55
+    world.despawn(ann.character)
+    world.spawn("ball", (-9, 9))
+    match.run(0.3)
+    assert (ann.client.world[crate.id].loot, ann.client.stats.malformed) == (0, 0)

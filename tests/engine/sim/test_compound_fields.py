@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from arena import Mood
 from recordings import opened
-from signs import POOR, SIGNS, Keys, Line, Scribe, Sign, Write, post, signs
+from signs import SIGNS, Keys, Line, Scribe, Sign, Write, poor, post, signs
 
 from wingmirror import WingmirrorError
 from wingmirror.engine import (
@@ -25,7 +25,7 @@ from wingmirror.engine import (
 from wingmirror.engine.recording.playback import Playback
 from wingmirror.engine.recording.recorder import Recorder
 from wingmirror.engine.recording.verify import verify
-from wingmirror.lab import play_at_random
+from wingmirror.lab import Link, play_at_random
 
 LINES = (Line("één", 3, (1.25, -2), Mood.CROSS), Line("🚗", 10**6))
 
@@ -40,7 +40,9 @@ MISTAKES = {
     "default cannot hold 3 characters": lambda: text(2, default="abc"),
     "2 to 4 numbers": lambda: vector(0, 1, default=(0,)),
     "cannot start as 0.0": lambda: vector(1, 2),
-    "counting each part": lambda: type("Big", (Entity,), {f"v{i}": vector(0, 1) for i in range(11)}),
+    "counting each part": lambda: type(
+        "Big", (Entity,), {f"v{i}": vector(0, 1) for i in range(11)}
+    ),
     r"frozen=True": lambda: records(holding(text(1), str, frozen=False), 2),
     "Row.value, of type int, is not a field": lambda: records(holding(3, int), 2),
     "cannot be in a record": lambda: records(holding(reference()), 2),
@@ -126,9 +128,14 @@ def test_a_late_joiner_has_every_field_of_a_dormant_entity_in_its_twin_and_its_f
     sign = post(world, words="Ünï 🚗", lines=LINES, points_at=first, arrow=(0.5, -1))
     board = world.spawn("board", (0, 0), lines=LINES[:1])
     match.run(0.2)
-    client = match.join("ann", POOR).client
+    client = match.join("ann", poor()).client
     twin, frame = client.world[sign.id], client.frame()
-    assert (twin.mode, twin.words, twin.lines, twin.arrow) == ("dormant", "Ünï 🚗", LINES, (0.5, -1))
+    assert (twin.mode, twin.words, twin.lines, twin.arrow) == (
+        "dormant",
+        "Ünï 🚗",
+        LINES,
+        (0.5, -1),
+    )
     assert twin.points_at is client.world[first.id]
     assert twin.lines[0].mood is Mood.CROSS
     assert client.world[board].lines == LINES[:1]
@@ -145,7 +152,7 @@ def test_a_late_joiner_has_every_field_of_a_dormant_entity_in_its_twin_and_its_f
 
 def test_a_frame_shows_a_remotes_text_in_step_with_its_numbers():
     match = signs()
-    sign, ann = post(match.world, (100, 0)), match.join("ann", POOR)
+    sign, ann = post(match.world, (100, 0)), match.join("ann", poor())
     seen = set()
     for step in range(1, 65):
         sign.words, sign.arrow = str(step), (step / 64, 0)
@@ -159,7 +166,7 @@ def test_a_frame_shows_a_remotes_text_in_step_with_its_numbers():
 
 def test_a_reference_reads_none_once_its_entity_is_despawned_whoever_gets_the_id():
     match = signs()
-    world, ann = match.world, match.join("ann", POOR)
+    world, ann = match.world, match.join("ann", poor())
     target = post(world, (5, 9))
     sign = post(world, points_at=target.id)
     match.run(0.4)
@@ -199,7 +206,7 @@ def test_a_reference_to_what_is_out_of_range_reads_none_until_that_is_near():
 
 def test_predicted_values_show_at_once_and_are_confirmed_without_a_flicker():
     match = signs()
-    ann = match.join("ann", POOR)
+    ann = match.join("ann", poor())
     match.run(1)
     twin, scribe = ann.client.world[ann.character], match.world[ann.character]
     for count in range(1, 5):
@@ -216,7 +223,7 @@ def test_predicted_values_show_at_once_and_are_confirmed_without_a_flicker():
 
 def test_a_right_prediction_of_them_needs_no_rollback():
     match = signs()
-    ann = match.join("ann", replace(POOR, loss=0, jitter_ms=0))
+    ann = match.join("ann", Link(rtt_ms=150))
     match.run(1.5)
     replays, ann.input = ann.client.stats.replays, Keys(write=True)
     match.run(0.5)
@@ -235,7 +242,7 @@ def test_a_wrong_prediction_is_rolled_back_on_the_awake_and_on_the_dormant():
     when, dormant = 0, False
     match = signs(after_physics=[System(scribble, predicted=True)])
     post(match.world, words="true")
-    ann = match.join("ann", replace(POOR, loss=0, jitter_ms=0))
+    ann = match.join("ann", Link(rtt_ms=150))
     match.run(1)
     world = ann.client.world
     for dormant in (False, True):
@@ -249,7 +256,7 @@ def test_a_wrong_prediction_is_rolled_back_on_the_awake_and_on_the_dormant():
 
 def test_a_reference_to_a_predicted_spawn_passes_to_the_servers_entity():
     match = signs()
-    ann = match.join("ann", POOR)
+    ann = match.join("ann", poor())
     match.run(0.5)
     twin, ann.input = ann.client.world[ann.character], Keys(throw=True)
     ids = []

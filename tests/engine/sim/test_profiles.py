@@ -5,15 +5,14 @@ from dataclasses import replace
 import pytest
 from arena import ARENA
 from recordings import opened
+from signs import poor
 
 from wingmirror import WingmirrorError
 from wingmirror.engine.protocol.handshake import Credentials
 from wingmirror.engine.recording.playback import Playback
 from wingmirror.engine.recording.recorder import Recorder
 from wingmirror.engine.recording.verify import verify
-from wingmirror.lab import Link, Match
-
-POOR = Link(rtt_ms=150, jitter_ms=20, loss=0.05)
+from wingmirror.lab import Match
 
 
 def listed(world):
@@ -30,7 +29,7 @@ TEAMS = replace(ARENA, joined=pick_team)
 
 def test_a_character_has_a_name_everywhere_and_a_lasting_id_only_on_the_server():
     match, key = Match(game=TEAMS), Credentials().key
-    ann = match.join("Åsa 🚗", POOR, credentials=Credentials(key))
+    ann = match.join("Åsa 🚗", poor(), credentials=Credentials(key))
     mine = ann.client.world.player_of(ann.character)
     assert (mine.name, mine.team, mine.id) == ("Åsa 🚗", "red", None)
     assert mine.character is ann.client.world[ann.character]
@@ -55,7 +54,7 @@ def test_any_other_entity_is_no_player_even_with_an_owner_or_a_former_characters
 
 def test_a_client_lists_the_players_who_are_out_of_range():
     match = Match(game=TEAMS)
-    ann, bob = match.join("ann", POOR), match.join("bob", at=(390, 390))
+    ann, bob = match.join("ann", poor()), match.join("bob", at=(390, 390))
     match.world.player_of(bob.character).team = "green"
     match.run(0.4)
     assert listed(ann.client.world) == [("ann", "red"), ("bob", "green")]

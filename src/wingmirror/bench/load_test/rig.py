@@ -14,6 +14,7 @@ from wingmirror.city.game import CITY
 from wingmirror.engine.runtime.stopwatch import process_clock
 from wingmirror.engine.server.admission import Admission
 from wingmirror.engine.server.server import Server
+from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.time import DT, TICK_RATE
 from wingmirror.engine.transport.dialer import SimulatedLink
 from wingmirror.engine.transport.identity import make_identity, new_secret
@@ -50,7 +51,12 @@ class LoadTest:
     """A server under load, which times each part of its tick. Use it as a context manager."""
 
     def __init__(
-        self, level: Level, square: Point | None = None, *, quic_process: bool = False
+        self,
+        level: Level,
+        square: Point | None = None,
+        *,
+        quic_process: bool = False,
+        game: Game = CITY,
     ) -> None:
         """Start a server with no players. If `square` is given, players will crowd there.
 
@@ -58,7 +64,7 @@ class LoadTest:
         runs the tick before.
         """
         identity, secret = make_identity(), new_secret()
-        self.server = Server(CITY, level, admission=Admission(identity.fingerprint, secret))
+        self.server = Server(game, level, admission=Admission(identity.fingerprint, secret))
         self.listener = (ListenerProcess if quic_process else Listener)(LOOPBACK, 0, identity)
         self.world = self.server.world
         self.clients: list[LoadClient] = []
@@ -89,7 +95,7 @@ class LoadTest:
         name = f"player {len(self.clients)}"
         self._bots.append(LoadBot(self.world, len(self.clients), self._square))
         up = link.rtt_ms / 2000 + DT * isinstance(self.listener, ListenerProcess)
-        self.clients.append(LoadClient(CITY, self._invite, name, simulated, up))
+        self.clients.append(LoadClient(self.world.game, self._invite, name, simulated, up))
 
     def fill(self, players: int) -> list[float]:
         """Add clients and step until `players` are playing. Return each tick's CPU time."""

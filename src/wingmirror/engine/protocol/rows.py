@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wingmirror.columns import Floats, Ints
+from wingmirror.engine.kernel_records import Record, Records, from_ints
 from wingmirror.engine.kernels import Floats1, Floats2, Ints1
-from wingmirror.engine.records import Record, Records, from_ints
 from wingmirror.engine.sim.dirty_tracking import illegal_value
 from wingmirror.engine.sim.entity import Entity, Kind
 from wingmirror.engine.sim.entity_states import SimState

@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from wingmirror.engine.kernel_records import Record
 from wingmirror.engine.kernels import Bytes1, Ints1, UInt16s1
 from wingmirror.engine.protocol.messages import ACK_BITS
-from wingmirror.engine.records import Record
 from wingmirror.engine.server.congestion_control import SendRate, note_delivery, note_round_trip
 from wingmirror.engine.server.interest_management import InterestSets, acknowledge
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS

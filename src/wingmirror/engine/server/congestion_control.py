@@ -16,9 +16,9 @@ The rule governs two kinds of traffic, which need different limits:
 from math import inf
 from typing import Annotated, NamedTuple
 
+from wingmirror.engine.kernel_records import Record
 from wingmirror.engine.kernels import Floats1, Ints1
 from wingmirror.engine.protocol.channel import MAX_DATAGRAM_BYTES, OVERHEAD_BYTES
-from wingmirror.engine.records import Record
 from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS
 
 # A round trip that is longer than the link's shortest by more than this shows a queue.

@@ -4,8 +4,8 @@ The server has one array of `ConnectionState` records, and a client's index in i
 All that changes only now and then is in the client's `Session`, which is plain Python.
 """
 
+from wingmirror.engine.kernel_records import Record
 from wingmirror.engine.protocol.messages import MAX_TICK
-from wingmirror.engine.records import Record
 from wingmirror.engine.server.acks import SentPackets
 from wingmirror.engine.server.congestion_control import SendRate
 

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Ints1, Ints2, Ints3, kernel
 from wingmirror.engine.protocol.inputs import (
     IS_PRESS,
@@ -22,7 +23,6 @@ from wingmirror.engine.protocol.inputs import (
     has_risen,
     unpack,
 )
-from wingmirror.engine.records import Records
 from wingmirror.engine.server.connection_state import ConnectionState, InputProgress
 from wingmirror.engine.server.settings import ServerSettings
 

@@ -117,6 +117,7 @@ class Interest:
         self._table = table
         self._settings = settings
         self._slots_used = 0
+        self._updated_at = tick - 1
         # Memory that is never written costs nothing, so there are slots for a full server.
         self.sets = InterestSets.allocate(settings.max_players, table.capacity, tick)
 
@@ -145,7 +146,8 @@ class Interest:
 
     def resend(self, slot: int, tick: int) -> None:
         """Send a client all that it sees whole again, because it now owns other things."""
-        sets = self.sets
+        # Between ticks, the snapshots of the last one have gone, and must not become baselines.
+        sets, tick = self.sets, max(tick, self._updated_at + 1)
         stamps, seen = sets.stamps[slot], self.seen_by(slot)
         # What the client knows must still count as known, to be listed if it is left out.
         known = seen[stamps[seen, SENT_AT] >= stamps[seen, FLIPPED_AT]]
@@ -168,7 +170,7 @@ class Interest:
 
         `allowed` limits each to a set of ids.
         """
-        table, settings = self._table, self._settings
+        table, settings, self._updated_at = self._table, self._settings, tick
         if table.capacity > self.sets.stamps.shape[1]:
             self._grow()
         changed, carried = np.zeros((2, table.capacity // WORD_BITS), np.uint32)

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wingmirror.engine.kernel_records import Record, Records, as_tuples, from_ints, zeroed
 from wingmirror.engine.kernels import Ints1, kernel
 from wingmirror.engine.protocol import bundles, messages
 from wingmirror.engine.protocol.chunked_transfer import Receipt, is_chunk_or_receipt
 from wingmirror.engine.protocol.messages import InputPacket, read_input_packet
-from wingmirror.engine.records import Record, Records, as_tuples, from_ints, zeroed
 from wingmirror.engine.server.acks import Ack, process_ack
 from wingmirror.engine.server.admission import Refusal
 from wingmirror.engine.server.connection_state import ConnectionState, note_packet

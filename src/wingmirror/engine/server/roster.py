@@ -9,11 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
+from wingmirror.engine.kernel_records import fresh, zeroed
 from wingmirror.engine.protocol import messages
 from wingmirror.engine.protocol.channel import subscriber
 from wingmirror.engine.protocol.inputs import InputCodec
 from wingmirror.engine.protocol.names import distinct_name
-from wingmirror.engine.records import fresh, zeroed
 from wingmirror.engine.server.admission import Admission, Refusal, orphaned_session, resumed_session
 from wingmirror.engine.server.admission_hook import (
     Applicant,

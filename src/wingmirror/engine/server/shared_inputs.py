@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Bytes1, Flags1, Floats1, Floats2, Ints1, kernel
 from wingmirror.engine.protocol.inputs import (
     HIGH,
@@ -24,7 +25,6 @@ from wingmirror.engine.protocol.inputs import (
 )
 from wingmirror.engine.protocol.kernel_msgpack import start_array, write_uint
 from wingmirror.engine.protocol.rows import KIND
-from wingmirror.engine.records import Records
 from wingmirror.engine.server.capture import EntityColumns, anchor_of
 from wingmirror.engine.server.congestion_control import is_limiting
 from wingmirror.engine.server.connection_state import ConnectionState

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Bytes1, Flags1, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.baselines import (
     MAX_AGE_TICKS,
@@ -39,7 +40,6 @@ from wingmirror.engine.protocol.messages import (
     STATE_BYTES,
 )
 from wingmirror.engine.protocol.rows import RowFilters, RowLayout, filter_row
-from wingmirror.engine.records import Records
 from wingmirror.engine.server.acks import SentPackets, note_entity, note_snapshot
 from wingmirror.engine.server.capture import EntityColumns, EntityTable
 from wingmirror.engine.server.congestion_control import next_budget, spend
