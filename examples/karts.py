@@ -194,6 +194,7 @@ COLOURS = [(0.9, 0.2, 0.2), (0.2, 0.5, 1), (0.2, 0.8, 0.4), (0.7, 0.4, 1), (1, 0
 COLOURS += [(1, 0.85, 0.1), (0.1, 0.85, 0.85), (1, 0.5, 0.8)]
 GO, STOP = Action("Go", "w", "arrow_up"), Action("Brake", "s", "arrow_down")
 LEFT, RIGHT = Action("Left", "a", "arrow_left"), Action("Right", "d", "arrow_right")
+THROTTLE, STEER = Axis(GO, STOP, "triggers"), Axis(LEFT, RIGHT, "left")
 DRIFT, FIRE = Action("Drift", "space", "pad_a"), Action("Fire", "e", "mouse1", "pad_x")
 
 
@@ -227,7 +228,6 @@ KART_MODEL = Model(
 )
 GIFT = Model("models/gift.glb", animation="spin", nodes={"gift": Show(lambda gift: not gift.gone)})
 MODELS = {"shell": Model("models/shell.glb", animation="spin"), "pad": Model("models/pad.glb")}
-AXES = {"throttle": Axis(GO, STOP, "triggers"), "steer": Axis(LEFT, RIGHT, "left")}
 GAME = engine.Game(
     name="karts",
     level=TRACK,
@@ -242,7 +242,7 @@ GAME = engine.Game(
     presentation=presentation.Presentation(
         help="Three laps. Drift through a bend until it sparks, and let go for a boost.",
         models={"kart": KART_MODEL, "gift": GIFT, **MODELS},
-        bindings={**AXES, "drift": DRIFT, "fire": FIRE},
+        bindings={"throttle": THROTTLE, "steer": STEER, "drift": DRIFT, "fire": FIRE},
         camera=presentation.Chase(distance=5.5, height=1.5),
         hud=hud,
         sounds={name: Sound(f"models/{name}.wav") for name in ("boost", "gift")},

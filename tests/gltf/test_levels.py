@@ -12,7 +12,7 @@ from arena import ARENA
 from gltf_writer import Writer, box, y_up
 
 from wingmirror import WingmirrorError
-from wingmirror.engine import Client, Geometry
+from wingmirror.engine import Client, Geometry, World
 from wingmirror.engine.protocol.channel import Channel
 from wingmirror.engine.server.server import Server
 
@@ -52,7 +52,7 @@ def test_a_gltf_that_an_editor_has_saved_again_is_the_same_level(encoding, tmp_p
     writer.node("Straße", writer.mesh([CUBE]))
     path = writer.save(tmp_path / "my level.gltf")
     before = Geometry.from_gltf(path).fingerprint
-    text = json.dumps(json.loads(path.read_text()), indent=2, ensure_ascii=False)
+    text = json.dumps(json.loads(path.read_text(), parse_int=float), indent=2, ensure_ascii=False)
     path.write_bytes(text.replace("\n", "\r\n").replace("my level", "my%20level").encode(encoding))
     assert Geometry.from_gltf(path).fingerprint == before
 
@@ -144,6 +144,17 @@ def test_the_children_of_scenery_are_scenery_and_a_child_can_replace_its_parent(
     writer.node("hut-colonly.001", cube, (30, 0, 0), parent=writer.node("hut.007", cube))
     level = Geometry.from_gltf(writer.save(tmp_path / "a.glb"))
     assert [mesh.vertices[:, 0].min() for mesh in level.meshes] == [10, 30]
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 0), (1, 0, 0), (0, 0, 0)])
+@pytest.mark.parametrize("name", ["flat", "flat-convcol"])
+def test_a_mesh_that_is_scaled_to_nothing_does_no_harm(name, scale, tmp_path):
+    writer = Writer()
+    cube = writer.mesh([CUBE])
+    writer.node("floor", cube)
+    writer.node(name, cube, (9, 9, 9), 0.3, scale)
+    level = Geometry.from_gltf(writer.save(tmp_path / "a.glb"))
+    assert World(replace(ARENA, level=level), None).ground_z(0.5, 1) == pytest.approx(3)
 
 
 def test_named_empties_are_places_with_their_heading_and_properties(tmp_path):

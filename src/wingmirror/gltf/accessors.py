@@ -11,6 +11,8 @@ from wingmirror.gltf.source import Source
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+# A short accessor counts as this many numbers, since it takes as long to read.
+_LEAST = 100
 
 
 class Accessors:
@@ -49,7 +51,7 @@ class Accessors:
         if width not in widths or rows not in (None, accessor.count):
             raise Damaged(f"accessor {index} has the wrong type or length for its use")
         sparse, kind = accessor.sparse, accessor.component_type
-        self._numbers += (accessor.count + (sparse.count if sparse else 0)) * width
+        self._numbers += max((accessor.count + (sparse.count if sparse else 0)) * width, _LEAST)
         check_limit(self._numbers, MAX_NUMBERS, "numbers or more in its meshes and animations")
         shape = accessor.count, width
         if accessor.buffer_view is None:

@@ -4,6 +4,7 @@
 MAX_BYTES = 256 * 2**20
 # The values in its JSON, counted before it is parsed.
 MAX_JSON_VALUES = 2_000_000
+MAX_FILES = 4096
 MAX_NODES = 50_000
 MAX_DEPTH = 100
 # These three count a mesh again for each node and instance that places it. A part is a mesh's

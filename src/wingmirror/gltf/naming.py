@@ -22,7 +22,7 @@ def role_of(name: str, parent: Role) -> Role:
     """Return a node's role. Children of what is ignored or scenery are too, unless marked."""
     if parent == IGNORED:
         return IGNORED
-    stem, number = split_number(name)
+    stem, number = split_number(name.strip())
     if unreal := _UNREAL.fullmatch(stem):
         return Role(False, "hull", unreal[1] + number)
     godot = _GODOT.search(stem)

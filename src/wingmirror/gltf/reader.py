@@ -56,7 +56,7 @@ class _Reader:
             parts, skin, instances = [], None, _ONE_COPY
             if node.mesh is not None and role != IGNORED:
                 parts, instances = self._mesh(node.mesh), self._instances(node)
-                skin = None if node.skin is None else self._skin(node.skin, parts)
+                skin = None if node.skin is None else self._skin(node.skin, parts, matrices)
             nodes.append(
                 Node(
                     name=node.name[:_NAME_LENGTH],
@@ -164,8 +164,8 @@ class _Reader:
             material,
             optional("NORMAL", 3),
             optional("COLOR_0", 3, 4),
-            tuple(info and self._texture(info) for info in infos),
-            tuple(info and _transformed(optional(_uv_name(info), 2), info) for info in infos),
+            tuple(self._texture(info) if info else None for info in infos),
+            tuple(_transformed(optional(_uv_name(i), 2), i) if i else None for i in infos),
             joints,
             weights,
         )
@@ -180,10 +180,10 @@ class _Reader:
             return TextureUse(image, schema.Sampler())
         return TextureUse(image, item(self._document.samplers, texture.sampler, "sampler"))
 
-    def _skin(self, index: int, parts: list[Part]) -> Skin:
+    def _skin(self, index: int, parts: list[Part], matrices: Floats) -> Skin:
         if index not in self._skins:
             given = item(self._document.skins, index, "skin")
-            count = len(given.joints)
+            joints, count = np.array(given.joints), len(given.joints)
             check_limit(count, limits.MAX_BONES, "joints in one skin")
             item(self._document.nodes, max(given.joints), "node")
             binds = np.tile(np.eye(4), (count, 1, 1))
@@ -192,7 +192,7 @@ class _Reader:
                 if len(columns) < count:
                     raise Damaged(f"skin {index} has too few matrices")
                 binds[:, :3] = columns[:count].reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
-            self._skins[index] = Skin(np.array(given.joints), binds)
+            self._skins[index] = Skin(joints, binds, matrices[joints] @ binds)
         skin = self._skins[index]
         if any(part.joints is not None and part.joints.max() >= len(skin.nodes) for part in parts):
             raise Damaged(f"a mesh uses a joint that skin {index} does not have")

@@ -42,6 +42,8 @@ class Part:
 class Skin(NamedTuple):
     nodes: Ints
     inverse_binds: Floats
+    # How each joint moves the vertices that follow it into the scene, when nothing is animated.
+    at_rest: Floats
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -111,11 +113,9 @@ class Gltf:
         if node.skin is None or part.joints is None or part.weights is None:
             return node.matrix @ node.instances
         # glTF ignores the transform of a skinned mesh's own node.
-        joints = np.array([self.nodes[joint].matrix for joint in node.skin.nodes])
-        joints = joints @ node.skin.inverse_binds
         blended = np.zeros((1, len(part.joints), 4, 4))
         for which, weights in zip(part.joints.T, part.weights.T, strict=True):
-            blended += joints[which] * weights[:, None, None]
+            blended += node.skin.at_rest[which] * weights[:, None, None]
         return blended
 
     @property

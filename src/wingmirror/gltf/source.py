@@ -16,6 +16,7 @@ from wingmirror.files import decode_text
 from wingmirror.gltf import schema
 from wingmirror.gltf.limits import (
     MAX_BYTES,
+    MAX_FILES,
     MAX_JSON_VALUES,
     Damaged,
     GltfError,
@@ -58,6 +59,8 @@ class Source:
         data = _read(path, "", MAX_BYTES)
         text, binary = _glb_chunks(data) if data[:4] == b"glTF" else (data, None)
         self.document = _parse(text)
+        files = len(self.document.buffers) + len(self.document.images)
+        check_limit(files, MAX_FILES, "buffers and images")
         self._buffers: list[memoryview] = []
         left = MAX_BYTES - len(data)
         for number, buffer in enumerate(self.document.buffers):
@@ -174,7 +177,8 @@ def _parse(data: bytes) -> schema.Document:
     check_limit(text.count("{") + text.count("["), MAX_JSON_VALUES, "objects in its JSON")
     try:
         _check_header(text)
-        return msgspec.json.decode(text, type=schema.Document)
+        # glTF lets a whole number be written as 1.0.
+        return msgspec.json.decode(text, type=schema.Document, strict=False)
     except msgspec.DecodeError as error:
         raise Damaged(quoted(str(error))[1:-1]) from None
     except RecursionError:

@@ -64,9 +64,11 @@ def row_of(matrix: Floats) -> Floats:
 
 def moved_points(matrices: Floats, points: NDArray[Any]) -> Floats:
     """Return points (n, 3) moved by one matrix, or each by its own."""
+    moved: Floats
     if matrices.ndim == 2:
-        return points @ matrices[:3, :3].T + matrices[:3, 3]
-    moved: Floats = (matrices[:, :3, :3] @ points[..., None])[..., 0] + matrices[:, :3, 3]
+        moved = points @ matrices[:3, :3].T + matrices[:3, 3]
+    else:
+        moved = (matrices[:, :3, :3] @ points[..., None])[..., 0] + matrices[:, :3, 3]
     return moved
 
 
@@ -74,7 +76,7 @@ def moved_normals(matrices: Floats, normals: NDArray[Any]) -> Floats:
     """Return normals (n, 3) for a surface that is moved by one matrix, or each by its own."""
     x, y, z = (matrices[..., :3, axis] for axis in range(3))
     cofactors = np.cross(y, z), np.cross(z, x), np.cross(x, y)
-    moved: Floats = sum(normals[:, [i]] * cofactors[i] for i in range(3))
+    moved: Floats = np.sum([normals[:, [i]] * cofactors[i] for i in range(3)], axis=0)
     moved *= np.copysign(1, (x * cofactors[0]).sum(axis=-1, keepdims=True))
     moved /= np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-30)
     return moved

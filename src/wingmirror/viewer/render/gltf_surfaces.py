@@ -6,7 +6,7 @@ A material's colours go into its vertices, so materials that differ only in thos
 import warnings
 from collections.abc import Hashable, Mapping
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from panda3d.core import NodePath, SamplerState, Texture
@@ -21,7 +21,7 @@ from wingmirror.viewer.render.lighting import cast_shadows
 from wingmirror.viewer.render.shaders import program
 
 # glTF names filters and wrapping by OpenGL's numbers.
-_FILTERS = {
+_FILTERS: dict[int, Any] = {
     9728: SamplerState.FT_nearest,
     9729: SamplerState.FT_linear,
     9984: SamplerState.FT_nearest_mipmap_nearest,
@@ -29,7 +29,7 @@ _FILTERS = {
     9986: SamplerState.FT_nearest_mipmap_linear,
 }
 _NEAREST = 9728
-_WRAPS = {33071: SamplerState.WM_clamp, 33648: SamplerState.WM_mirror}
+_WRAPS: dict[int, Any] = {33071: SamplerState.WM_clamp, 33648: SamplerState.WM_mirror}
 # The gloss of a perfectly smooth material. Blender's default roughness gets a quarter of it.
 _GLOSS = 0.7
 
