@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import cos, dist, sin
+from math import copysign, cos, dist, sin
+from typing import cast
 
 from wingmirror.bench.report import Report
 from wingmirror.bench.scenes import poor_link
@@ -103,9 +104,12 @@ def see_saw(seed: int) -> float:
     post, plank = (world.spawn(kind, (0, 0, 0.6)) for kind in ("post", "plank"))
     world.add_joint(post, plank, Hinge((0, 0, 0.6), (0, 1, 0)))
     player, person = _player_at(match, (-2, 0, 1.7))
-    return _worst_p99(
-        match, player, [person, world[plank]], lambda: Input(move_x=sin(2 * world.tick * DT) / 1.5)
-    )
+
+    def keys() -> Input:
+        x = person.position[0]
+        return Input(move_x=-copysign(0.7, x)) if abs(x) > 1.5 else cast(Input, player.input)
+
+    return _worst_p99(match, player, [person, world[plank]], keys)
 
 
 def chain(seed: int) -> float:

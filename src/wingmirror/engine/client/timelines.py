@@ -248,26 +248,20 @@ class Timelines:
         carriers = [t.carrier.id for t in twins if t.carrier and t.carrier.id not in tracks]
         past = self._past_poses(blending + carriers)
         self.shown = {}
-        self._show_twins([twin for twin in twins if twin.carrier is None], past, drawn, gap_ticks)
-        if world.entities.joint_count:
-            character = world.get(self._predictor.character) if self.own else None
-            close_joints(self.shown, twins, character and (character.carrier or character))
-        self._show_twins([twin for twin in twins if twin.carrier], past, drawn, gap_ticks)
-
-    def _show_twins(
-        self, twins: list[Entity], past: dict[int, _PastPose], drawn: dict[int, Pose], gap: float
-    ) -> None:
-        for twin in twins:
-            track = self.tracks.get(twin.id)
-            if (pose := self._blended_pose(twin, track.weight if track else 1.0, past)) is None:
-                continue
-            if track is not None:
-                is_free = twin.carrier is None and twin.spec.path is None
-                motion = twin.state[7:] if is_free else smoothing.NOTHING
-                if (old := drawn.get(twin.id)) is not None:
-                    self._hide_jump(track, smoothing.difference(old, pose), motion, gap)
-                track.motion, pose = motion, track.offset.applied_to(pose)
-            self.shown[twin.id] = pose
+        # A rider's pose follows from the finished pose of its carrier.
+        for group in ([t for t in twins if not t.carrier], [t for t in twins if t.carrier]):
+            poses = {twin: pose for twin in group if (pose := self._blended_pose(twin, past))}
+            if world.entities.joint_count:
+                character = world.get(self._predictor.character) if self.own else None
+                close_joints(poses, character and (character.carrier or character))
+            for twin, pose in poses.items():
+                if (track := tracks.get(twin.id)) is not None:
+                    is_free = twin.carrier is None and twin.spec.path is None
+                    motion = twin.state[7:] if is_free else smoothing.NOTHING
+                    if (old := drawn.get(twin.id)) is not None:
+                        self._hide_jump(track, smoothing.difference(old, pose), motion, gap_ticks)
+                    track.motion, pose = motion, track.offset.applied_to(pose)
+                self.shown[twin.id] = pose
 
     def _hide_jump(
         self, track: Track, offset: smoothing.Twist, motion: smoothing.Twist, gap_ticks: float
@@ -279,8 +273,9 @@ class Timelines:
             changes = zip(track.motion, motion, strict=True)
             track.offset.correct(offset, tuple([(a - b) * track.weight for a, b in changes]))
 
-    def _blended_pose(self, twin: Entity, weight: float, past: dict[int, _PastPose]) -> Pose | None:
+    def _blended_pose(self, twin: Entity, past: dict[int, _PastPose]) -> Pose | None:
         """Return a twin's pose between the two times, or None if its carrier is not drawn."""
+        weight = self.tracks[twin.id].weight if twin.id in self.tracks else 1.0
         then = past.get(twin.id) if weight < 1 else None
         if twin.carrier is None:
             pose = self._present_pose(twin)
