@@ -314,7 +314,7 @@ class CityDirector:
             self._counts[f"prompt {prompt.verb}"] += 1
             trailer = world.get(prompt.target)
             if prompt.verb in (Verb.HITCH, Verb.UNHITCH) and isinstance(trailer, CityVehicle):
-                self._counts[prompt.verb.lower()] += bool(trailer.partner) == (
+                self._counts[prompt.verb.lower()] += bool(trailer.coupling) == (
                     prompt.verb == Verb.HITCH
                 )
 

@@ -165,14 +165,14 @@ def act(match, players, action, *arguments):
     else:
         ids, at = list(world), arguments[2]
         a, b = (world[ids[pick % len(ids)]] for pick in arguments[:2])
-        trailers = [world[n] for n in ids if world[n].kind == "trailer" and not world[n].partner]
+        trailers = [world[n] for n in ids if world[n].kind == "trailer" and not world[n].coupling]
         if action == "despawn":
             world.despawn(a.id)
         elif action == "teleport":
             world.teleport(a.id, at)
         elif action == "seat" and a.spec.on_foot and len(b.riders) < len(b.spec.seats):
             world.seat(a.id, b.id)
-        elif action == "hitch" and trailers and a.spec.seats and not a.partner:
+        elif action == "hitch" and trailers and a.spec.seats and not a.coupling:
             hitch(world, a, trailers[0])
         elif action == "act":
             x, y = at[0] / 12, at[1] / 12

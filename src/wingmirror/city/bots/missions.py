@@ -155,7 +155,7 @@ def _haul(attempt: Attempt) -> Script[None]:
         return
     if vehicle.is_trailer and attempt.rank == attempt.crew - 1:
         yield from actions.use(client, vehicle, Verb.HITCH)
-        yield from actions.expect(client, "for the trailer to be hitched", lambda: vehicle.partner)
+        yield from actions.expect(client, "for the trailer to be hitched", lambda: vehicle.joined)
     elif not vehicle.is_trailer and not attempt.rank:
         yield from actions.take_the_wheel(client, vehicle)
 

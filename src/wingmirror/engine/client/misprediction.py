@@ -96,7 +96,11 @@ class MispredictionCheck:
             return True
         others = np.fromiter(replica.changed - ids, np.int64)
         kinds, carriers = replica.rows[others, KIND], replica.rows[others, CARRIER]
-        if not layout.has_body[kinds].all() or not ids.isdisjoint((carriers - 1).tolist()):
+        # A joint's position only follows its bodies, and is no news.
+        has_set_fields = not replica.fields_changed.isdisjoint(
+            others[~layout.has_body[kinds]].tolist()
+        )
+        if has_set_fields or not ids.isdisjoint((carriers - 1).tolist()):
             return True
         some, every = (
             prediction_set.spheres(replica.states[group], layout.radii[replica.rows[group, KIND]])

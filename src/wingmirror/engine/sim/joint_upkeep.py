@@ -11,7 +11,7 @@ from wingmirror.vectors import AT_REST, NO_TURN
 # Metres. A joint that teleports have stretched by more than this breaks, and throws nothing.
 MOST_STRETCH = 1.0
 # A joint's own position only says which clients are sent it. It keeps within so many metres of `a`.
-_FOLLOWS_WITHIN = 40.0
+_FOLLOWS_WITHIN = 4.0
 
 
 class JointUpkeep:

@@ -69,7 +69,7 @@ def test_a_trailer_goes_with_its_teleported_vehicle_but_not_the_other_way_round(
     assert trailer.position[:2] == pytest.approx((100, 45.05), abs=0.01)
     world.teleport(trailer.id, (0, 0))
     run(world, 0.5)
-    assert (car.partner, trailer.linked()) == (0, ())
+    assert (car.coupling, trailer.joined) == (None, None)
     assert car.position[:2] == pytest.approx((100, 50), abs=0.01)
 
 
@@ -98,6 +98,7 @@ def test_a_client_joins_a_pair_whichever_comes_into_view_first_and_parts_it_agai
     until(match, lambda: car.id in twins)
     assert twins[car.id].joined is None
     until(match, lambda: trailer.id in twins)
+    match.run(0.5)
     assert twins[car.id].joined is twins[trailer.id]
     match.world.despawn(trailer.id)
     match.run(0.5)

@@ -90,7 +90,7 @@ def _end_of(person: Person, vehicle: Vehicle) -> int:
 
 
 def _trailer_verb(world: World, trailer: Vehicle) -> Verb | None:
-    if trailer.partner:
+    if trailer.coupling:
         return Verb.UNHITCH
     return Verb.HITCH if ready_to_tow(world, trailer) else None
 
@@ -110,7 +110,7 @@ def _vehicle_verb(world: World, person: Person, vehicle: Vehicle) -> Verb | None
         return None
     if isinstance(vehicle, CityVehicle):
         if vehicle.condition != Condition.SOUND:
-            return Verb.UNHITCH if vehicle.is_trailer and vehicle.partner else None
+            return Verb.UNHITCH if vehicle.is_trailer and vehicle.coupling else None
         end, items = _end_of(person, vehicle), pockets(world, person)
         # A trailer's front is for its coupling.
         repairing_end = -1 if vehicle.is_trailer else 1

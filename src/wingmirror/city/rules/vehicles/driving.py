@@ -134,10 +134,10 @@ def drive(world: World) -> None:
         speed = i * (1 - 2 * (y * y + z * z)) + 2 * (j * (x * y + w * z) + k * (x * z - w * y))
         if vehicle.steer or vehicle.wheel_angle:
             _turn_wheels(vehicle, model_spec, speed)
-        if vehicle.joined is not None and vehicle.is_trailer:
+        if not vehicle.spec.seats and (tower := vehicle.joined) is not None:
             # A trailer brakes with whatever tows it.
-            pull, braking = 0.0, _pedals(vehicle.joined, vehicle.joined.model_spec, speed)[1]
-            vehicle.parked = vehicle.joined.parked
+            pull, braking = 0.0, _pedals(tower, tower.model_spec, speed)[1]
+            vehicle.parked = tower.parked
         else:
             pull, braking = _pedals(vehicle, model_spec, speed)
         vehicle.velocity_before = (vx, vy, vz)

@@ -1,11 +1,8 @@
-"""The `Vehicle` entity: its replicated fields, its kinds, and hitching a trailer to it.
+"""The `Vehicle` entity: its replicated fields, its kinds, and hitching a trailer to it."""
 
-The server hitches and unhitches by setting `partner`, and each client then makes the same joint.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import dist
+from typing import cast
 
 from wingmirror.city.rules.collision import VEHICLES
 from wingmirror.city.rules.input import CONTROL_STEP, Input
@@ -13,9 +10,10 @@ from wingmirror.city.rules.vehicles import specs
 from wingmirror.city.rules.vehicles.handling import HANDLING
 from wingmirror.city.rules.vehicles.vehicle_spec import HITCH_HEIGHT, ModelSpec, VehicleSpec
 from wingmirror.engine import (
-    MAX_ENTITIES,
+    Ball,
     Box,
     Entity,
+    Joint,
     Kind,
     Solid,
     Wheels,
@@ -23,6 +21,7 @@ from wingmirror.engine import (
     World,
     flag,
     real,
+    reference,
     whole,
 )
 from wingmirror.vectors import NO_TURN, ZERO, Vec, compose, heading_of
@@ -59,8 +58,8 @@ class Vehicle(Entity):
     parked: bool = flag(default=True)
     horn: bool = flag()
     paint: int = whole(0, PAINTS - 1, set_by="server")
-    # The id plus one of its trailer or of the vehicle that tows it, or 0.
-    partner: int = whole(0, MAX_ENTITIES, set_by="server")
+    # The joint to its trailer, or to the vehicle that tows it.
+    coupling: Joint | None = reference(set_by="server")
     # Bit n is set if tyre n of `ModelSpec.tyres` is flat. Only `CityVehicle` replicates this.
     flat_tyres = 0
 
@@ -69,9 +68,12 @@ class Vehicle(Entity):
         # vehicle. Each entry is made on first use, which for most parked cars is never.
         self.wheels: dict[tuple[int, bool, bool], Wheels] = {}
         self.velocity_before: tuple[float, ...] = ZERO
-        # The partner while a joint connects the two, and the function that removes that joint.
-        self.joined: Vehicle | None = None
-        self._remove_joint: Callable[[], object] = object
+
+    @property
+    def joined(self) -> "Vehicle | None":
+        """Its trailer, or the vehicle that tows it."""
+        joint = self.coupling
+        return None if joint is None else cast("Vehicle | None", joint.other(self))
 
     @property
     def is_trailer(self) -> bool:
@@ -107,59 +109,19 @@ class Vehicle(Entity):
     def on_placed(self, world: World) -> None:
         self.parked = True
         trailer = self.joined
-        if trailer is None or self.is_trailer:
-            self.unhitch(world)
-            return
-        # A trailer goes where its vehicle is put, but not the other way round.
         self.unhitch(world)
+        # A trailer goes where its vehicle is put, but not the other way round.
+        if trailer is None or self.is_trailer or not world.authoritative:
+            return
         behind = compose(
             self.state, (self.model_spec.hitch - trailer.model_spec.hitch, 0.0, 0.0, *NO_TURN)
         )
         world.teleport(trailer.id, (behind[0], behind[1]), heading_of(self.rotation))
-        self.partner, trailer.partner = trailer.id + 1, self.id + 1
-        self.match_joint(world)
-
-    def on_fields(self, world: World) -> None:
-        if self.partner or self.joined:
-            self.match_joint(world)
-
-    def on_despawn(self, world: World) -> None:
-        if world.authoritative:
-            self.unhitch(world)
-        else:
-            self._disconnect()
-
-    def linked(self) -> tuple[Entity, ...]:
-        return () if self.joined is None else (self.joined,)
+        hitch(world, self, trailer)
 
     def unhitch(self, world: World) -> None:
-        if (other := self.joined) is not None:
-            world.wake(other)
-            self.partner = other.partner = 0
-            self._disconnect()
-
-    def match_joint(self, world: World) -> None:
-        """Add or remove the trailer joint to match `partner`. Call it when that changes.
-
-        The joint exists while two vehicles name each other as partner.
-        """
-        other = world.get(self.partner - 1)
-        if not isinstance(other, Vehicle) or other is self or other.partner != self.id + 1:
-            self._disconnect()
-        elif other is not self.joined:
-            self._disconnect()
-            other._disconnect()
-            # The joint's two ends must be in the same order on every machine.
-            a, b = sorted((self, other), key=lambda vehicle: vehicle.is_trailer)
-            a._remove_joint = b._remove_joint = world.space.join(
-                a.body, a.hitch_offset, b.body, b.hitch_offset
-            )
-            a.joined, b.joined = b, a
-
-    def _disconnect(self) -> None:
-        if (other := self.joined) is not None:
-            self._remove_joint()
-            self.joined = other.joined = None
+        if self.coupling is not None:
+            world.despawn(self.coupling)
 
 
 def vehicle_kind(model: str | VehicleSpec, cls: type[Vehicle] = Vehicle) -> Kind:
@@ -208,7 +170,7 @@ def ready_to_tow(world: World, trailer: Vehicle) -> Vehicle | None:
     for other in world.bodies_within(trailer, trailer.model_spec.hitch + DRAG_DISTANCE, VEHICLES):
         if (
             isinstance(other, Vehicle)
-            and not (other.is_trailer or other.partner)
+            and not (other.is_trailer or other.coupling)
             and dist(hitch_point(other), coupling) < DRAG_DISTANCE
         ):
             return other
@@ -222,5 +184,7 @@ def hitch(world: World, vehicle: Vehicle, trailer: Vehicle) -> None:
     position = tuple(p + b - c for p, b, c in zip(trailer.position, ball, coupling, strict=True))
     state = position + trailer.rotation + vehicle.velocity + trailer.spin
     world.place(trailer, state)
-    vehicle.partner, trailer.partner = trailer.id + 1, vehicle.id + 1
-    vehicle.match_joint(world)
+    x, y, z = ball
+    vehicle.coupling = trailer.coupling = world.add_joint(
+        vehicle, trailer, Ball((x, y, z), collides=True)
+    )
