@@ -48,9 +48,9 @@ class Accessors:
     def _read(self, index: int, widths: tuple[int, ...], rows: int | None) -> NDArray[Any]:
         accessor = schema.item(self._source.document.accessors, index, "accessor")
         width = _WIDTHS.get(accessor.type, 0)
-        if width not in widths or rows not in (None, accessor.count):
-            raise Damaged(f"accessor {index} has the wrong type or length for its use")
         sparse, kind = accessor.sparse, accessor.component_type
+        if width not in widths or kind not in _TYPES or rows not in (None, accessor.count):
+            raise Damaged(f"accessor {index} has the wrong type or length for its use")
         self._numbers += max((accessor.count + (sparse.count if sparse else 0)) * width, _LEAST)
         check_limit(self._numbers, MAX_NUMBERS, "numbers or more in its meshes and animations")
         shape = accessor.count, width
@@ -60,6 +60,8 @@ class Accessors:
             values = self._array(accessor.buffer_view, accessor.byte_offset, kind, shape)
         if sparse is not None:
             at, new = sparse.indices, sparse.values
+            if "u" not in _TYPES.get(at.component_type, ""):
+                raise Damaged(f"accessor {index} has sparse indices of the wrong type")
             where = self._array(
                 at.buffer_view, at.byte_offset, at.component_type, (sparse.count, 1)
             )

@@ -49,13 +49,10 @@ class BufferView(Object, frozen=True):
     byte_stride: Index = 0
 
 
-ComponentType = Literal[5120, 5121, 5122, 5123, 5125, 5126]
-
-
 class SparseArray(Object, frozen=True):
     buffer_view: Index
     byte_offset: Index = 0
-    component_type: Literal[5121, 5123, 5125] = 5125
+    component_type: int = 5125
 
 
 class Sparse(Object, frozen=True):
@@ -65,7 +62,7 @@ class Sparse(Object, frozen=True):
 
 
 class Accessor(Object, frozen=True):
-    component_type: ComponentType
+    component_type: int
     count: Index
     type: str
     buffer_view: Index | None = None
