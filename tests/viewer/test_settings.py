@@ -6,11 +6,13 @@ import pytest
 from wingmirror import WingmirrorError
 from wingmirror.city.game import CITY
 from wingmirror.city.presentation.declaration import PRESENTATION
+from wingmirror.presentation import Action
 from wingmirror.viewer.settings import (
     GamepadSettings,
     MouseSettings,
     Preferences,
     WindowSettings,
+    game_settings_path,
     settings_path,
 )
 
@@ -101,3 +103,43 @@ def test_a_mistake_is_named_with_its_fix(path, text, said):
     with pytest.raises(WingmirrorError) as caught:
         Preferences(ACTIONS, path)
     assert said in str(caught.value)
+
+
+OWN = {"fire": Action("Fire", "f"), "jump": Action("Jump", "space")}
+
+
+def test_each_game_keeps_its_own_keys_and_shares_the_rest_of_a_released_file(path):
+    before, own = path.read_text(), path.with_name("game-own.toml")
+    Preferences(OWN, path, own).bind("fire", "k")
+    again = Preferences(OWN, path, own)
+    assert again.bindings == {"fire": ("k",), "jump": ("space",)}
+    assert (again.settings.name, path.read_text()) == ("Zoë", before)
+    again.change("sound", volume=0.2)
+    assert Preferences(ACTIONS, path).bindings["use"] == ("f", "pad_y")
+    assert [again.take_first_help(), Preferences(OWN, path, own).take_first_help()] == [True, False]
+
+
+def test_a_game_that_has_changed_its_actions_still_starts_and_has_its_new_defaults(tmp_path):
+    paths = tmp_path / "settings.toml", SAMPLE.with_name("game_version_1.toml")
+    assert Preferences(OWN, *paths).bindings == {"fire": ("k", "pad_y"), "jump": ("space",)}
+    changed = Preferences({"jump": Action("Jump", "j")}, *paths)
+    assert changed.bindings == {"jump": ("j",)}
+    assert "no action 'fire'" in changed.problem
+
+
+def test_settings_that_another_game_wrote_first_leave_the_city_its_keys(tmp_path):
+    path = tmp_path / "settings.toml"
+    Preferences(OWN, path, tmp_path / "own.toml").change("graphics", shadows="off")
+    city = Preferences(ACTIONS, path)
+    assert (city.settings.graphics.shadows, city.bindings["jump"]) == ("off", ("space", "pad_a"))
+
+
+def test_the_defaults_can_be_restored(path):
+    Preferences(ACTIONS, path).restore_keys()
+    assert Preferences(ACTIONS, path).bindings == Preferences(ACTIONS).bindings
+
+
+def test_no_name_of_a_game_leads_out_of_the_folder_or_to_anothers_file():
+    paths = {game_settings_path(name) for name in ("../x", "___x", "a b", "A b", "é" * 300)}
+    assert len(paths) == 5
+    assert {path.parent for path in paths} == {settings_path().parent}
