@@ -65,7 +65,7 @@ class Seat:
     def pixels(self):
         self.ui.visible = False
         self.renderer.draw(self.ann.client, 0.0)
-        return np.array(Image.open(io.BytesIO(self.surface.png())), int)
+        return np.array(Image.open(io.BytesIO(self.surface.png())).convert("RGB"), int)
 
     def says(self, text):
         self.run(0)
@@ -186,7 +186,7 @@ def test_the_help_and_the_page_of_keys_have_the_games_actions_and_the_players_bu
     seat.ui.press("f1")
     assert seat.says("Aim with the pointer, and fire with F.")
     assert seat.says("H Go home")
-    for button in "escape escape s s s enter enter".split():
+    for button in ["escape", "escape", "s", "s", "s", "enter", "enter"]:
         seat.ui.press(button)
     assert seat.says("Keys and buttons")
     assert seat.says("S Reverse")
@@ -268,7 +268,7 @@ def test_an_effect_is_heard_from_its_entity_and_an_event_from_everywhere(tanks):
     assert gains((90, 0, 0)) == [0.5]
 
 
-@pytest.mark.parametrize("name", ["text.wav", "text.ogg", "text.flac", "song.mp3", "long.wav"])
+@pytest.mark.parametrize("name", ["text.wav", "text.ogg", "text.raw", "text.mp3", "long.wav"])
 def test_a_sound_that_cannot_be_used_gives_one_line(tanks, tmp_path, name):
     (tmp_path / name).write_text("This is not a sound.", "utf-8")
     write_wav(tmp_path / "long.wav", 61)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wingmirror.cli import bench, bots, console, demo, level, play, replay, serve
+from wingmirror.cli import bench, bots, console, demo, level, new, play, replay, serve
 from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
 from wingmirror.cli.terminal import describe_error, say
 from wingmirror.errors import WingmirrorError
@@ -12,6 +12,7 @@ from wingmirror.errors import WingmirrorError
 _app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (play.play, demo.demo, serve.serve, play.join, bots.bots, bench.bench):
     _app.command()(_command)
+_app.command()(new.new)
 _app.command()(replay.replay)
 _app.command()(console.console)
 _app.add_typer(level.level, name="level")

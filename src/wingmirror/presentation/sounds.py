@@ -7,7 +7,7 @@ from wingmirror.presentation.checks import File, beside_caller, check_number
 
 @dataclass(frozen=True)
 class Sound:
-    """A WAV, Ogg Vorbis or FLAC file. A relative path starts beside your module.
+    """A WAV, Ogg, FLAC or MP3 file. A relative path starts beside your module.
 
     An effect's sound comes from its entity, and fades to nothing at `reach` metres.
     """

@@ -132,10 +132,11 @@ def _framing(kind: Kind, declared: Camera) -> tuple[float, float, bool]:
 
 
 def _is_bulky(kind: Kind) -> bool:
-    if not kind.has_body or kind.on_foot or kind.solid.yields or not kind.solid.hits & BODIES:
+    if not kind.has_body or kind.on_foot or kind.solid.yields or kind.solid.sensor:
         return False
     half = kind.solid.bounds.half
-    return max(half[:2]) >= _BULKY_LENGTH and min(half[:2]) >= _BULKY_THICKNESS
+    is_large = max(half[:2]) >= _BULKY_LENGTH and min(half[:2]) >= _BULKY_THICKNESS
+    return is_large and bool(kind.solid.hits & BODIES)
 
 
 class Targets:
@@ -177,11 +178,13 @@ class Targets:
 
     def raycast(self, frame: Frame, target: CameraTarget, walls: Raycast) -> Raycast:
         """Return a ray cast that stops at `walls`, and at large bodies where they are drawn."""
-        offsets, radii = frame.poses[:, :3] - target.position, self._radii[frame.kinds]
-        gaps = np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) - radii
+        (x, y, _), reach = target.position.tolist(), target.distance + 1
+        gaps = np.hypot(frame.poses[:, 0] - x, frame.poses[:, 1] - y) - self._radii.take(
+            frame.kinds
+        )
         bodies = [
             (self._kinds[frame.kinds[index]].solid, frame.poses[index].tolist())
-            for index in np.flatnonzero(gaps < target.distance + 1).tolist()
+            for index in (gaps < reach).nonzero()[0].tolist()
             if frame.ids[index] != target.id and frame.carriers[index] != target.id
         ]
         if not bodies:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from panda3d.core import Datagram, Filename, MovieAudio
+import soundfile
 
 from wingmirror.engine import Effect, Frame, Game
 from wingmirror.errors import WingmirrorError
@@ -20,8 +20,6 @@ from wingmirror.viewer.graphics import stderr_muted
 from wingmirror.viewer.plugins import SoundPlugin, plugins_of
 
 _LONGEST_SECONDS = 60
-# Panda3D decodes these by itself, on every system.
-_SUFFIXES = (".wav", ".ogg", ".flac")
 # A sound has its full volume within this share of its reach.
 _NEAR_SHARE = 1 / 8
 
@@ -29,19 +27,18 @@ _NEAR_SHARE = 1 / 8
 @cache
 def read_sound(path: Path) -> Clip:
     """Decode a file, and mix it down to one channel so that it can be heard from a place."""
-    cursor = None
-    if path.suffix.lower() in _SUFFIXES:
-        with stderr_muted():
-            cursor = MovieAudio.get(Filename.from_os_specific(str(path))).open()
-    rate, channels = (cursor.audio_rate(), cursor.audio_channels()) if cursor else (0, 0)
-    if cursor is None or not (0 < rate <= 192_000 and 0 < channels <= 8 and cursor.length() > 0):
-        raise WingmirrorError(f"cannot read the sound {path}: save it as WAV, Ogg Vorbis or FLAC")
-    if cursor.length() > _LONGEST_SECONDS:
+    try:
+        with stderr_muted(), soundfile.SoundFile(path) as file:
+            rate, is_usual = file.samplerate, file.samplerate <= 192_000 and file.channels <= 8
+            samples = file.read(_LONGEST_SECONDS * rate + 1 if is_usual else 0, always_2d=True)
+    # A file that is named .raw is taken to have no header, which gives the TypeError.
+    except (soundfile.SoundFileError, TypeError):
+        samples = ()
+    if not len(samples):
+        raise WingmirrorError(f"cannot read the sound {path}: save it as WAV, Ogg, FLAC or MP3")
+    if len(samples) > _LONGEST_SECONDS * rate:
         raise WingmirrorError(f"the sound {path} is over {_LONGEST_SECONDS} s long: shorten it")
-    data = Datagram()
-    cursor.read_samples(max(round(cursor.length() * rate), 1), data)
-    samples = np.frombuffer(bytes(data), "<i2").reshape(-1, channels)
-    return Clip(samples.mean(axis=1) / 32768, loops=False, rate=rate)
+    return Clip(np.nan_to_num(samples.mean(axis=1)).clip(-1, 1), loops=False, rate=rate)
 
 
 @dataclass(frozen=True)

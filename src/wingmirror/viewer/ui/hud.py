@@ -16,9 +16,8 @@ from wingmirror.viewer.plugins import RenderedFrame, UiPlugin
 from wingmirror.viewer.ui import hud_drawing as drawing
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import Canvas
-from wingmirror.viewer.ui.layers import UiRoot
+from wingmirror.viewer.ui.layers import UiLayer, UiRoot
 from wingmirror.viewer.ui.name_tags import NameTags
-from wingmirror.viewer.ui.player_list import names_of
 
 # Seconds between readings of the game. Only markers and name tags move in every frame.
 _READING_INTERVAL = 1 / 12
@@ -34,7 +33,7 @@ class Hud:
         self._ui_root, self._keys, self._presentation = ui_root, keys, presentation
         self._tags = NameTags(ui_root)
         self.stacks = {anchor: ui_root.layer() for anchor in _ANCHORS}
-        self._marker_layers = [ui_root.layer() for _ in range(_MAX_MARKERS)]
+        self._marker_layers: list[UiLayer] = []
         self._markers: list[Marker] = []
         self.crosshair = ui_root.layer()
         # The points that plugins' own layers take at each place, which its stack keeps clear of.
@@ -66,9 +65,9 @@ class Hud:
             self._choose_markers([each for each in elements if isinstance(each, Marker)])
             client, world = rendered.client, rendered.client.world
             others = {
-                number: (name, world[number].position)
-                for number, name in ({} if covered else names_of(world)).items()
-                if number != client.character and number in world
+                other.id: (player.name, other.position)
+                for player in (() if covered else world.profiles)
+                if (other := player.character) is not None and other.id != client.character
             }
             self._tags.choose(rendered.view, world.static_distance, others)
         self._tags.show(rendered.frame, rendered.project)
@@ -125,6 +124,8 @@ class Hud:
         for layer in self._marker_layers[len(markers) : len(self._markers)]:
             layer.clear()
         self._markers = markers[:_MAX_MARKERS]
+        while len(self._marker_layers) < len(self._markers):
+            self._marker_layers.append(self._ui_root.layer())
 
     def _move_markers(self, rendered: RenderedFrame) -> None:
         half = np.array((self._ui_root.width, -self._ui_root.height)) / 2
