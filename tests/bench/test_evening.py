@@ -7,7 +7,7 @@ from wingmirror.mods import loading
 
 # A short evening: a race of 300 m against one bot, and one round against the same.
 SHORTER = {
-    "races": "GRID, LOOPS = 2, {'Sprint': 300}\nPRIZE_PER_METRE = PRIZE_PER_SECOND = 9",
+    "races": "GRID, LOOPS = 2, {'Sprint': 300}\nPRIZE_PER_METRE = PRIZE_PER_SECOND = 30",
     "derby": "FIELD, ROUNDS, ROUND_SECONDS, RING = 2, 1, 6, 16.0",
 }
 

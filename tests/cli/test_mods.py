@@ -38,9 +38,9 @@ def test_the_console_reloads_a_mod_under_a_connected_player(shell, flat):
     shell.wait_for(server, "ZeroDivisionError")
 
     def hear(text):
-        deadline = time.monotonic() + 30
+        deadline = time.perf_counter() + 30
         while not any(text in line.text for line in guest.client.world.part(ChatState).lines):
-            assert time.monotonic() < deadline, f"it never said {text!r}"
+            assert time.perf_counter() < deadline, f"it never said {text!r}"
             guest.poll()
             time.sleep(0.01)
 

@@ -1,5 +1,5 @@
 from itertools import combinations
-from math import nan
+from math import dist, nan
 
 import pytest
 from mod_stories import modded
@@ -48,6 +48,7 @@ def test_vehicles_and_players_are_put_only_on_free_ground():
     match, _, player = modded(mod := Mod("cars"), buildings=(Building(SQUARE),))
     cars = [mod.spawn_vehicle("van", (50, 0), paint="teal") for _ in range(4)]
     player.move_to(cars[0])
+    assert 10 < dist(mod.find_place((50, 0)), (50, 0)) < 15
     before = [each.position for each in (*cars, player)]
     match.run(0.5)
     for thing, at in zip((*cars, player), before, strict=True):

@@ -9,6 +9,7 @@ from stories import driven, flat, tap, until
 
 from wingmirror import WingmirrorError
 from wingmirror.city.game import CITY
+from wingmirror.city.rules.people.injuries import hurt
 from wingmirror.engine.recording.playback import Playback
 from wingmirror.engine.recording.reader import open_recording
 from wingmirror.engine.recording.recorder import Recorder
@@ -52,6 +53,16 @@ def test_a_crash_names_both_vehicles():
     until(match, lambda: len(crashes) >= 2, 1)
     assert {(c.vehicle.model, c.other.model) for c in crashes} == {("car", "van"), ("van", "car")}
     assert next(each.speed for each in crashes if each.vehicle is van) > 4
+
+
+def test_a_death_names_the_killer():
+    mod, deaths = Mod("kills"), []
+    mod.on_death(lambda *who: deaths.append(who))
+    match, ann, bob, victim, killer = modded(mod, names=("ann", "bob"))
+    hurt(match.world[ann.character], 100, by=match.world[bob.character])
+    killer.health = 0
+    match.run(0.1)
+    assert deaths == [(victim, killer), (killer, None)]
 
 
 def test_timers_and_scripts_keep_time_and_can_be_cancelled():
@@ -154,18 +165,23 @@ def test_a_reload_replaces_a_mod_under_its_players_and_the_recording_needs_neith
 
 
 def test_the_store_and_permissions_outlast_a_restart_with_what_was_done_at_leaving(tmp_path):
+    cash = []
+
     def visit():
         mod = Mod("gift")
         mod.on_leave(lambda player: mod.store.setdefault("left", []).append(player.name))
+        mod.on_leave(lambda player: setattr(player, "cash", player.cash + 5))
+        mod.on_join(lambda player: cash.append(player.cash))
         mod.on_stop(lambda: mod.store["left"].append("stop"))
         with Match(flat(), mods=[mod], save=tmp_path / "save") as match:
-            match.join("ann", identity="ann")
+            match.join("ann")
             [player] = mod.players
             found = dict(mod.store), player.has_permission("police")
             match.mods.grant(player.id, "police")
             return repr(found)
 
     assert [visit(), visit()] == ["({}, False)", "({'left': ['ann', 'stop']}, True)"]
+    assert cash == [0, 5]
 
 
 def test_a_mod_replaces_a_shipped_one_of_its_name_and_another_game_takes_none():

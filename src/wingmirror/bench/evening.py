@@ -138,7 +138,7 @@ def _belongings(match: Match) -> list[Belongings]:
         use_menus(match, player, "Races", "Best times", TRACK)
         play_until(match, (), lambda: title in player.screen.tables, 10)  # noqa: B023
         times = [row[2] for row in player.screen.tables[title] if row[1:2] == (own.name,)]
-        car = own.car and f"{own.car.paint} {own.car.model}"
+        car = f"{own.car.paint} {own.car.model}" if own.car else None
         found.append(Belongings(_cash(player), car, next(iter(times), None)))
     return found
 

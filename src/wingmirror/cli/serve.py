@@ -280,7 +280,7 @@ def _serve(
     with ExitStack() as running:
         host, mods = _open(settings)
         running.enter_context(host)
-        commands = mods and console_commands(host, mods)
+        commands = None if mods is None else console_commands(host, mods)
         service = Service(host, settings, discovery_folder(), sidecar, write_invite, commands)
         running.enter_context(service)
         if recording is not None:

@@ -13,9 +13,10 @@ that it makes goes through the server's command log. So a recording verifies wit
 """
 
 from wingmirror.mods.callbacks import RefusalError, Timer
-from wingmirror.mods.handles import MODELS, PAINTS, Crash, Player, Vehicle, Whereabouts
+from wingmirror.mods.handles import Crash, Player, Vehicle, Whereabouts
 from wingmirror.mods.lobby import Lobby
 from wingmirror.mods.mod import Mod
+from wingmirror.mods.names import MODELS, PAINTS
 from wingmirror.mods.routes import Route
 
 __all__ = [

@@ -8,7 +8,7 @@ a slow link skips what is already out of date, and a player who reconnects gets 
 import re
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -155,7 +155,8 @@ class Audience(ABC):
         *,
         seconds: float | None = None,
     ) -> None:
-        """Show the first 16 rows of a table, each a sequence of cells."""
+        """Show the first 16 rows of a table, each a sequence of cells, or a dict's items."""
+        rows = rows.items() if isinstance(rows, Mapping) else rows
         slot = self._slot("table")
         events: list[ScreenEvent] = [
             screen.ShowRow(slot, index, _cells(row))

@@ -4,40 +4,25 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import dist
 from types import MappingProxyType
-from typing import get_args
 from weakref import WeakValueDictionary
 
 from wingmirror.city.rules.items.bags import LARGEST_STACK, Item
 from wingmirror.city.rules.modding import actions, screen
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
-from wingmirror.city.rules.vehicles import locks
+from wingmirror.city.rules.vehicles import locks, parking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.engine import Entity
 from wingmirror.errors import WingmirrorError
-from wingmirror.level.format import MAX_LINE_POINTS, Point, VehicleKind
+from wingmirror.level.format import MAX_LINE_POINTS, Point
 from wingmirror.mods.callbacks import Callback, RefusalError, check_callback
 from wingmirror.mods.city import City, Presence
 from wingmirror.mods.display import Audience, clipped
+from wingmirror.mods.names import ITEMS, PAINTS, one_of
 from wingmirror.mods.routes import Route, simplified
 from wingmirror.mods.values import Where, angle, number, point
 from wingmirror.vectors import heading_of
 
-MODELS: tuple[str, ...] = get_args(VehicleKind)
-# These name the city's paints, in the order of their numbers.
-PAINTS = (
-    *("red", "blue", "white", "black", "yellow", "green", "silver", "orange"),
-    *("navy", "maroon", "teal", "grey", "beige", "purple", "lime", "sky"),
-)
-_ITEMS = {item.name.lower(): item for item in Item if item}
 NO_ROOM = "There is no room for that here."
-
-
-def one_of(name: object, names: Iterable[str], what: str) -> str:
-    """Return a name as it is listed. A player may have typed it, so a wrong one is a refusal."""
-    listed = str(name).lower().replace(" ", "_")
-    if listed not in names:
-        raise RefusalError(f"There is no {what} '{name!s:.30}'. Choose: {', '.join(names)}.")
-    return listed
 
 
 def _health(value: object) -> int:
@@ -89,7 +74,7 @@ class Scope:
             Vehicle(self, entity).held = False
         for entity in self.borrowed:
             if entity.is_lent or not (
-                entity.keeper or any(r.is_player for r in entity.riders.values())
+                entity.keeper or entity.left_by or any(r.is_player for r in entity.riders.values())
             ):
                 Vehicle(self, entity).remove()
 
@@ -204,15 +189,15 @@ class Player(Audience):
 
     def give(self, item: str, count: int = 1) -> None:
         """Put items in the player's pockets. Those that do not fit land at their feet."""
-        name, count = one_of(item, _ITEMS, "item"), round(number(count, "count", 0, LARGEST_STACK))
-        self._act(actions.ChangeItems, _ITEMS[name], count)
+        name, count = one_of(item, ITEMS, "item"), round(number(count, "count", 0, LARGEST_STACK))
+        self._act(actions.ChangeItems, ITEMS[name], count)
 
     def take(self, item: str, count: int = 1) -> bool:
         """Take items if the player has that many, and return whether they had."""
-        name, count = one_of(item, _ITEMS, "item"), round(number(count, "count", 0))
+        name, count = one_of(item, ITEMS, "item"), round(number(count, "count", 0))
         if not self.is_here or self.items.get(name, 0) < count:
             return False
-        self._act(actions.ChangeItems, _ITEMS[name], -count)
+        self._act(actions.ChangeItems, ITEMS[name], -count)
         return True
 
     @property
@@ -301,7 +286,7 @@ class Player(Audience):
         """Put the player back at the wheel that they left if it is free, or where they were."""
         car = whereabouts.vehicle
         is_free = car and car.exists and not (car.is_wreck or 0 in car._entity.riders)
-        if car and is_free and car.owner in (None, self):
+        if car and is_free and car.owner in (None, self) and not car._entity.left_by:
             self.enter(car)
         else:
             self.move_to(whereabouts.position, whereabouts.heading)
@@ -394,6 +379,11 @@ class Vehicle:
             if locks.car_of(city.world, presence.character) is self._entity:
                 return self._scope.player(presence)
         return None
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether no player, here or away, would miss it or anything in its trunk."""
+        return parking.is_unclaimed(self._entity)
 
     @property
     def is_wreck(self) -> bool:

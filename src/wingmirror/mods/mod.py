@@ -18,7 +18,8 @@ from wingmirror.mods.callbacks import Callback, Callbacks, RefusalError, Timer, 
 from wingmirror.mods.city import City, Presence
 from wingmirror.mods.commands import Command, declare
 from wingmirror.mods.display import Audience
-from wingmirror.mods.handles import MODELS, NO_ROOM, PAINTS, Player, Scope, Vehicle, one_of
+from wingmirror.mods.handles import NO_ROOM, Player, Scope, Vehicle
+from wingmirror.mods.names import MODELS, PAINTS, one_of
 from wingmirror.mods.routes import Route
 from wingmirror.mods.values import Where, angle, number, point
 
@@ -280,6 +281,13 @@ class Mod(Audience):
         if lent:
             scope.borrowed[vehicle._entity] = None
         return vehicle
+
+    def find_place(self, near: Where) -> tuple[float, float]:
+        """Return the nearest point at which a player could stand: dry, and in no wall or car."""
+        place: tuple[float, float] | None = self._scope.city.act(actions.FindPlace(point(near)))
+        if place is None:
+            raise RefusalError(NO_ROOM)
+        return place
 
     def find_route(self, start: Where, *onward: Where) -> Route | None:
         """Return the shortest way over the lanes past each place in turn, if there is one."""

@@ -37,6 +37,8 @@ ModSource = Mod | str | os.PathLike[str]
 
 # Things that have had their time are hidden, and markers follow, every so many ticks.
 _EXPIRY_TICKS, _FOLLOW_TICKS = 6, 30
+# A change of velocity (m/s) in one tick that is more than brakes or a bend can make.
+_JOLT = 0.25
 _IN_A_SEAT = (Stance.BOARDING, Stance.SEATED)
 
 
@@ -260,6 +262,7 @@ class ModRunner:
         for presence in [each for each in city.presences.values() if each.is_stale]:
             if display.is_due(city, presence):
                 display.send_changes(city, presence, self._screen_of(presence))
+        city.world.lap("mods")
 
     def _raise(self, mod: Mod, event: str, *arguments: object) -> None:
         for function in tuple(mod._handlers.get(event, ())):
@@ -373,7 +376,7 @@ class ModRunner:
         if not presence.is_dead:
             self._raise_for("respawn", presence)
             return
-        killer = getattr(presence.character, "killed_by", None)
+        killer = presence.character.killed_by
         for mod in self._mods:
             scope = mod._scope
             self._raise(mod, "death", scope.player(presence), scope.player_of(killer))
@@ -382,11 +385,7 @@ class ModRunner:
         world = self.city.world
         if not (world.effects and (mods := [m for m in self._mods if m._handlers.get("crash")])):
             return
-        crashes = [
-            (car, _met_by(world, car), strength * HANDLING.crash_full)
-            for name, number, strength in world.effects
-            if name == "crash" and isinstance(car := world.get(number), CityVehicle)
-        ]
+        crashes = _crashes(world)
         for mod in mods:
             for car, other, speed in crashes:
                 if vehicle := mod._scope.vehicle(car):
@@ -467,14 +466,23 @@ def _tell(presence: Presence, text: str) -> None:
     presence.is_stale = True
 
 
-def _met_by(world: World, car: CityVehicle) -> CityVehicle | None:
-    """Return the nearest vehicle that could be touching a car, and was jolted in this tick."""
-    met = [
-        (gap, other.id, other)
-        for other in world.awake(CityVehicle)
-        if other is not car
-        and (gap := dist(other.position, car.position))
-        < other.spec.solid.radius + car.spec.solid.radius
-        and dist(other.velocity, other.velocity_before) > 0.25
+def _crashes(world: World) -> list[tuple[CityVehicle, CityVehicle | None, float]]:
+    """Return each vehicle that crashed in this tick, the one that it met, and how hard.
+
+    That is the nearest which could be touching it, and was jolted too.
+    """
+    crashed = [
+        (car, strength * HANDLING.crash_full)
+        for name, number, strength in world.effects
+        if name == "crash" and isinstance(car := world.get(number), CityVehicle)
     ]
-    return min(met)[2] if met else None
+    awake = world.awake(CityVehicle) if crashed else ()
+    jolted = [each for each in awake if dist(each.velocity, each.velocity_before) > _JOLT]
+    crashes = []
+    for car, speed in crashed:
+        gaps = {each: dist(each.position, car.position) for each in jolted if each is not car}
+        near = [
+            each for each in gaps if gaps[each] < each.spec.solid.radius + car.spec.solid.radius
+        ]
+        crashes.append((car, min(near, key=gaps.__getitem__, default=None), speed))
+    return crashes

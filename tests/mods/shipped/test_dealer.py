@@ -40,3 +40,15 @@ def test_the_dealer_does_not_serve_a_player_in_a_race():
     match, ann, player = modded("races", "dealer")
     player.cash, player.activity = 999, "a race"
     assert "busy with a race" in answer(match, ann, "/dealer buy car")
+
+
+def test_a_second_delivery_spares_the_first_if_it_is_now_an_absent_players_car():
+    match, ann, bob, buyer, thief = modded("dealer", names=("ann", "bob"))
+    buyer.cash = 2000
+    match.run(0.1)
+    answer(match, ann, "/dealer buy car")
+    thief.enter(stolen := buyer.car)
+    match.leave(bob)
+    match.run(0.1)
+    answer(match, ann, "/dealer buy van")
+    assert (buyer.car.model, stolen.exists) == ("van", True)

@@ -59,9 +59,9 @@ def deliver(player: Player, model: str, price: int) -> None:
     player.cash -= price
     mod.store[player.id] = owned | {model: car.paint}
     old, delivered[player.id] = delivered.get(player.id), car
-    if old is not None and not old.riders and old.owner is None:
+    if old is not None and old.is_abandoned:
         old.remove()
-    player.show_marker("car", car, label=f"Your {model}", colour="green", seconds=15)
+    player.show_marker("car", car, label=f"Your {model}", colour="green", seconds=8)
     player.tell(f"Your {car.paint} {model} is here, for ${price:,}.")
 
 
@@ -139,7 +139,7 @@ def fetch(player: Player, model: str = "") -> None:
     if car.is_wreck:
         car.repair()
     player.cash -= price
-    player.show_marker("car", car, label=f"Your {car.model}", colour="green", seconds=15)
+    player.show_marker("car", car, label=f"Your {car.model}", colour="green", seconds=8)
     player.tell(f"Your {car.model} is here, for ${price}.")
 
 
@@ -158,11 +158,6 @@ def counter(player: Player) -> None:
         if car is None or model != car.model:
             options[f"Fetch your {model}\t${REPLACEMENT_PRICE}"] = partial(fetch, model=model)
     player.show_menu("Dealer", options, f"You have ${player.cash:,}.")
-
-
-@mod.on_enter
-def hide_marker(player: Player, _: Vehicle) -> None:
-    player.hide("car")
 
 
 @mod.on_leave

@@ -76,7 +76,7 @@ def arenas() -> list[Arena]:
     lots = [lot for lot in mod.level.lots if lot.use == "car_park"] or [
         lot for lot in mod.level.lots if lot.use != "street"
     ]
-    floors = []
+    floors: list[tuple[shapely.geometry.base.BaseGeometry, Point]] = []
     for lot in lots:
         # A car needs this much room from the edge.
         floor = shapely.Polygon(lot.outline, lot.holes).buffer(-3)
@@ -85,11 +85,11 @@ def arenas() -> list[Arena]:
             floors.append((floor.intersection(shapely.Point(x, y).buffer(RING - 6)), (x, y)))
     floors.sort(key=lambda each: -each[0].area)
     found = []
-    for floor, (x, y) in floors[:8]:
+    for ground, (x, y) in floors[:8]:
         span = range(-int(RING), int(RING) + 1, 2)
         spots = [(x + i, y + j) for i in span for j in span]
-        spots = [spot for spot in spots if shapely.intersects_xy(floor, *spot)]
-        if floor.area >= 0.7 * floors[0][0].area and len(spots) >= MOST_DRIVERS:
+        spots = [spot for spot in spots if shapely.intersects_xy(ground, *spot)]
+        if ground.area >= 0.7 * floors[0][0].area and len(spots) >= MOST_DRIVERS:
             starts = [max(spots, key=partial(dist, (x, y)))]
             while len(starts) < MOST_DRIVERS:
                 starts.append(max(spots, key=lambda s: min(dist(s, t) for t in starts)))

@@ -136,7 +136,7 @@ def show_times(player: Player, track: str = "") -> None:
         for place, who in ranked
         if place <= 10 or who == player.id
     ]
-    player.show_table(f"Best times: {track}", rows or ["None yet"], seconds=12)
+    player.show_table(f"Best times: {track}", [*rows] or ["None yet"], seconds=12)
 
 
 def choose_track(player: Player, title: str, then: Callable[..., None]) -> None:

@@ -55,8 +55,10 @@ class ModScreens(UiPlugin):
         self._client = client = rendered.client
         shown = client.world.part(Screen)
         menu = shown.menu
-        if (slot := menu and menu.slot) != self._slot:
-            self._slot, self.menu = slot, menu and Menu(partial(self._page, shown, menu))
+        if menu is None:
+            self._slot = self.menu = None
+        elif menu.slot != self._slot:
+            self._slot, self.menu = menu.slot, Menu(partial(self._page, shown, menu))
 
     def _page(self, shown: Screen, menu: screen.ShowMenu) -> Page:
         rows = []

@@ -129,6 +129,18 @@ def _revive(world: World, person: Citizen) -> None:
         respawn_players(world)
 
 
+class FindPlace(_Action, frozen=True):
+    """Change nothing, and return the nearest point outdoors where a person could stand, or None."""
+
+    at: Point
+
+
+def _find_place(world: World, action: FindPlace) -> tuple[float, ...] | None:
+    at = clamp_to_level(world, action.at, 1.0)
+    place = PlaceFinder(world, "person").near(at, suits=lambda place: len(place.at) == 2)
+    return None if place is None else place.at
+
+
 class MovePlayer(_Action, frozen=True):
     """Stand a player on the free ground nearest to a point. It returns whether there was any."""
 
@@ -333,6 +345,7 @@ ACTIONS: dict[type, Callable[[World, Any], Any]] = {
     ChangeItems: _change_items,
     ChangePlayer: _change_player,
     JoinTeam: _join_team,
+    FindPlace: _find_place,
     MovePlayer: _move_player,
     TakeTheWheel: _take_the_wheel,
     GiveCar: _give_car,
