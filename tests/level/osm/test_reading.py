@@ -207,6 +207,7 @@ def test_a_map_may_lie_across_the_180th_meridian(tmp_path):
         (lambda path: b"<html><body>Too many requests</body></html>", "not an OpenStreetMap map"),
         (lambda path: gzip.compress(b'{"type": "FeatureCollection"}'), "not an OpenStreetMap map"),
         (lambda path: as_json(path).encode()[:-20], "cut short"),
+        (lambda path: as_json(path).replace('"node"', '"Node"', 1).encode(), "unknown type"),
         (lambda path: as_json(path).encode("cp1252"), "not UTF-8"),
         (lambda path: b'{"elements": [{"type": "way", "nodes": 3}]}', "damaged"),
         (lambda path: b'{"elements": [], "remark": "runtime error"}', "did not finish"),

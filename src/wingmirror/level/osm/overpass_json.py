@@ -40,6 +40,9 @@ class _Object(Struct):
 
 class _Header(Struct):
     type: str = ""
+    lat: Raw = Raw()
+    nodes: Raw = Raw()
+    members: Raw = Raw()
 
 
 class _Document(Struct):
@@ -70,9 +73,12 @@ def _elements(document: _Document, objects: list[Raw]) -> Iterator[Element]:
     if document.bounds:
         yield Element("bounds", {side: str(edge) for side, edge in document.bounds.items()})
     for raw in objects:
-        # Overpass also writes counts, areas and derived elements, whose fields differ.
-        if msgspec.json.decode(raw, type=_Header).type in ("node", "way", "relation"):
+        header = msgspec.json.decode(raw, type=_Header)
+        if header.type in ("node", "way", "relation"):
             yield _element(msgspec.json.decode(raw, type=_Object, strict=False))
+        # Overpass also writes counts, areas and derived elements, which hold no map data.
+        elif header.lat or header.nodes or header.members:
+            raise ValueError(f"an element has the unknown type {header.type!r:.40}")
 
 
 def _element(item: _Object) -> Element:
