@@ -20,9 +20,9 @@ from wingmirror.level.osm.reading import read_map
 
 # The larger maps are grids of copies: so many from west to east, and from south to north.
 TENFOLD, HUNDREDFOLD = (5, 2), (10, 10)
-# Targets: ten times the map costs at most this many times as much, and a crop from a file that is
-# ten times larger takes at most this many times the memory.
-MOST_GROWTH, MOST_CROP_GROWTH = 13.0, 1.5
+# Targets: ten times the map takes at most this many times the time and the memory, and a crop from
+# a file that is ten times larger takes at most this many times the memory.
+MOST_TIME_GROWTH, MOST_GROWTH, MOST_CROP_GROWTH = 12.0, 10.0, 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ def run(map: Path | None = None) -> Report:
             "One cropped from 100": _cost(hundred, folder, box),
         }
     single, tenfold, crop, far_crop = costs.values()
-    growth = [(tenfold.cpu_s / single.cpu_s, MOST_GROWTH)]
+    growth = [(tenfold.cpu_s / single.cpu_s, MOST_TIME_GROWTH)]
     for small, large, most in ((single, tenfold, MOST_GROWTH), (crop, far_crop, MOST_CROP_GROWTH)):
         if small.memory_bytes and large.memory_bytes:
             growth.append((large.memory_bytes / small.memory_bytes, most))
@@ -128,6 +128,7 @@ def run(map: Path | None = None) -> Report:
         {name: asdict(cost) for name, cost in costs.items()},
         all(ratio <= most for ratio, most in growth),
         "Each import, with saving, runs in a new process. Memory is its peak, less what Python and "
-        f"the libraries took before. Ten copies may cost {MOST_GROWTH:g} times what one does, and "
+        f"the libraries took before. Ten copies may take {MOST_TIME_GROWTH:g} times the time "
+        f"and {MOST_GROWTH:g} times the memory of one, and "
         f"the crop from 100 may take {MOST_CROP_GROWTH:g} times the memory of that from 10.",
     )

@@ -170,6 +170,8 @@ class _ReplayWindow:
         look = self._camera.look(seconds, dt if paused else seconds - start, paused)
         effects, events = self._playback.effects_and_events(start, seconds)
         scene.add_events(look.frame, effects, events)
+        # Some of what is drawn, such as a traffic light, follows from the tick alone.
+        scene.stage.world.tick = self._playback.tick_at(seconds)
         scene.update(look.frame, look.view, look.focus, seconds)
         self._play_audio(look, dt, effects, events)
         self._show_controls(look)

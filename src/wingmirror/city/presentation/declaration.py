@@ -22,6 +22,7 @@ PRESENTATION = Presentation(
         *PARTS_PLUGINS,
         SPEEDOMETER,
         f"{_HERE}.ui.hud:CityHud",
+        f"{_HERE}.ui.street_names:StreetName",
         f"{_HERE}.ui.panels:Panels",
         f"{_HERE}.ui.mods:ModScreens",
         f"{_HERE}.effects.mod_markers:ModMarkers",

@@ -9,6 +9,7 @@ from wingmirror.city.presentation.effects.visual_effects import VisualEffects
 from wingmirror.city.presentation.entities import EntityRenderer
 from wingmirror.city.presentation.replayed_shots import weapon_effects_of
 from wingmirror.city.presentation.scenery.assembly import add_scenery
+from wingmirror.city.presentation.scenery.traffic_lights import LitLamps
 from wingmirror.city.presentation.ui.hud import goal_of
 from wingmirror.city.rules.collision import FITTINGS
 from wingmirror.city.rules.combat.weapon_effects import WeaponEffectTracker
@@ -27,6 +28,7 @@ class CityScene(ScenePlugin):
         # The level, if it has the city's format, and the position of the mission's beacon.
         self.level = world.level if isinstance(world.level, Level) else None
         self.goal: Sequence[float] | None = None
+        self._lamps = None if self.level is None else LitLamps(self.level)
         if self.level is not None:
             stage.credit, stage.floor_height = self.level.credit, self._pavement_height
             stage.camera_mask |= FITTINGS
@@ -66,6 +68,8 @@ class CityScene(ScenePlugin):
             frame, view, shot.half_angle, shot.focus, seconds, shot.highlighter
         )
         self._effects.update(frame, drawn, view.eye, seconds)
+        if self._lamps:
+            self.stage.lines.add(self._lamps.quads(self.stage.world.tick, view.eye))
         self.goal = None if shot.client is None else goal_of(shot.client)
         if self.goal is not None and self.level is not None:
             x, y, *_ = self.goal

@@ -79,6 +79,10 @@ class Playback:
         find = partial(self._find_value, index // self._rate)
         return Frame(self._translation.layout, ids, poses, speeds, np.zeros_like(ids), rows, find)
 
+    def tick_at(self, seconds: float) -> int:
+        """Return the tick that the server's world had reached at a time."""
+        return self._header.start_tick + self._tick(seconds)
+
     def motion(self, seconds: float, entity: int) -> tuple[int, Floats, Floats] | None:
         """Return the id, position and velocity of an entity's carrier, or else of itself."""
         index, share = self._locate(seconds)
