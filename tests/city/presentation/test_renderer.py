@@ -22,7 +22,7 @@ from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.engine import Box, Capsule, Game, Kind, Solid, World
 from wingmirror.errors import WingmirrorError
 from wingmirror.lab import Match
-from wingmirror.level.format import Building, Door, Piece, Ramp, Road, Wall, Water
+from wingmirror.level.format import Building, Door, Piece, Ramp, Road, Sign, Signal, Wall, Water
 from wingmirror.parts import levels, vehicle_kind
 from wingmirror.viewer import netcode_overlay
 from wingmirror.viewer.graphics import open_offscreen
@@ -368,3 +368,33 @@ def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
     assert pixels.shape == (720, 1280, 3)
     assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
     assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
+
+
+def test_a_traffic_light_shows_what_the_tick_says(see):
+    light = Signal((6, 1), np.pi, cycle=10, start=1, green=2)
+    match, ann = stand_in(replace(FIELD, signals=(light,)))
+    assert red(see(ann)[:110]).sum() > 20
+    match.run(1.2)
+    assert not red(see(ann)[:110]).any()
+
+
+def test_a_sign_is_written_in_letters(see):
+    shop = Building(((9, -9), (20, -9), (20, 9), (9, 9)), height=12)
+
+    def picture(text):
+        # These two names get boards of the same colour.
+        signs = (Sign((9, 0), text, np.pi),)
+        return see(stand_in(replace(FIELD, buildings=(shop,), signs=signs))[1])
+
+    assert 30 < changed(picture("Bakery"), picture("Books")).sum() < 600
+
+
+def test_every_roof_shape_rises_over_its_walls_in_its_colour(see):
+    shapes = ("flat", "gabled", "hipped", "pyramid", "dome", "round", "skillion")
+    look = {"height": 2, "colour": "#ffffff", "roof_colour": "#ff0000", "roof_heading": -np.pi / 2}
+    huts = [
+        Building(((40, y), (44, y), (44, y + 4), (40, y + 4)), roof=shape, **look)
+        for shape, y in zip(shapes, range(22, -27, -8), strict=True)
+    ]
+    columns = red(see(stand_in(replace(FIELD, buildings=tuple(huts)))[1])).sum(axis=0) > 4
+    assert np.count_nonzero(np.diff(columns.astype(int)) > 0) == len(shapes) - 1
