@@ -1,4 +1,4 @@
-"""Regenerates the pictures in docs/images by playing the default city: `make pictures`.
+"""Regenerates the pictures in docs/images by playing the city and the examples: `make pictures`.
 
 Scripted players are put at their starting places. All that follows comes from their inputs, over
 the poor link, and each picture is one player's own window.
@@ -6,8 +6,10 @@ the poor link, and each picture is one player's own window.
 
 import io
 import math
+import runpy
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from wingmirror.city.bots import actions
 from wingmirror.city.bots.bot import Bot
 from wingmirror.city.bots.script import ScriptRunner
 from wingmirror.city.game import CITY
+from wingmirror.city.presentation.reuse import with_city_looks
 from wingmirror.city.rules.items.bags import Item
 from wingmirror.city.rules.players.interaction import Verb
 from wingmirror.city.rules.vehicles.autopilot import pursue
@@ -40,10 +43,10 @@ RED, BLUE, YELLOW = 0, 1, 4
 class Sitting:
     """A match, watched through the window of the first player to join it."""
 
-    def __init__(self, level):
-        self.match, self.drivers = Match(level, seed=1), []
+    def __init__(self, game, level=None):
+        self.match, self.drivers = Match(level, seed=1, game=game), []
         self.surface = open_offscreen(SIZE)
-        self.renderer = Renderer(self.surface, CITY)
+        self.renderer = Renderer(self.surface, game)
 
     def join(self, name, at, heading, car=None, paint=0):
         player, world = self.match.join(name, scenes.poor_link()), self.match.world
@@ -55,6 +58,13 @@ class Sitting:
         # One long frame lets the chat's join message expire.
         for seconds in (0.0, 60.0):
             self.renderer.update(self.client, seconds)
+        return player
+
+    def join_bot(self, name):
+        """Add a player whom the game's own bot plays for."""
+        player, bot = self.match.join(name, scenes.poor_link()), self.match.world.game.bot
+        twins = player.client.world
+        self.drivers.append(lambda: setattr(player, "input", bot(twins, twins[player.character])))
         return player
 
     @property
@@ -75,7 +85,7 @@ class Sitting:
             if until and until():
                 return
         if until:
-            sys.exit("The scene did not come about: the city has changed, so adjust this script.")
+            sys.exit("The scene did not come about: the game has changed, so adjust this script.")
 
     def image(self, overlay=False):
         ui = self.renderer.ui
@@ -224,14 +234,60 @@ def interior(shoot, level):
     save(shoot.image(), "interior")
 
 
-SCENES = {scene.__name__: scene for scene in (street, crash, car_park, interior)}
+def karts(shoot):
+    """Show a kart that is boosting, with as many rivals close ahead as there ever are."""
+    player, best, most = shoot.join_bot("ann"), None, 0.0
+    shoot.play(5)
+    for rendered in shoot.frames(25):
+        me, frame = shoot.client.world[player.character], rendered.frame
+        rivals = [each.position for n, each in frame.items() if each.kind == "kart" and n != me.id]
+        ranges = np.linalg.norm(rivals - rendered.view.eye, axis=1)
+        company = (rendered.project(np.array(rivals))[1] * (ranges > 8) / ranges).sum()
+        if me.boost and not me.dizzy and company > 1.2 * most:
+            best, most = shoot.image(), company
+    save(best, "karts")
+
+
+def football(shoot):
+    """Show the first player as they close in on the ball, facing their goal."""
+    red, _ = shoot.join_bot("red"), shoot.join_bot("blue")
+    car, world = shoot.match.world[red.character], shoot.match.world
+    [ball] = (world[number] for number in world if world[number].kind == "ball")
+    shoot.play(60, until=lambda: car.velocity[0] > 8 and math.dist(car.position, ball.position) < 9)
+    shoot.renderer.camera.look(0.2, 0)
+    save(shoot.image(), "football")
+
+
+def obstacles(shoot):
+    """Show three runners on their way to the sweeper."""
+    players = [shoot.match.join(name, scenes.poor_link()) for name in ("ann", "bob", "cat")]
+    shoot.play(0.4)
+    for player in players:
+        player.input = Input(move_x=1)
+    shoot.play(5)
+    for player, at in zip(players, ((14.5, -1), (15.5, 2), (17, -3.5)), strict=True):
+        shoot.match.world.teleport(player.character, at)
+    shoot.play(0.6)
+    shoot.renderer.camera.yaw, shoot.renderer.camera.pitch = 0.3, 0.25
+    shoot.play(0.1)
+    save(shoot.image(), "obstacles")
+
+
+CITY_SCENES = {scene.__name__: scene for scene in (street, crash, car_park, interior)}
+EXAMPLE_SCENES = {scene.__name__: scene for scene in (karts, football, obstacles)}
+SCENES = [*CITY_SCENES, *EXAMPLE_SCENES]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SCENES):
         sys.exit(f"There is no scene {unknown.pop()!r}. Choose: {', '.join(SCENES)}.")
-    city = Level.city()
+    city = cache(Level.city)
     for name in sys.argv[1:] or SCENES:
         print(f"Playing {name}...", flush=True)
-        shoot = Sitting(city)
-        SCENES[name](shoot, city)
+        if name in CITY_SCENES:
+            shoot = Sitting(CITY, city())
+            CITY_SCENES[name](shoot, city())
+        else:
+            example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
+            shoot = Sitting(with_city_looks(example["GAME"]))
+            EXAMPLE_SCENES[name](shoot)
         shoot.surface.close()

@@ -7,7 +7,7 @@ from math import cos
 from wingmirror import Input
 from wingmirror import engine as wm
 from wingmirror.parts import WALKING, Person, person_kind
-from wingmirror.presentation import Presentation, Table, Text
+from wingmirror.presentation import Clip, Model, Presentation, Table, Text
 from wingmirror.vectors import NO_TURN, Pose, from_heading
 
 # The course runs east over a void. Each island is given by its west and east edges and half width.
@@ -53,10 +53,10 @@ def box(x: float, y: float, z: float, mass: float = 1, sensor: bool = False) -> 
 
 KINDS = [
     person_kind("runner", Runner, walk_speed=4, sprint_speed=7),
-    wm.Kind("gate", Race, box(0.2, 7, 1.5), path=gate, colour=(0.9, 0.3, 0.25)),
-    wm.Kind("platform", solid=box(2, 2, 0.2), path=platform, colour=(0.2, 0.6, 0.9)),
-    wm.Kind("sweeper", solid=box(5, 0.2, 0.3), path=sweeper, colour=(0.95, 0.75, 0.1)),
-    wm.Kind("plank", solid=box(5.3, 1.2, 0.1, mass=600), colour=(0.75, 0.5, 0.25)),
+    wm.Kind("gate", Race, box(0.2, 7, 1.5), path=gate),
+    wm.Kind("platform", solid=box(2, 2, 0.2), path=platform),
+    wm.Kind("sweeper", solid=box(5, 0.2, 0.3), path=sweeper),
+    wm.Kind("plank", solid=box(5.3, 1.2, 0.1, mass=600)),
     wm.Kind("pivot", solid=box(0.2, 1.4, 0.2), fixed=True),
     wm.Kind("checkpoint", solid=box(0.5, 7, 4, sensor=True), fixed=True),
     wm.Kind("start", solid=box(1.5, 7, 2, sensor=True), fixed=True),
@@ -123,12 +123,18 @@ def hud(world: wm.World, runner: Runner) -> Iterator[Text | Table]:
             yield Text(f"{seconds:.1f} s" if seconds >= 0 else int(1 - seconds), size=40)
         rows = [(each.name, each.team, f"{each.seconds:.2f}") for each in race.results]
         names = {each.name for each in race.results}
-        rows += [
-            (each.name, each.team or "", "") for each in world.profiles if each.name not in names
-        ]
+        rows += [(p.name, p.team or "", "") for p in world.profiles if p.name not in names]
         yield Table(rows, "top right", heading=("Runner", "Team", "Time"))
 
 
+MODELS = {kind: Model(f"models/{kind}.glb") for kind in ("gate", "platform", "sweeper", "plank")}
+MODELS["runner"] = Model(
+    "models/runner.glb",
+    tint=lambda runner: (0.2, 0.5, 1) if runner.outfit else (1, 0.25, 0.25),
+    tinted=["paint"],
+    animation=lambda runner: Clip("run", runner.speed / 5) if runner.speed > 0.5 else "idle",
+)
+HELP = "Cross the course. Checkpoints catch a fall."
 GAME = wm.Game(
     name="obstacles",
     level=wm.Geometry(hulls=[wm.block((w, -half, -2), (e, half, 0)) for w, e, half in ISLANDS]),
@@ -140,5 +146,5 @@ GAME = wm.Game(
     populate=populate,
     join=lambda world, name: world.spawn("runner", (CHECKPOINTS[0], 0)),
     joined=joined,
-    presentation=Presentation(hud=hud, help="Cross the course. Checkpoints catch a fall."),
+    presentation=Presentation(models=MODELS, level=Model("models/course.glb"), hud=hud, help=HELP),
 )

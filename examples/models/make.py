@@ -3,14 +3,16 @@
 It stands in for Blender, so that everything in the examples is ours and can be made again.
 """
 
+import runpy
 import sys
 import wave
 from io import BytesIO
+from itertools import pairwise
 from math import atan2, pi, tau
 from pathlib import Path
 
 import numpy as np
-from gltf_writer import Writer, box, loft, quads
+from gltf_writer import Writer, box, loft, quads, turn
 from PIL import Image
 
 # Shapes, with x ahead, y to the left and z up
@@ -334,6 +336,102 @@ class Track(Writer):
             self.put(f"gift.{number:03}", (16, 84, 140)[number // 3], 4 * (number % 3 - 1))
 
 
+# The obstacle course
+
+
+def runner():
+    """Return a skinned figure, whose limbs and body each follow a joint."""
+    writer = Writer()
+    joints = {"body": (0, 0, 0.6)}
+    for side, y in (("left", 1), ("right", -1)):
+        joints |= {f"{side} leg": (0, 0.15 * y, 0.6), f"{side} arm": (0, 0.39 * y, 1.15)}
+    for name, at in joints.items():
+        is_body = name == "body"
+        offset = at if is_body else np.subtract(at, joints["body"])
+        part(writer, name, at=offset, parent=None if is_body else 0)
+    bean = [(0.15, 0.45), (0.33, 0.62), (0.36, 0.9), (0.32, 1.45), (0.23, 1.67), (0.06, 1.76)]
+    leg, arm = lathe([(0.09, -0.5), (0.12, 0)], 6), lathe([(0.07, -0.4), (0.09, 0.04)], 6)
+    shoe = wedge((-0.12, 0.1, -0.6, -0.44), (0.22, 0.09, -0.6, -0.52))
+    hand = moved(ball(0.1, 6, 4), (0, 0, -0.45))
+    eyes = moved(box((0.33, -0.02, 1.36), (0.38, 0.02, 1.47)), (0, 0.07, 0), (0, -0.07, 0))
+    # For each material, the shape that follows each joint.
+    shapes = {
+        writer.material("paint", roughness=0.45): [lathe(bean, 12), leg, arm, leg, arm],
+        writer.material("white", "f4f1e8"): [moved(ball(0.23), (0.14, 0, 1.4)), *[shoe, hand] * 2],
+        writer.material("dark", "2a2c33"): [eyes],
+    }
+    places, primitives = [(0, 0, 0), *list(joints.values())[1:]], []
+    for material, pieces in shapes.items():
+        owners = np.repeat(range(len(pieces)), [len(each) for each in pieces])
+        triangles = np.concatenate(list(map(moved, pieces, places)))
+        primitives.append((facing(triangles), material, owners))
+    skin = writer.skin(list(range(5)), facing(list(joints.values())))
+    writer.node("runner", writer.mesh(*primitives), skin=skin)
+    phases = np.linspace(0, tau, 13)
+    for name, seconds, swing, lean in (("run", 0.55, 0.95, 0.16), ("idle", 3.0, 0.06, 0.0)):
+        tracks = {
+            (joint, "rotation"): [turn((1, 0, 0), sign * swing * np.sin(at)) for at in phases]
+            for joint, sign in zip((1, 2, 3, 4), (1, -1, -1, 1), strict=True)
+        }
+        tracks[0, "rotation"] = [turn((1, 0, 0), lean)] * len(phases)
+        tracks[0, "translation"] = [(0, 0.6 - 0.1 * swing * np.sin(at) ** 2, 0) for at in phases]
+        writer.animation(name, phases * seconds / tau, tracks)
+    return writer
+
+
+def striped(colour, half, axis, count):
+    """Return a box of these half sizes, in bands of a colour and white along an axis."""
+    writer, bands = Writer(), []
+    paint, white = writer.material("paint", colour, None, 0.5), writer.material("white", "f4f1e8")
+    for start, end in pairwise(np.linspace(-half[axis], half[axis], count + 1)):
+        low, high = -np.array(half, float), np.array(half, float)
+        low[axis], high[axis] = start, end
+        bands.append(box(low, high))
+    part(writer, "box", (np.concatenate(bands[::2]), paint), (np.concatenate(bands[1::2]), white))
+    return writer
+
+
+def course():
+    """Return the look of the course's islands, with flags at its checkpoints and a sea below."""
+    rules, writer = runpy.run_path(str(Path(__file__).parents[1] / "obstacles.py")), Writer()
+    colours = "ffc857", "ffb13b", "f06fa8", "8a6fd8", "f4f1e8", "2a2c33", "2fb5d8", "3dd68c"
+    light, dark, pink, violet, white, black, blue, green = (writer.material(c, c) for c in colours)
+
+    def tiles(xs, ys, size, z, *materials):
+        corners = np.array([(x, y, z) for x in np.arange(*xs, size) for y in np.arange(*ys, size)])
+        square = quads([(0, 0, 0), (size, 0, 0), (size, size, 0), (0, size, 0)])
+        shades = np.rint(corners[:, :2].sum(axis=1) / size) % 2
+        return [(moved(square, *corners[shades == i]), each) for i, each in enumerate(materials)]
+
+    for west, east, half in rules["ISLANDS"]:
+        top = tiles((west, east), (-half, half), 1, 0, light, dark)
+        rim = box((west, -half, -0.5), (east, half, 0))[:-2]
+        base = box((west + 0.1, 0.1 - half, -2), (east - 0.1, half - 0.1, -0.3))
+        legs = [(x, y, 0) for x in (west + 1.5, east - 1.5) for y in (1.5 - half, half - 1.5)]
+        posts = moved(lathe([(0.7, -7), (0.7, -2)]), *legs)
+        part(writer, "island", *top, (rim, pink), (base, violet), (posts, white))
+    *checkpoints, finish = rules["CHECKPOINTS"][1:]
+    flag = loft([[(0, y, 2.2), (1.3, y, 2.6), (0, y, 3)] for y in (0.02, -0.02)])
+    for x in checkpoints:
+        ends, line = ((x, 4.8, 0), (x, -4.8, 0)), box((x - 0.2, -5, 0), (x + 0.2, 5, 0.01))
+        poles = moved(lathe([(0.06, 0), (0.06, 3.1)], 6), *ends), white
+        part(writer, "checkpoint", poles, (np.concatenate([moved(flag, *ends), line]), green))
+    angles = np.linspace(0, pi, 17)[:, None]
+    for i, colour in enumerate((blue, green, light, pink)):
+        radii = 4 + 0.35 * (i + np.array([0, 0, 1, 1]))
+        x = finish + np.array([-0.25, 0.25, 0.25, -0.25])
+        rings = np.dstack(np.broadcast_arrays(x, radii * np.cos(angles), radii * np.sin(angles)))
+        part(writer, "rainbow", (loft(rings), colour))
+    part(writer, "finish", *tiles((finish - 0.5, finish + 0.5), (-4, 4), 0.5, 0.01, white, black))
+    water = quads([(-700, -700, -6), (700, -700, -6), (700, 700, -6), (-700, 700, -6)])
+    part(writer, "sea", (water, writer.material("sea", "1fa3d0", roughness=0.25)))
+    islets = np.random.default_rng(3).uniform((-40, 22, 3), (130, 70, 9), (14, 3)).round()
+    for i, (x, y, size) in enumerate(islets):
+        mound = moved(ball(size), (x, y * (-1) ** i, -7))
+        part(writer, "islet", (mound, (green, pink, light, violet)[i % 4]))
+    return writer
+
+
 # Sounds
 
 
@@ -350,7 +448,13 @@ def sound(path, seconds, pitches, noise=0.0):
         file.writeframes((samples * loudness).astype("<i2").tobytes())
 
 
-MODELS = {"kart": kart, "shell": shell, "pad": pad, "gift": gift, "track": Track}
+MODELS = {
+    **{make.__name__.lower(): make for make in (kart, shell, pad, gift, Track, runner, course)},
+    "gate": lambda: striped("e23b32", (0.2, 7, 1.5), 1, 13),
+    "platform": lambda: striped("2f7fd0", (2, 2, 0.2), 0, 5),
+    "sweeper": lambda: striped("e23b32", (5, 0.2, 0.3), 0, 11),
+    "plank": lambda: striped("8a6fd8", (5.3, 1.2, 0.1), 0, 9),
+}
 
 
 def main(folder):
