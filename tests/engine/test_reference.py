@@ -15,6 +15,8 @@ PAGES = {
     "wingmirror": ["reference"],
     "wingmirror.engine": ["reference", "embedding"],
     "wingmirror.vectors": ["reference"],
+    "wingmirror.presentation": ["presentation"],
+    "wingmirror.chat": ["reference"],
     "wingmirror.parts": ["reference"],
     "wingmirror.level": ["levels"],
     "wingmirror.level.osm": ["maps"],

@@ -17,7 +17,7 @@ def loaded_by(code):
 
 def test_the_public_modules_load_no_panda3d():
     loaded = loaded_by("import wingmirror.engine, wingmirror.parts, wingmirror.lab")
-    assert "wingmirror.city" in loaded
+    assert {"wingmirror.city", "wingmirror.presentation"} <= loaded
     assert "panda3d" not in loaded
 
 

@@ -31,4 +31,6 @@ wingmirror demo --seconds 1 --bots 2 --json
 wingmirror demo --seconds 1 --bots 2 --json --game football:GAME
 SDL_VIDEODRIVER=dummy python crates.py --seconds 2
 pytest -q test_football_lag.py
+wingmirror new fresh
+(cd fresh && pytest -q test_lag.py)
 echo "The wheel works, after $SECONDS s."
