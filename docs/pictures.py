@@ -237,7 +237,7 @@ def interior(shoot, level):
 def karts(shoot):
     """Show a kart that is boosting, with as many rivals close ahead as there ever are."""
     player, best, most = shoot.join_bot("ann"), None, 0.0
-    shoot.play(5)
+    shoot.play(4)
     for rendered in shoot.frames(25):
         me, frame = shoot.client.world[player.character], rendered.frame
         rivals = [each.position for n, each in frame.items() if each.kind == "kart" and n != me.id]

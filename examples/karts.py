@@ -1,6 +1,7 @@
 """A kart race. Play it with `wingmirror play --game examples/karts.py:GAME`."""
 
 from collections.abc import Iterator
+from colorsys import hsv_to_rgb
 from dataclasses import dataclass
 from math import atan2, cos, dist, remainder, sin, tau
 from pathlib import Path
@@ -17,6 +18,7 @@ GATES, GRID = TRACK.places_named("gate"), TRACK.places_named("grid")
 LAPS, BOTS = 3, ("Axle", "Bolt", "Clutch", "Diesel", "Sprocket")
 FINISH = LAPS * len(GATES) + 1  # Gates to pass, counting the start line.
 CHARGED = 40  # Ticks of drifting that earn a boost.
+HELD = 3 * TICK_RATE  # The countdown stays at this until a player accelerates.
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ KINDS = [
 @engine.shares_input("throttle", "steer", "drift")
 def apply_input(world: World, kart: Kart, keys: Keys) -> None:
     is_free = not (kart.waiting or kart.dizzy)
-    kart.throttle, kart.steer = keys.throttle * is_free, keys.steer * is_free
+    kart.throttle, kart.steer = keys.throttle * (not kart.dizzy), keys.steer * is_free
     kart.drifting = keys.drift and is_free and kart.speed > 10
     if keys.fire and kart.armed and is_free:
         kart.armed, (x, y, z), owner = False, kart.position, kart if kart.is_player else None
@@ -86,11 +88,11 @@ def handle(world: World) -> None:
         elif kart.charge == CHARGED and not kart.dizzy:
             kart.boost = max(kart.boost, 45)
             world.emit("boost", kart)
-        kept = 0.99 if kart.dizzy else 1
+        kept = 0 if kart.waiting else 0.99 if kart.dizzy else 1
         kart.body.set_motion((kept * x, kept * y, z), (0.8 * i + up[1], 0.8 * j - up[0], k))
         if kart.boost and kart.speed < 32:
             kart.body.push(rotate(kart.rotation, (22 * KART.mass * DT, 0, 0)))
-        kart.waiting, kart.dizzy = max(kart.waiting - 1, 0), max(kart.dizzy - 1, 0)
+        kart.waiting, kart.dizzy = kart.waiting - (0 < kart.waiting < HELD), max(kart.dizzy - 1, 0)
         kart.boost, kart.charge = max(kart.boost - 1, 0), kart.charge * kart.drifting
 
 
@@ -132,7 +134,7 @@ def line_up(world: World, karts: list[Kart], first: int = 0) -> None:
     for slot, kart in enumerate(karts[first:], first):
         place = GRID[slot % len(GRID)]
         world.teleport(kart.id, place.above(0.5 + slot // len(GRID)), place.heading)
-        kart.gates, kart.boost, kart.armed, kart.waiting = 0, 0, False, 4 * TICK_RATE - 1
+        kart.gates, kart.boost, kart.armed, kart.waiting = 0, 0, False, HELD
 
 
 def standing(kart: Kart) -> tuple[int, float]:
@@ -143,15 +145,17 @@ def standing(kart: Kart) -> tuple[int, float]:
 
 def referee(world: World) -> None:
     [race], karts = world.awake(Race), sorted(world.awake(Kart), key=standing)
+    is_on = any(kart.throttle if kart.is_player else kart.waiting < HELD for kart in karts)
     for index, kart in enumerate(karts):
+        kart.waiting -= is_on and kart.waiting == HELD
         kart.place, kart.ahead = index + 1, karts[index - 1] if index else None
         coming, last = gate(kart.gates), gate(kart.gates - 1)
         gap = dist(kart.position, coming.position)
         kart.gates += gap < 12 and cos(bearing(kart, coming.position) - coming.heading) < 0
-        kart.lost = kart.lost + 1 if gap > 50 or (kart.throttle and kart.speed < 1.5) else 0
-        if kart.lost == 2 * TICK_RATE:  # It has strayed, fallen or stuck.
+        is_stuck = kart.throttle and kart.speed < 1.5 and not kart.waiting
+        kart.lost = (kart.lost + 1) % (2 * TICK_RATE) if gap > 50 or is_stuck else 0
+        if kart.lost == 2 * TICK_RATE - 1:
             world.teleport(kart.id, last.above(1), last.heading)
-            kart.lost = 0
         if not kart.is_player:
             apply_input(world, kart, bot(world, kart))
     for gift in world.every(Gift):
@@ -163,10 +167,9 @@ def referee(world: World) -> None:
 
 
 def join(world: World, name: str) -> int:
-    """Start a kart at the back. The race begins again for the first player."""
     karts = list(world.every(Kart))
-    kart = cast(Kart, world[world.spawn("kart", (0, 0), name=name, paint=len(karts) % 8)])
-    line_up(world, [*karts, kart], len(karts) if world.players else 0)
+    kart = cast(Kart, world[world.spawn("kart", (0, 0), name=name, paint=len(karts) % 16)])
+    line_up(world, [*karts, kart], len(karts))
     return kart.id
 
 
@@ -190,8 +193,6 @@ def bot(world: World, kart: Kart) -> Keys:
     return Keys(throttle, min(max(3 * turn, -1), 1), drift, (world.tick + 40 * kart.id) % 180 == 0)
 
 
-COLOURS = [(0.9, 0.2, 0.2), (0.2, 0.5, 1), (0.2, 0.8, 0.4), (0.7, 0.4, 1), (1, 0.5, 0.1)]
-COLOURS += [(1, 0.85, 0.1), (0.1, 0.85, 0.85), (1, 0.5, 0.8)]
 GO, STOP = Action("Go", "w", "arrow_up"), Action("Brake", "s", "arrow_down")
 LEFT, RIGHT = Action("Left", "a", "arrow_left"), Action("Right", "d", "arrow_right")
 THROTTLE, STEER = Axis(GO, STOP, "triggers"), Axis(LEFT, RIGHT, "left")
@@ -199,22 +200,21 @@ DRIFT, FIRE = Action("Drift", "space", "pad_a"), Action("Fire", "e", "mouse1", "
 
 
 def hud(world: World, me: Kart) -> Iterator[Text | Table | Marker]:
-    karts = sorted(world.every(Kart), key=lambda kart: kart.place)[:12]
-    yield Table([(k.place, k.name) for k in karts], highlight=me.place - 1)
+    yield Table(sorted((k.place, k.name) for k in world.every(Kart))[:12], highlight=me.place - 1)
     place = f"{me.place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(me.place, 'th')}"
     yield Text(f"Lap {min(max(me.gates - 1, 0) // len(GATES) + 1, LAPS)}/{LAPS}", "bottom right")
     yield Text(place, "bottom right", size=64, colour=(1, 0.85, 0.1))
-    if me.waiting or me.gates >= FINISH:
+    if 0 < me.waiting < HELD or me.gates >= FINISH:
         yield Text(me.waiting // TICK_RATE + 1 if me.waiting else f"{place}!", "middle", size=96)
     yield from (Text(f"Next race in {r.ends_in // 60}") for r in world.every(Race) if r.ends_in)
-    if me.armed:
-        yield Text("Fire the shell", "bottom", key=FIRE)
+    if me.armed or me.waiting == HELD:
+        yield Text("Fire" if me.armed else "Start the race", "bottom", key=FIRE if me.armed else GO)
     yield from (Marker(shell, "Shell!") for shell in world.every(Shell) if shell.target is me)
 
 
 KART_MODEL = Model(
     "models/kart.glb",
-    tint=lambda kart: COLOURS[kart.paint],
+    tint=lambda kart: hsv_to_rgb((0.23 + 0.382 * kart.paint) % 1, 0.85, 1),
     tinted=["paint"],
     wheels=[f"wheel-{end}-{side}" for end in ("front", "back") for side in ("left", "right")],
     steering="wheel_angle",

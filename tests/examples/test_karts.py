@@ -102,6 +102,19 @@ def test_a_shell_leaves_at_once_and_follows_the_road_to_the_kart_ahead(karts):
     assert not match.world.every(karts.Shell)
 
 
+def test_nobody_moves_until_three_seconds_after_a_player_accelerates(karts):
+    match = Match(game=karts.GAME)
+    ann, field = match.join("ann", POOR), match.world.every(karts.Kart)
+    match.run(0.5)
+    assert {kart.waiting for kart in field} == {karts.HELD}
+    ann.input = karts.Keys(throttle=1)
+    match.run(2.9)
+    for kart, place in zip(field, karts.GRID, strict=False):
+        assert kart.position[:2] == pytest.approx(place.position[:2], abs=0.1)
+    match.run(1)
+    assert min(kart.speed for kart in field) > 3
+
+
 def test_a_short_cut_does_not_count_and_ends_back_at_the_last_gate(karts):
     match, ann = alone(karts, "ann")
     kart = put(karts, match, ann, 20)
@@ -131,6 +144,7 @@ def test_finishers_keep_their_places_and_the_next_race_starts_in_reverse_order(k
 def test_the_bots_all_finish_the_race(karts):
     world = World(karts.GAME, None)
     [race], finished = world.every(karts.Race), set()
+    world.every(karts.Kart)[0].waiting -= 1
     while race.ends_in != 1 and world.tick < 100 * TICK_RATE:
         world.step()
         finished |= {kart.name for kart in world.every(karts.Kart) if kart.gates >= karts.FINISH}
