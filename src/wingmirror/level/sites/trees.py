@@ -43,7 +43,7 @@ _MOST_TRIED = 60_000
 def plant_trees(level: AnyLevel) -> AnyLevel:
     """Return the level with trees added. The same level always gets the same trees.
 
-    Trees are light pieces that a vehicle can knock over, so none blocks a way.
+    A tree stops a vehicle, so each keeps clear of roads, footways, entrances and missions.
     """
     survey, random = SiteSurvey(level), np.random.default_rng(0)
     pavements = ShapeLayer(polygons_of(level.pavements))
