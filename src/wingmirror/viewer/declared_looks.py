@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from math import hypot
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -58,8 +59,9 @@ class _Copies:
 
     @cached_property
     def entities(self) -> Sequence[DrawnEntity | None]:
-        kind = self._kind
-        return [kind and DrawnEntity(kind, self._frame, each) for each in self._indices.tolist()]
+        if self._kind is None:
+            return [None]
+        return [DrawnEntity(self._kind, self._frame, each) for each in self._indices.tolist()]
 
     def amounts(self, amount: Amount) -> np.ndarray:
         if not isinstance(amount, str):
@@ -68,7 +70,7 @@ class _Copies:
                 check_number(f"the result of {_name_of(amount)}", value)
             return np.array(values, float)
         if amount == _SPEED and self._kind and _SPEED not in self._kind.replicated:
-            return self._frame.speeds[self._indices]
+            return self._frame.speeds.take(self._indices)
         return self._frame.fields_of(self._indices)(amount)
 
     def tints(self, tint: Tint) -> np.ndarray:
@@ -144,7 +146,7 @@ class _ModelDrawer:
             clips = [_clip(declared.animation, each) for each in copies.entities]
             playing = self._animator.advance(
                 copies.ids,
-                [clip and clip.name for clip in clips],
+                [clip.name if clip else None for clip in clips],
                 dt,
                 speeds=[clip.speed if clip else 1.0 for clip in clips],
                 loops=[clip.loops if clip else True for clip in clips],
@@ -165,7 +167,7 @@ class _ModelDrawer:
 def _motion(declared: Any, copies: _Copies) -> NodeMotion:
     amounts = copies.amounts(declared.amount)
     if isinstance(declared, Turn):
-        axis, halves = declared.axis / np.linalg.norm(declared.axis), amounts * declared.scale / 2
+        axis, halves = np.divide(declared.axis, hypot(*declared.axis)), amounts * declared.scale / 2
         return NodeMotion(turn=np.column_stack([np.outer(np.sin(halves), axis), np.cos(halves)]))
     if isinstance(declared, Slide):
         return NodeMotion(shift=np.outer(amounts, declared.along))

@@ -64,7 +64,8 @@ class Scene:
             root, world, presentation, self._lines, PointLights(root), progress, kinds
         )
         # Each draws only what those before it have left.
-        classes = DeclaredLooks, *plugins_of(presentation, ScenePlugin), PlainLooks
+        named = plugins_of(presentation, ScenePlugin)
+        classes: list[type[ScenePlugin]] = [DeclaredLooks, *named, PlainLooks]
         self._plugins = [plugin(self.stage) for plugin in classes]
         self._outlines = netcode_overlay.Outlines(world.game.kinds)
         progress(1.0)

@@ -48,10 +48,10 @@ class Desktop:
         done = subprocess.run(command, env=self.env, capture_output=True, timeout=PATIENCE)
         return done.stdout.decode().strip()
 
-    def window_of(self, process):
+    def window_of(self, process, title="Wingmirror"):
         """Waits for the game's window, and gives it the keyboard and the pointer."""
         deadline = time.perf_counter() + PATIENCE
-        while not (window := self.xdotool("search", "--onlyvisible", "--name", "^Wingmirror$")):
+        while not (window := self.xdotool("search", "--onlyvisible", "--name", f"^{title}$")):
             assert process.poll() is None, process.stderr.read()
             assert time.perf_counter() < deadline, "no window opened"
             time.sleep(0.1)

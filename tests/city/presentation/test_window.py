@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import arena
 import pytest
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ from wingmirror.city.rules.people.person import Stance
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
 from wingmirror.cli.signals import INTERRUPTED
 from wingmirror.engine import open_server
+from wingmirror.engine.recording.recorder import Recorder
 from wingmirror.level.format import Bay, Container, Lot, Spawn
 
 PATIENCE = 60
@@ -163,6 +165,25 @@ def test_the_invite_is_copied_and_a_lost_connection_waits_to_be_read(desktop, se
     assert session.process.wait(PATIENCE) == 1
     [line] = session.process.communicate(timeout=PATIENCE)[1].splitlines()
     assert "the host has gone to bed" in line
+
+
+@pytest.mark.slow
+def test_a_game_with_no_presentation_is_played_on_its_own_keys_and_replayed(desktop, tmp_path):
+    own, game = tmp_path / "game-arena.toml", ("--game", f"{arena.__file__}:ARENA")
+    own.write_text("help_at_start = false\n[keys]\ninput_x_up = 'k'\n")
+    with open_server(arena.ARENA) as host, Recorder(host.server, tmp_path / "it.wmr"):
+        session, process = Session(desktop, host, []), desktop.start("join", host.invite, *game)
+        session.until("the player join", lambda: host.world.players)
+        [puck] = host.world.players.values()
+        desktop.window_of(process, "Arena")
+        session.until("a push", lambda: puck.x == 1, "keydown", "k")
+        session.until("a shot", lambda: host.world.every(arena.Shot), "click", 1)
+        process.terminate()
+        session.until("the game end", lambda: process.poll() is not None)
+    replay = desktop.start("replay", tmp_path / "it.wmr", *game)
+    desktop.window_of(replay, "Arena - .* - Following player.*")
+    desktop.xdotool("key", "Escape", "Escape")
+    assert (replay.communicate(timeout=PATIENCE), replay.returncode) == (("", ""), 0)
 
 
 def test_a_mistake_in_the_settings_gives_one_line_and_leaves_the_file_alone(desktop, yard):

@@ -83,10 +83,12 @@ class EntityRenderer:
         focus: np.ndarray,
         seconds: float,
         highlighter: Highlighter | None,
+        hidden: int = -1,
     ) -> dict[ModelCategory, PoseBatch]:
         """Pose and draw the entities in view and in range of `focus`, and return them by category.
 
-        `half_angle` is the angle from the centre of the view to its corners.
+        `half_angle` is the angle from the centre of the view to its corners, and `hidden` is the id
+        of an entity to leave out.
         """
         self._memory.begin(frame, seconds)
         positions, categories = frame.poses[:, :3], self._categories[frame.kinds]
@@ -99,6 +101,8 @@ class EntityRenderer:
         shown &= (scales > 0) & (
             (distances > _IN_THE_WAY) | (categories != ModelCategory.FIGURE.value)
         )
+        if hidden >= 0:
+            shown &= frame.ids != hidden
         batches = {}
         categories = np.where(shown, categories, _UNSEEN)
         for number, count in enumerate(np.bincount(categories).tolist()[:_UNSEEN]):

@@ -65,7 +65,7 @@ class CityScene(ScenePlugin):
     def update(self, shot: SceneFrame) -> None:
         frame, view, seconds = shot.frame, shot.view, shot.seconds
         drawn = self._entities.update(
-            frame, view, shot.half_angle, shot.focus, seconds, shot.highlighter
+            frame, view, shot.half_angle, shot.focus, seconds, shot.highlighter, shot.hidden
         )
         self._effects.update(frame, drawn, view.eye, seconds)
         if self._lamps:

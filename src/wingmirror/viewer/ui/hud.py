@@ -43,7 +43,11 @@ class Hud:
 
     def height_at(self, anchor: str) -> float:
         """Return the points that are taken at a place, by its stack and by plugins."""
-        return self.reserved[anchor] + self._heights[anchor]
+        height, ui_root = self.reserved[anchor] + self._heights[anchor], self._ui_root
+        if anchor == "bottom left" and ui_root.width < drawing.WIDE and self._heights["bottom"]:
+            # In a narrow window, the stack at the bottom reaches into this corner.
+            return max(height, self._heights["bottom"] + drawing.bottom_lift(ui_root.height))
+        return height
 
     def show(
         self,

@@ -32,9 +32,13 @@ def opaque(colour: Colour | None, otherwise: Rgba) -> Rgba:
     return otherwise if colour is None else (colour[0], colour[1], colour[2], 1.0)
 
 
+def bottom_lift(height: float) -> float:
+    """Return the points by which the stack at the bottom is raised, in a window this tall."""
+    return max(height - 480, 0) * 0.2
+
+
 def _bottom_line(canvas: Canvas) -> float:
-    """Return the lower edge of the stack at the bottom, which rises in a tall window."""
-    return round(canvas.height - MARGIN - 6 - max(canvas.height - 480, 0) * 0.2)
+    return round(canvas.height - MARGIN - 6 - bottom_lift(canvas.height))
 
 
 def draw_stack(
