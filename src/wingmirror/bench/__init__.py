@@ -33,6 +33,7 @@ from wingmirror.bench import (
     soak,
     startup,
     tick,
+    visibility,
 )
 from wingmirror.bench.report import Report
 
@@ -45,6 +46,7 @@ BENCHMARKS: dict[str, Callable[..., Report]] = {
     "dormancy": dormancy.run,
     "tick": tick.run,
     "load": load.run,
+    "visibility": visibility.run,
     "bots": bots.run,
     "links": links.run,
     "frame": frame.run,

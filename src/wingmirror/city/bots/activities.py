@@ -57,7 +57,7 @@ def is_abandoned(client: Client, car: Entity | None) -> bool:
     if not isinstance(car, CityVehicle) or car.is_trailer or car.condition or car.riders:
         return False
     starts = (mission.start.at for mission in client.world.level.missions)
-    return car.keeper in (0, client.character + 1) and all(
+    return car.keeper in (None, client.world.get(client.character)) and all(
         dist(car.state[:2], start) > _MISSION_AREA for start in starts
     )
 

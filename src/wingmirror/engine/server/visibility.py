@@ -4,7 +4,8 @@ The answers limit interest management, and everything else that is sent follows 
 sees there. `sim/visibility.py` states the rule.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
 
@@ -17,6 +18,21 @@ from wingmirror.engine.server.capture import EntityTable
 from wingmirror.engine.server.session import Session
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.world import World
+
+
+@contextmanager
+def _states_worked_out(world: World, riders: Ints) -> Iterator[None]:
+    """Give riders and guided entities their states for a while, so that reading one is quick."""
+    entities = map(world.__getitem__, (*riders.tolist(), *world.guided.ids.tolist()))
+    states = [(entity, entity.state) for entity in entities]
+    for entity, state in states:
+        entity._state = state
+    try:
+        yield
+    finally:
+        for entity, state in states:
+            if entity._state is state:
+                entity._state = ()
 
 
 class Visibility:
@@ -37,6 +53,11 @@ class Visibility:
 
     def allowed(self, sessions: list[Session]) -> NDArray[np.uint32]:
         """Return for each of some clients the set of the ids that it may know of."""
+        with _states_worked_out(self._world, self._table.riders.ids):
+            allowed = self._ask(sessions)
+        return np.packbits(allowed, axis=1, bitorder="little").view(np.uint32)
+
+    def _ask(self, sessions: list[Session]) -> NDArray[np.bool_]:
         world, table = self._world, self._table
         by_id, (xs, ys) = world.entities.by_id, table.columns.xy
         is_hideable = self._is_hideable[table.rows[:, KIND]]
@@ -61,7 +82,7 @@ class Visibility:
             is_others = (dependants != own[0]) & (dependants != own[1])
             while len(lost := dependants[sees[dependants] & ~sees[needed] & is_others]):
                 sees[lost] = False
-        return np.packbits(allowed, axis=1, bitorder="little").view(np.uint32)
+        return allowed
 
     def _dependencies(self) -> tuple[Ints, Ints]:
         """Return pairs of ids, of which the first is hidden whenever the second is."""

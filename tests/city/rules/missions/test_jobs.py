@@ -186,7 +186,7 @@ def test_a_delivered_coupe_stays_its_drivers_when_another_takes_the_job(left_at)
     go(match, ann, (0, 20))
     for option in (TAKE, RESTART):
         new = world[talk(match, bob, option, (-1, 0)).target]
-        assert (world.get(kept.id), kept.keeper) == (kept, ann.character + 1)
+        assert (world.get(kept.id), kept.keeper) == (kept, world[ann.character])
         assert kept.position[:2] == pytest.approx(left_at, abs=0.01)
         assert (new is not kept, new.locked, world.bodies_within(new, 0.0)) == (True, True, [])
 

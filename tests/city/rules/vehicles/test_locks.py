@@ -66,7 +66,7 @@ def test_a_driver_keeps_a_car_and_can_lock_others_out_of_it_even_once_they_leave
     ask(match, ann, LockCar())
     ask(match, bob, LockCar())
     use(match, bob, "Locked")
-    assert bob.client.world[car.id].keeper == ann.character + 1
+    assert bob.client.world[car.id].keeper is bob.client.world[ann.character]
     tap(ann, "use")
     match.run(0.7)
     assert (prompts(match, ann), prompts(match, bob)) == ("Enter", "Locked")
@@ -75,7 +75,7 @@ def test_a_driver_keeps_a_car_and_can_lock_others_out_of_it_even_once_they_leave
     assert (car.locked, notices(ann)[-1]) == (True, "Your car is too far away.")
     match.leave(ann)
     settle(match)
-    assert (prompts(match, bob), car.keeper) == ("Locked", 0)
+    assert (prompts(match, bob), car.keeper) == ("Locked", None)
 
 
 def test_a_kit_repairs_a_dormant_car_from_its_bonnet():

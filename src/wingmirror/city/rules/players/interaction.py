@@ -116,7 +116,7 @@ def _vehicle_verb(world: World, person: Person, vehicle: Vehicle) -> Verb | None
         repairing_end = -1 if vehicle.is_trailer else 1
         if end == repairing_end and vehicle.needs_repair and count_of(items, Item.REPAIR_KIT):
             return Verb.REPAIR
-        if vehicle.locked and vehicle.keeper != person.id + 1:
+        if vehicle.locked and vehicle.keeper is not person:
             return Verb.PICK_LOCK if count_of(items, Item.LOCKPICK) else Verb.LOCKED
         if end == -1 and not vehicle.is_trailer and isinstance(person, Citizen):
             return Verb.OPEN_TRUNK

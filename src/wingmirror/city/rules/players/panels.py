@@ -66,7 +66,7 @@ def _describe(world: World, person: Citizen, thing: Entity) -> Panel | None:
             title = thing.kind.capitalize()
             return Panel(PanelKind.CONTAINER, thing.id, title, stacks=thing.bag.stacks)
         case CityVehicle(condition=Condition.SOUND) if thing.bag is not None:
-            if not thing.locked or thing.keeper == person.id + 1:
+            if not thing.locked or thing.keeper is person:
                 return Panel(PanelKind.CONTAINER, thing.id, "Trunk", stacks=thing.bag.stacks)
         case Citizen(stance=Stance.DEAD):
             return Panel(PanelKind.BODY, thing.id, "Body", stacks=thing.bag.stacks)

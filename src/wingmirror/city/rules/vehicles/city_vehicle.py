@@ -9,7 +9,7 @@ from wingmirror.city.rules.items.piles import drop_bag
 from wingmirror.city.rules.people.person import FULL_HEALTH
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, vehicle_kind
-from wingmirror.engine import MAX_ENTITIES, Entity, World, choice, flag, whole
+from wingmirror.engine import Entity, World, choice, flag, reference, whole
 from wingmirror.level import Bay
 
 # The value of `flat_tyres` that has the bit of every tyre set.
@@ -38,9 +38,9 @@ class CityVehicle(Vehicle):
     trunk_open: bool = flag(set_by="server")
     # While it is held, as on a starting grid, its brakes are on whatever its driver does.
     held: bool = flag(set_by="server")
-    # The id plus one of the character whose car this is, or 0. It is not the engine's `owner`,
-    # which would make that player's client simulate the car wherever it is.
-    keeper: int = whole(0, MAX_ENTITIES, set_by="server")
+    # The character whose car this is. It is not the engine's `owner`, which would make that
+    # player's client simulate the car wherever it is.
+    keeper: Entity | None = reference(set_by="server")
 
     def __init__(self) -> None:
         super().__init__()

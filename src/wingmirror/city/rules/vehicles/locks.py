@@ -20,14 +20,15 @@ def _kept_cars(_: World) -> dict[Entity, CityVehicle]:
 def car_of(world: World, character: Entity) -> CityVehicle | None:
     """Return the car that a character keeps, if it has one."""
     car = world.part(_kept_cars).get(character)
-    is_theirs = car is not None and world.get(car.id) is car and car.keeper == character.id + 1
+    # The keeper of a despawned character's car reads None.
+    is_theirs = car is not None and world.get(car.id) is car and car.keeper in (character, None)
     return car if is_theirs else None
 
 
 def give_up_car(world: World, character: Entity) -> None:
     """Unlock a character's car, if it has one, and schedule it to be towed."""
     if (car := car_of(world, character)) is not None:
-        car.keeper, car.locked = 0, False
+        car.keeper, car.locked = None, False
         tow_later(world, car)
     world.part(_kept_cars).pop(character, None)
 
@@ -37,13 +38,15 @@ def claim(world: World, character: Entity, car: CityVehicle) -> None:
     if car.is_lent:
         return
     give_up_car(world, character)
+    if car.keeper is not None:
+        world.part(_kept_cars).pop(car.keeper, None)
     world.part(_kept_cars)[character] = car
     car.left_by = ""
-    car.keeper, car.locked = character.id + 1, False
+    car.keeper, car.locked = character, False
 
 
 def forget_lost_keepers(world: World) -> None:
-    """Give up the cars of despawned characters, before a new player can reuse their ids."""
+    """Give up the cars of despawned characters."""
     for character in [c for c in world.part(_kept_cars) if world.get(c.id) is not c]:
         give_up_car(world, character)
 
