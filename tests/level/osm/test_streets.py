@@ -63,6 +63,16 @@ def test_a_map_of_nothing_but_a_motorway_starts_its_players_beside_it(tmp_path):
     assert min(abs(spawn.at[1]) for spawn in level.spawns) > 8
 
 
+def test_missions_start_near_the_players_though_the_best_lot_is_far_off(tmp_path):
+    town = Map(800)
+    town.street((-60, 0), (100, 0))
+    town.street((100, 0), (780, 0), parking__both="no")
+    town.way(square(700, 6, 50), shop="car")
+    level, _ = town.imported(tmp_path)
+    assert {"steal", "haul"} <= {job.kind for job in level.missions}
+    assert max(math.dist(job.contact.at, level.spawns[0].at) for job in level.missions) < 360
+
+
 def test_traffic_keeps_out_of_roads_that_tags_or_bollards_close(tmp_path):
     town = main_street()
     town.street((0, 0), (0, 100), access="private")

@@ -23,7 +23,7 @@ from wingmirror.level.format import (
 from wingmirror.level.shapes import dots, heading, point
 from wingmirror.level.sites import interiors, outdoors
 from wingmirror.level.sites.outdoors import BerthNeeds
-from wingmirror.level.sites.survey import ShapeLayer, SiteSurvey
+from wingmirror.level.sites.survey import DrivableStreets, ShapeLayer, SiteSurvey
 
 # For each driving mission: what its start needs, what its goal needs, and their ideal distance.
 _DRIVES: dict[MissionKind, tuple[BerthNeeds, BerthNeeds, float]] = {
@@ -97,8 +97,13 @@ def furnish(level: AnyLevel, seed: int = 0, *, within: float = np.inf) -> AnyLev
     _add_starting_containers(furnishing)
     had = {mission.kind for mission in level.missions}
     for kind in _DRIVES:
-        if kind not in had:
-            _add_driving_mission(furnishing, kind, within)
+        if kind not in had and not _add_driving_mission(furnishing, kind, within):
+            # A crop may cut its one-way streets, so that hardly any of them lead round again.
+            survey = furnishing.survey
+            streets = DrivableStreets(level, survey.home, obey_rules=False)
+            if len(streets) > len(survey.streets):
+                survey.streets = streets
+                _add_driving_mission(furnishing, kind, within)
     if "break_in" not in had:
         _add_break_in(furnishing, within)
     _open_buildings(furnishing)
@@ -124,8 +129,8 @@ def _add_starting_containers(furnishing: _Furnishing) -> None:
                 furnishing.add(containers=[Container(spot.at, spot.heading, stock)])
 
 
-def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind, within: float) -> None:
-    """Add a `steal` or `haul` mission, if there is room for its start, its goal and its contact."""
+def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind, within: float) -> bool:
+    """Add a `steal` or `haul` mission, and return whether there was room for all its places."""
     at_start, at_goal, distance = _DRIVES[kind]
     survey, slacks = furnishing.survey, dict.fromkeys((within, 1.5 * within, np.inf))
     berths = (outdoors.berth_near(survey, at_start, survey.home, 0.0, None, s) for s in slacks)
@@ -139,6 +144,8 @@ def _add_driving_mission(furnishing: _Furnishing, kind: MissionKind, within: flo
             furnishing.add(
                 lots=[berth.lot for berth in (start, goal) if isinstance(berth.lot, Lot)]
             )
+            return True
+    return False
 
 
 def _add_break_in(furnishing: _Furnishing, within: float) -> None:

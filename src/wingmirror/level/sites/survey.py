@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from msgspec.structs import replace
 
 from wingmirror.level.format import VEHICLE_EXTENTS, LevelData, Point, Road
 from wingmirror.level.ground import ground_height, half_width, tarmac_of
@@ -171,14 +172,20 @@ def _roads(level: LevelData) -> ShapeLayer:
 class DrivableStreets:
     """The streets of the largest network that traffic can go round. All is placed near them."""
 
-    def __init__(self, level: LevelData, home: complex) -> None:
+    def __init__(self, level: LevelData, home: complex, *, obey_rules: bool = True) -> None:
+        """Without `obey_rules`, one-way and closed roads count as open both ways."""
         open_roads = [road for road in level.roads if road.use != "closed"]
-        network = _largest_network(open_roads) or _largest_network(level.roads)
+        network = (obey_rules and _largest_network(open_roads)) or _largest_network(
+            [replace(road, lanes_forward=1, lanes_backward=1) for road in level.roads]
+        )
         self._roads = shapely.STRtree(lines_of([r for r in network if r.use != "motorway"]))
         # In a level with no roads, distances are measured to the footways or to the first spawn.
         self._ways = self._roads
         if not len(self._roads.geometries):
             self._ways = shapely.STRtree(lines_of(level.footways) if level.footways else dots(home))
+
+    def __len__(self) -> int:
+        return len(self._roads.geometries)
 
     def nearest(self, at: Places) -> Places:
         """Return, for each place, the nearest point on a street's centre line."""
