@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from wingmirror.bench.report import Report
-from wingmirror.bench.traders import NAMES, STAKE
 from wingmirror.engine.server.checkpoints import CHECKPOINT_TICKS
 from wingmirror.engine.sim.time import DT
 
@@ -53,6 +52,9 @@ def _is_hot(journal: Path) -> bool:
 def run(kills: int = KILLS) -> Report:
     if sys.platform == "win32":
         return Report(_TITLE, ("",), [("Not measured",)], {}, False, "It needs fork and SIGKILL.")
+    # The package must not import a module that is also run as a program.
+    from wingmirror.bench.traders import NAMES, STAKE
+
     expected = {item.name: count * len(NAMES) for item, count in STAKE.items()}
     random, ages, wrong, in_a_write, last_tick = Random(0), [0.0], 0, 0, 0
     found_in = Counter[str]()

@@ -38,14 +38,7 @@ class BotStats:
 
 
 class BotGroup:
-    def __init__(
-        self,
-        game: Game,
-        invite: str,
-        links: Sequence[SimulatedLink | None],
-        *,
-        keep_identity: bool = True,
-    ) -> None:
+    def __init__(self, game: Game, invite: str, links: Sequence[SimulatedLink | None]) -> None:
         """Make one bot for each item of `links`, which is its simulated link or None."""
         self.runner = GuestGroup()
         # This is empty in any game but the city.
@@ -56,7 +49,8 @@ class BotGroup:
         tag = secrets.token_hex(2)
         for number, own_link in enumerate(links):
             name, parsed = f"bot{number + 1}-{tag}", Invite.parse(invite)
-            guest = Guest(game, parsed, name, link=own_link, keep_identity=keep_identity)
+            # With the user's own id, a bot would walk off with the user's saved things.
+            guest = Guest(game, parsed, name, link=own_link, keep_identity=False)
             bot: Bot | GenericBot
             if game is CITY:
                 bot = Bot(guest.client, number)

@@ -83,9 +83,7 @@ def _play(
     links = [simulated_link(RTT_MS, JITTER_MS, LOSS, seed) for seed in range(bots)]
     with (
         ServerProcess(options) as server,
-        closing(
-            BotGroup(game, server.invites.for_this_machine, links, keep_identity=False)
-        ) as group,
+        closing(BotGroup(game, server.invites.for_this_machine, links)) as group,
     ):
         if not quietly:
             say("The server is up. The bots are joining through a poor link...")

@@ -155,6 +155,7 @@ def play(
         running.enter_context(guest.kept_alive())
         if link:
             running.enter_context(relayed(guest))
+        window.host(server.ask)
         window.run(guest.client, guest.poll, others)
         guest.raise_if_ended()
 

@@ -1,9 +1,9 @@
 """A server in a child process, for `play` and `demo`. It cannot outlive its parent.
 
 The child is this module run as a program, and the two talk through its pipes. It writes lines of
-JSON: `StartupMessage` until one has the invites or an error, and then one `ServerStats` for each
-byte that it reads. It stops when its input closes, which the system sees to however the parent
-ends.
+JSON: `StartupMessage` until one has the invites or an error, and then an answer to each line
+that it reads: a `ServerStats` to "?", and a `HostState` to a `HostRequest`. It stops when its input
+closes, which the system sees to however the parent ends.
 
 The simulation is imported only inside functions, so that the parent can start the child at once and
 the two can import it at the same time.
@@ -30,6 +30,7 @@ from wingmirror.cli.signals import StopRequest
 from wingmirror.cli.terminal import describe_error, inert, prepare_streams, say, show_log
 from wingmirror.engine.runtime.heap import gc_paused
 from wingmirror.errors import WingmirrorError
+from wingmirror.ops.host_requests import HostRequest, HostState
 
 if TYPE_CHECKING:
     from wingmirror.engine import Host, World
@@ -67,6 +68,7 @@ class ServerProcess:
         self._packed_level: bytes | None = None
         self._invites: Invites | None = None
         self._start: Future[Invites] | None = None
+        self._asking = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         # The standard library's JSON can carry a path that is not valid Unicode.
@@ -113,10 +115,17 @@ class ServerProcess:
 
     def take_stats(self) -> ServerStats:
         """Return the tick costs since the last call, and how many bodies are awake."""
+        return self._exchange(b"?", ServerStats)
+
+    def ask(self, request: HostRequest) -> Future[HostState]:
+        """Send a request of the host's, and return at once. Do not mix it with `take_stats`."""
+        return self._asking.submit(self._exchange, msgspec.json.encode(request), HostState)
+
+    def _exchange(self, line: bytes, answer: type[_Message]) -> _Message:
         assert self._child.stdin is not None
         with contextlib.suppress(OSError):  # If the child is gone, reading will say so.
-            os.write(self._child.stdin.fileno(), b"?")
-        return self._read(ServerStats)
+            os.write(self._child.stdin.fileno(), line + b"\n")
+        return self._read(answer)
 
     def _read_startup_message(self) -> None:
         message = self._read(StartupMessage)
@@ -138,6 +147,7 @@ class ServerProcess:
         assert self._child.stdin is not None
         # Leaving this block closes the pipes and reaps the child.
         with self._child:
+            self._asking.shutdown(wait=False, cancel_futures=True)
             self._child.stdin.close()
             try:
                 with contextlib.suppress(subprocess.TimeoutExpired):
@@ -167,12 +177,18 @@ def _run_child(options: HostOptions, preview: bool) -> None:
         return
     _write(pipe, StartupMessage(invites=Invites(host.invite, host.local_invite)))
     threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+    from wingmirror.cli.host_controls import HostControls
+
+    controls = HostControls(host)
 
     def should_stop() -> bool:
         while not requests.empty():
-            if not requests.get():
+            if not (line := requests.get()):
                 return True
-            _write(pipe, _take_stats(host))
+            if line == b"?":
+                _write(pipe, _take_stats(host))
+            else:
+                _write(pipe, controls.answer(msgspec.json.decode(line, type=HostRequest)))
         return signalled()
 
     try:
@@ -180,6 +196,8 @@ def _run_child(options: HostOptions, preview: bool) -> None:
     except WingmirrorError as error:
         say(f"wingmirror: {describe_error(error)}")
         sys.exit(1)
+    finally:
+        controls.close()
 
 
 def _open(options: HostOptions, pipe: int, preview: bool) -> "Host":
@@ -197,13 +215,16 @@ def _open(options: HostOptions, pipe: int, preview: bool) -> "Host":
 
 
 def _read_requests(requests: queue.SimpleQueue[bytes]) -> None:
-    """Queue each byte of input, and then an empty one.
+    """Queue each line of input, and then an empty one.
 
     This runs in a thread, as Windows cannot poll a pipe.
     """
     # This avoids `sys.stdin`, whose lock the interpreter needs in order to exit.
-    while request := os.read(sys.stdin.fileno(), 1):
-        requests.put(request)
+    rest = b""
+    while data := os.read(sys.stdin.fileno(), 4096):
+        *lines, rest = (rest + data).split(b"\n")
+        for line in lines:
+            requests.put(line.strip())
     requests.put(b"")
 
 

@@ -3,7 +3,7 @@
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from wingmirror.cli.hosting import DEFAULT_PORT, EVERY_ADDRESS, HostOptions
 from wingmirror.cli.options import Remotes
@@ -71,7 +71,7 @@ class Launcher:
             # Waiting to be let in means that a bad invite never flashes up a window.
             while not _is_admitted(guest):
                 time.sleep(FRAME)
-            if (ended := self._play(guest, str(invite), invite)) is Exit.QUIT:
+            if (ended := self._play(guest, str(invite), None, invite)) is Exit.QUIT:
                 guest.raise_if_ended()
                 return
         self.run(invite if ended is Exit.REJOIN else None)
@@ -93,7 +93,9 @@ class Launcher:
                 return
             choice = choice if ended is Exit.REJOIN else None
 
-    def _play(self, guest: Guest, invite: str | None, choice: Choice) -> Exit:
+    def _play(
+        self, guest: Guest, invite: str | None, server: ServerProcess | None, choice: Choice
+    ) -> Exit:
         """Play as a guest who has been let in, and return how the player left."""
         if isinstance(choice, Invite):
             self._recent.remember(choice)
@@ -114,29 +116,32 @@ class Launcher:
         ):
             menus = window.renderer.ui.menus
             menus.has_start_screen = True
+            if server is not None:
+                window.host(server.ask)
             window.run(guest.client, poll, invite)
             return menus.exit
 
     def _connect(
         self, choice: Choice, screen: StartScreen, session: ExitStack
-    ) -> tuple[Guest, str | None] | None:
-        """Start any server, and get in. Return the guest and the invite for others, if any.
+    ) -> tuple[Guest, str | None, ServerProcess | None] | None:
+        """Start any server, and get in. Return the guest, any invite for others, and the server.
 
         Return None if the player cancels. `session` closes whatever has been opened.
         """
         for_others: str | None
+        server = None
         if isinstance(choice, Invite):
             invite, for_others = choice, str(choice)
         else:
             server = session.enter_context(ServerProcess(self._options(choice)))
-            if not screen.wait("Starting the server", _STARTING, lambda: server.has_started(0)):
+            if not screen.wait("Starting the server", _STARTING, partial(server.has_started, 0)):
                 return None
             invite = Invite.parse(server.invites.for_this_machine)
             for_others = None if choice.audience is Audience.NOBODY else server.invites.for_others
         guest = session.enter_context(self._guest(invite))
         text = f"Connecting to {invite.host_port}"
         is_in = screen.wait("Joining", text, lambda: _is_admitted(guest))
-        return (guest, for_others) if is_in else None
+        return (guest, for_others, server) if is_in else None
 
     def _guest(self, invite: Invite) -> Guest:
         return Guest(self._game, invite, self._pages.name.text, remotes=self._remotes.value)

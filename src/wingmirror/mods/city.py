@@ -14,7 +14,7 @@ from wingmirror.engine import Entity
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.server.session import Session
 from wingmirror.level import Bay
-from wingmirror.mods.routes import RouteFinder
+from wingmirror.level.lanes.routes import RouteFinder
 from wingmirror.token_bucket import TokenBucket
 
 # Whoever has this permission has every other.

@@ -293,7 +293,8 @@ class Mod(Audience):
         """Return the shortest way over the lanes past each place in turn, if there is one."""
         if not onward:
             raise WingmirrorError("a route needs a start and an end: give two places or more")
-        return self._city.route_finder.through([point(each) for each in (start, *onward)])
+        points = self._city.route_finder.through([point(each) for each in (start, *onward)])
+        return Route(points) if points else None
 
     def find_loop(self, near: Where, length: float) -> Route | None:
         """Return a tour of the lanes that starts near a place, of about so many metres."""

@@ -128,6 +128,8 @@ class CameraRig(ABC):
         self.field_of_view = _FIELD_OF_VIEW
         # Whether the player is aiming, for which a chase camera looks over the shoulder.
         self.aiming = False
+        # Whether a chase camera is to look back past its target, without changing `yaw`.
+        self.looks_behind = False
         self.target: CameraTarget | None = None
         self._shake = 0.0
 
@@ -188,20 +190,23 @@ class ChaseCamera(CameraRig):
 
         self._shake *= math.exp(-_SHAKE_RATE * dt)
         left, down = (_SHAKE_ANGLE * self._shake * math.sin(self._seconds * w) for w in (43, 57))
+        yaw = self.yaw
+        if self.looks_behind:
+            yaw = (target.heading if target.is_vehicle else yaw) + math.pi
         return CameraView(
-            np.array(self._eye(target, dt, raycast)),
-            np.array(direction_of(self.yaw + left, self.pitch + down)),
+            np.array(self._eye(target, yaw, dt, raycast)),
+            np.array(direction_of(yaw + left, self.pitch + down)),
             field + (self.field_of_view * _AIM_ZOOM - field) * self._aim,
         )
 
-    def _eye(self, target: CameraTarget, dt: float, raycast: Raycast) -> Vec:
+    def _eye(self, target: CameraTarget, yaw: float, dt: float, raycast: Raycast) -> Vec:
         """Return the eye's position, reached from the target by rays so that no wall is between."""
-        aim, right = self._aim, direction_of(self.yaw - math.pi / 2, 0)
+        aim, right = self._aim, direction_of(yaw - math.pi / 2, 0)
         x, y, z = self._glide.tolist()
         above = x, y, z + target.height + self._bob - _AIM_DROP * aim
         pivot = _step_until_wall(tuple(target.position.tolist()), above, raycast)
         pivot = _step_until_wall(pivot, _moved(ZERO, right, _SHOULDER * aim), raycast)
-        backward = direction_of(self.yaw + math.pi, -self.pitch)
+        backward = direction_of(yaw + math.pi, -self.pitch)
         distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
         free = raycast(pivot, backward, distance + _WALL_MARGIN)
         blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance

@@ -16,6 +16,7 @@ from panda3d.core import (
 
 _RADIANS_PER_PIXEL = 0.003
 _SIDED = {f"{side}{key}": key for side in "lr" for key in ("shift", "control", "alt")}
+CLOSE_REQUEST = "close"
 
 
 class ButtonEvent(NamedTuple):
@@ -44,6 +45,8 @@ class ButtonReader:
         self._root = PandaNode("data")
         self._root.add_child(self._source)
         self._down: set[str] = set()
+        # This is set by the window's close button, if that has been told to send `CLOSE_REQUEST`.
+        self.is_asked_to_close = False
 
     def events(self) -> Iterator[ButtonEvent | str]:
         """Yield the events since the last call. A string is a character that was typed."""
@@ -52,7 +55,9 @@ class ButtonReader:
         while not queue.is_queue_empty():
             event = queue.dequeue_event()
             source, _, way = event.name.partition("-")
-            if source == "typed":
+            if event.name == CLOSE_REQUEST:
+                self.is_asked_to_close = True
+            elif source == "typed":
                 yield event.get_parameter(0).get_wstring_value()
             elif source in ("key", "button"):
                 name = event.get_parameter(0).get_string_value()

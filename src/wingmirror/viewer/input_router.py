@@ -11,11 +11,12 @@ from panda3d.core import GraphicsWindow
 from wingmirror.engine import Client
 from wingmirror.presentation.buttons import CLICK
 from wingmirror.viewer.controls import Controls
-from wingmirror.viewer.devices import ButtonEvent, ButtonReader, Mouse, key_labels
+from wingmirror.viewer.devices import CLOSE_REQUEST, ButtonEvent, ButtonReader, Mouse, key_labels
 from wingmirror.viewer.gamepad import Gamepad
 from wingmirror.viewer.input_mapper import InputMapper
 from wingmirror.viewer.renderer import Renderer
 from wingmirror.viewer.settings import Preferences
+from wingmirror.viewer.ui.menus import Exit
 
 # The camera turns this many radians a second with the right stick pushed all the way.
 _STICK_TURN = 3.2
@@ -52,6 +53,9 @@ class InputRouter:
                 ui.type(event)
             else:
                 self._on_button(client, event)
+        if self._buttons.is_asked_to_close:
+            self._buttons.is_asked_to_close = False
+            ui.menus.leave(Exit.QUIT)
 
         focused = self._window.get_properties().get_foreground()
         if self._focused and not focused:
@@ -76,7 +80,12 @@ class InputRouter:
             self._mouse.release()
         self._set_input(client)
 
+    def take_close_button(self) -> None:
+        """Have the window's close button do what the menu's Quit does, until this is closed."""
+        self._window.set_close_request_event(CLOSE_REQUEST)
+
     def close(self) -> None:
+        self._window.set_close_request_event("")
         self._mouse.release()
 
     def _on_button(self, client: Client, event: ButtonEvent) -> None:

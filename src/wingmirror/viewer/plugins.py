@@ -89,6 +89,13 @@ class RenderedFrame(NamedTuple):
     project: Projection
 
 
+class PlayerScores(NamedTuple):
+    """The numbers for the list of players, which is sorted by the first column."""
+
+    columns: Sequence[str]
+    by_character: Mapping[int, Sequence[int]]
+
+
 class ScenePlugin:
     """Draws in 3D, in play and in replays. One is made for each level."""
 
@@ -144,6 +151,10 @@ class UiPlugin:
     def pause_items(self, client: Client) -> Iterable[MenuItem]:
         """Return items for the main menu."""
         return ()
+
+    def scores(self, client: Client) -> PlayerScores | None:
+        """Return the scores for the list of players."""
+        return None
 
     def close_menu(self) -> None:
         self.menu = None

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from typing import cast
 
@@ -10,6 +11,7 @@ from panda3d.core import GraphicsWindow, WindowProperties
 
 from wingmirror.engine import Client, Effect, Game
 from wingmirror.engine.runtime.heap import freeze_heap
+from wingmirror.ops.host_requests import HostRequest, HostState
 from wingmirror.presentation.declaration import presentation_of
 from wingmirror.viewer.audio.game_sounds import open_audio
 from wingmirror.viewer.audio.player import AudioPlayer
@@ -19,6 +21,7 @@ from wingmirror.viewer.input_router import InputRouter
 from wingmirror.viewer.plugins import RenderedFrame
 from wingmirror.viewer.renderer import Renderer
 from wingmirror.viewer.settings import Preferences
+from wingmirror.viewer.ui.host_menu import HostMenu
 
 # This limits the frame rate where there is no vsync, or on a monitor that is faster still.
 _SHORTEST_FRAME = 1 / 240
@@ -92,6 +95,12 @@ class GameWindow:
             if self._window.is_closed():
                 return False
         return True
+
+    def host(self, ask: Callable[[HostRequest], Future[HostState]]) -> None:
+        """Give the player the host's menu. `ask` sends a request to their server."""
+        ui = self.renderer.ui
+        ui.plugins.append(HostMenu(ui, ask))
+        self._input_router.take_close_button()
 
     def run(self, client: Client, poll: Callable[[], None], invite: str | None) -> None:
         """Play until the player quits, calling `poll` once a frame to send and receive.

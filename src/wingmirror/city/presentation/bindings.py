@@ -22,6 +22,7 @@ BINDINGS: Bindings = {
     **MOVING,
     "aim": Action("Aim", "mouse3", "pad_lt"),
     "fire": Action("Fire", "mouse1", "pad_rt"),
+    "horn": Action("Horn", "f", "pad_ls"),
 }
 # The city's plugins handle these.
 OTHER_ACTIONS = (
@@ -30,4 +31,7 @@ OTHER_ACTIONS = (
     Action("Lay a nail strip", "g", "pad_right", name="nail_strip"),
     Action("Lock your car", "l", "pad_lb", name="lock"),
     Action("Inventory", "i", "pad_y"),
+    Action("Map", "m"),
+    Action("Look behind", "c", "pad_rs", name="look_behind"),
+    Action("Recover your vehicle", "r", name="recover"),
 )

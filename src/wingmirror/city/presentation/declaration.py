@@ -27,6 +27,10 @@ PRESENTATION = Presentation(
         f"{_HERE}.ui.mods:ModScreens",
         f"{_HERE}.effects.mod_markers:ModMarkers",
         f"{_HERE}.ui.friends:Friends",
+        f"{_HERE}.ui.full_map:FullMap",
+        f"{_HERE}.ui.scores:Scores",
+        f"{_HERE}.ui.wardrobe:Wardrobe",
+        f"{_HERE}.driving_aids:DrivingAids",
         f"{_HERE}.aiming:Aiming",
     ),
 )

@@ -79,6 +79,8 @@ class RecordingHeader(Struct, frozen=True):
     events: Annotated[tuple[Text, ...], Meta(max_length=256)]
     # The entries of a save that the game looked at as it built the world: table, key and JSON.
     saved: tuple[tuple[Text, Text, bytes], ...] = ()
+    # One that was begun during a game has no secret and no commands, so it can only be watched.
+    mid_game: bool = False
 
     @property
     def width(self) -> int:

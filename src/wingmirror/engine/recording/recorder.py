@@ -1,4 +1,4 @@
-"""Records a server, from its first tick, a second at a time."""
+"""Records a server, a second at a time."""
 
 import logging
 from enum import IntEnum
@@ -41,13 +41,17 @@ log = logging.getLogger("wingmirror.recording")
 class Recorder:
     """Records a server to a file. If the recording fails, it stops and the server goes on."""
 
-    def __init__(self, server: Server, path: Path) -> None:
-        if server.entity_table.capacity:
+    def __init__(self, server: Server, path: Path, *, mid_game: bool = False) -> None:
+        """A `mid_game` recording can begin at any time, but cannot be verified."""
+        if server.entity_table.capacity and not mid_game:
             raise WingmirrorError("a recording must begin before the server's first tick")
+        self._is_mid_game = mid_game
         # Why the recording has stopped, if it has.
         self.problem: str | None = None
         self._server, self._world, self._path = server, server.world, path
         header = _header(server)
+        if mid_game:
+            header = msgspec.structs.replace(header, secret=b"", saved=(), mid_game=True)
         self._appender = Appender(path, _encoded(header))
         self._hasher = TickHasher(server.executor, server.entity_table)
         self._encoder = SnapshotEncoder(server.entity_table, header.width)
@@ -76,6 +80,9 @@ class Recorder:
         if self._recording:
             self._appender.add(chunks.END, b"")
         self._recording = False
+        if self._end_tick in self._server.after_capture:
+            self._server.after_capture.remove(self._end_tick)
+            self._server.executor.observers.remove(self._observe)
         self._appender.close()
         if self._appender.problem and not self.problem:
             self._stop(self._appender.problem)
@@ -99,7 +106,8 @@ class Recorder:
         if not self._recording:
             return
         world, moment, tick = self._world, len(self._hashes), self._hasher.finish_tick()
-        self._commands.append(msgspec.Raw(msgspec.msgpack.encode(tick.commands)))
+        commands = [] if self._is_mid_game else tick.commands
+        self._commands.append(msgspec.Raw(msgspec.msgpack.encode(commands)))
         self._hashes.append(tick.hash)
         for value in self._server.entity_table.values.changed:
             self._new_values[value.entity, value.field] = value

@@ -16,6 +16,7 @@ from wingmirror.engine.server.commands import Command
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.world import World
+from wingmirror.errors import WingmirrorError
 
 # The limit for one tick is twice what a full server's players may request at once.
 _COMMANDS = msgspec.msgpack.Decoder(Annotated[list[Command], msgspec.Meta(max_length=1 << 16)])
@@ -36,6 +37,11 @@ def verify(
 ) -> Verification:
     """Run a recording again up to the first difference. `progress` is given the seconds done."""
     header = recording.header
+    if header.mid_game:
+        raise WingmirrorError(
+            f"{recording.name} was begun during a game, so it can be watched but not run again: "
+            "for one that can, start the server with `wingmirror serve --record FILE`"
+        )
     with recording.reporting_errors("in its header"):
         if not (header.seed.isascii() and header.seed.removeprefix("-").isdigit()):
             raise FormatError("its seed is not a whole number")

@@ -1,6 +1,7 @@
 """The whole UI of a game in progress, which also decides what part of it gets each button."""
 
 import math
+from collections.abc import Callable
 from typing import TypeVar
 
 from panda3d.core import GraphicsOutput
@@ -68,6 +69,8 @@ class GameUi:
         self._is_listing = False
         # The character that the key which just opened the chat may still type, which is dropped.
         self._opener = ""
+        # What is to be done with the line that is being typed, if it is not chat.
+        self._take_line: Callable[[str], None] | None = None
 
     @property
     def visible(self) -> bool:
@@ -94,6 +97,10 @@ class GameUi:
     def notify(self, text: str) -> None:
         """Show a notice for a few seconds."""
         self._notice = text, self._seconds + _NOTICE_SECONDS + _READING_SECONDS * len(text)
+
+    def compose(self, take_line: Callable[[str], None]) -> None:
+        """Let the player type a line in the chat's box, and give it to a function."""
+        self.chat.draft, self._take_line = "", take_line
 
     def point(self, x: float, y: float) -> None:
         """Tell the open menu that the pointer has moved to this pixel."""
@@ -141,9 +148,9 @@ class GameUi:
         if button == "backspace":
             self.chat.draft = draft[:-1]
         elif button in ("enter", *BACK_BUTTONS) and not repeated:
-            self.chat.draft = None
+            take_line, self._take_line, self.chat.draft = self._take_line, None, None
             if button == "enter" and draft.strip():
-                client.request(Say(draft))
+                (take_line or (lambda line: client.request(Say(line))))(draft)
 
     def _act(self, client: Client, action: str | None, button: str) -> bool:
         if action is None:
@@ -221,7 +228,8 @@ class GameUi:
             hints = (either("Enter", "A"), "Choose"), (either("Esc", "B"), "Back")
             self._page_layer.show(menu.draw, *menu.state(), () if self.menus.is_final else hints)
         elif self._is_listing and client is not None:
-            self._page_layer.show(draw_page, players_page(client))
+            scores = next(filter(None, (each.scores(client) for each in self.plugins)), None)
+            self._page_layer.show(draw_page, players_page(client, scores))
         else:
             self._page_layer.clear()
         text, until = self._notice

@@ -23,12 +23,12 @@ _ROW_HEIGHTS = {"list": 42, "table": 32, "keypad": 46}
 _COLUMN_GAPS = {"list": 18, "table": 28, "keypad": 6}
 _ROW_GAP = 5
 
-_DOWN = dict.fromkeys(("arrow_down", "s", "pad_down", "stick_down", "tab"), 1)
-_DOWN |= dict.fromkeys(("arrow_up", "w", "pad_up", "stick_up"), -1)
-_ACROSS = dict.fromkeys(("arrow_right", "d", "pad_right", "stick_right"), 1)
-_ACROSS |= dict.fromkeys(("arrow_left", "a", "pad_left", "stick_left"), -1)
+DOWN = dict.fromkeys(("arrow_down", "s", "pad_down", "stick_down", "tab"), 1)
+DOWN |= dict.fromkeys(("arrow_up", "w", "pad_up", "stick_up"), -1)
+ACROSS = dict.fromkeys(("arrow_right", "d", "pad_right", "stick_right"), 1)
+ACROSS |= dict.fromkeys(("arrow_left", "a", "pad_left", "stick_left"), -1)
 _WHEEL = {"wheel_down": 1, "wheel_up": -1}
-_CHOOSE = ("enter", "space", "pad_a")
+CHOOSE = ("enter", "space", "pad_a")
 BACK_BUTTONS = ("escape", "pad_b")
 # A click within this many points of a row's right end raises its value, and any other lowers it.
 _UP_ARROW = 40
@@ -337,15 +337,15 @@ class Menu:
         if not repeated and page.on_button is not None and page.on_button(button):
             return True
         item = _item_at(page, cursor)
-        if button in _DOWN:
-            self._cursor = _moved_down(page, cursor, _DOWN[button])
+        if button in DOWN:
+            self._cursor = _moved_down(page, cursor, DOWN[button])
         elif button in _WHEEL:
             self._scroll(page, cursor, _WHEEL[button])
-        elif button in _ACROSS and item is not None and item.on_adjust is not None:
-            item.on_adjust(_ACROSS[button])
-        elif button in _ACROSS:
-            self._cursor = _moved_across(page, cursor, _ACROSS[button])
-        elif button in _CHOOSE and not repeated:
+        elif button in ACROSS and item is not None and item.on_adjust is not None:
+            item.on_adjust(ACROSS[button])
+        elif button in ACROSS:
+            self._cursor = _moved_across(page, cursor, ACROSS[button])
+        elif button in CHOOSE and not repeated:
             self._choose(page, cursor, 1)
         elif button == CLICK and (pointed := self._pointed_at()) is not None:
             area, self._cursor = self.layout.areas[pointed], pointed

@@ -47,6 +47,9 @@ class Menus:
         # It is called to print a line in the terminal.
         self.say: Callable[[str], None] = lambda line: None
         self.quitting = False
+        # It returns what the player should know before they leave the game, if anything.
+        self.quit_warning: Callable[[], str | None] = lambda: None
+        self._warning: Menu | None = None
         # Without a start screen, the only exit is to quit.
         self.has_start_screen, self.exit = False, Exit.QUIT
         # Whether the game has ended, so that the only choice left is an exit.
@@ -66,6 +69,13 @@ class Menus:
             self._open.pop()
 
     def leave(self, by: Exit) -> None:
+        """Leave the game, or first show a warning if there is one and it is not on the screen."""
+        is_warned = self.is_final or (self.top is not None and self.top is self._warning)
+        if not is_warned and (warning := self.quit_warning()):
+            buttons = MenuItem("Stay", self.back), MenuItem("End the game", partial(self.leave, by))
+            self.open(partial(Page, "End the game?", text=warning, buttons=buttons, width=520))
+            self._warning = self.top
+            return
         self.quitting, self.exit = True, by if self.has_start_screen else Exit.QUIT
 
     def close_all(self) -> None:

@@ -1,13 +1,14 @@
 """The players' names, and the list of them that is shown while its key is held."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from wingmirror.engine import Client, Entity, World
+from wingmirror.engine import Client, Entity, Profile, World
+from wingmirror.viewer.plugins import PlayerScores
 from wingmirror.viewer.ui.menu import MenuColumn, MenuItem, Page
 
 # The list has at most these rows and columns, which fit in the smallest window.
-_ROWS, _COLUMNS = 9, 3
+_ROWS, _COLUMNS = 8, 3
 
 
 def names_of(world: World) -> Mapping[int, str]:
@@ -19,20 +20,32 @@ def by_name(names: Mapping[int, str]) -> list[tuple[int, str]]:
     return sorted(names.items(), key=lambda pair: pair[1].casefold())
 
 
-def players_page(client: Client) -> Page:
-    players = sorted(
-        client.world.profiles, key=lambda each: (each.team or "", each.name.casefold())
-    )
-    rows = [
-        MenuItem(each.name, value=f"{each.team or ''}  {_where(client, each.character)}".strip())
-        for each in players
-    ]
-    if len(rows) > (most := _ROWS * _COLUMNS):
-        rows[most - 1 :] = [MenuItem(f"and {len(rows) - most + 1} more")]
-    starts = range(0, len(rows), _ROWS)
-    columns = tuple(MenuColumn(tuple(rows[start : start + _ROWS])) for start in starts)
+def players_page(client: Client, scores: PlayerScores | None = None) -> Page:
+    headings, known = scores or ((), {})
+
+    def numbers(player: Profile) -> Sequence[int]:
+        return known.get(player.character_key[0], ()) if player.character_key else ()
+
+    def rank(player: Profile) -> tuple[str, int, str]:
+        return player.team or "", -sum(numbers(player)[:1]), player.name.casefold()
+
+    players = shown = sorted(client.world.profiles, key=rank)
+    if len(players) > (most := _ROWS * _COLUMNS):
+        # The player's own row takes the last place, if it would be cut off.
+        own = client.world.get(client.character)
+        last = [each for each in players[most - 2 :] if own and each.character is own]
+        shown = players[: most - 2] + (last or [players[most - 2]])
+    rows = []
+    for each in shown:
+        parts = each.team, _where(client, each.character), " / ".join(map(str, numbers(each)))
+        rows.append(MenuItem(each.name, value="   ".join(filter(None, parts))))
+    if len(shown) < len(players):
+        rows.append(MenuItem(f"and {len(players) - len(shown)} more"))
+    starts, heading = range(0, len(rows), _ROWS), " / ".join(headings).capitalize()
+    columns = tuple(MenuColumn(tuple(rows[start : start + _ROWS]), heading) for start in starts)
     title = f"{len(players)} player{'s' * (len(players) != 1)}"
-    return Page(title, columns, width=100 + 240 * len(columns), variant="table")
+    width = 100 + (340 if heading else 240) * len(columns)
+    return Page(title, columns, width=width, variant="table")
 
 
 def _where(client: Client, other: Entity | None) -> str:

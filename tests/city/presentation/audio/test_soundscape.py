@@ -76,6 +76,14 @@ def test_no_clip_clips_or_clicks_and_each_has_its_place_in_the_mix():
             assert samples[0] == samples[-1] == 0, name
 
 
+def test_a_horn_sounds_for_as_long_as_it_is_held():
+    listener = Ear()
+    listener.drive()
+    for held in (True, False):
+        listener.player.input = Input(horn=held)
+        assert ("horn" in loops(listener.hear(0.2)[-1:])) == held
+
+
 def test_an_engine_rises_with_speed_and_drops_at_each_change_of_gear():
     listener = Ear()
     car = listener.drive()

@@ -49,7 +49,7 @@ def test_the_list_of_players_shows_while_its_key_is_held(sit):
     seat.match.join("bob", at=(-40, 0))
     seat.ui.press("tab")
     seat.run()
-    assert seat.says("2 players you ann 40 m bob")
+    assert seat.says("2 players Kills / deaths / jobs you   0 / 0 / 0 ann 40 m   0 / 0 / 0 bob")
     assert not seat.ui.busy
     seat.ui.release("tab")
     seat.run(0)
@@ -160,7 +160,9 @@ def test_every_screen_fits_a_window_of_any_shape(sit, size):
         "escape i",
         "escape escape",
         "s s enter",
-        "escape s s enter",
+        "escape s enter",
+        "escape escape s s s s enter",
+        "escape escape w w enter",
         "enter",
     ):
         seat.press(*key.split())

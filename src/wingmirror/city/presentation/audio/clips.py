@@ -70,6 +70,14 @@ def _alarm(_: Generator) -> Floats:
     return band_pass(np.tanh(2.5 * tone(hertz)), 300, 3000)
 
 
+def _horn(_: Generator) -> Floats:
+    # A car's two horns are about a third apart, and each buzzes.
+    steady = np.ones_like(times(1))
+    low, high = (np.tanh(4 * tone(hertz * steady) + 1) for hertz in (415, 510))
+    # Both waves start on an edge, so the seam is moved to where they are flat.
+    return np.roll(band_pass(low + high, 350, 3200), -13)
+
+
 def _bump(random: Generator) -> Floats:
     t = times(0.4)
     panel = resonate(random.normal(size=len(t)), (170, 310, 560), 6)
@@ -161,6 +169,7 @@ _LOOPS: dict[str, Callable[[Generator], Floats]] = {
     "fire": _fire,
     "rocket": _rocket,
     "alarm": _alarm,
+    "horn": _horn,
 }
 _ONE_SHOTS: dict[str, Callable[[Generator], Floats]] = {
     "bump": _bump,
@@ -199,6 +208,7 @@ FALLOFFS = {
     "fire": Falloff(0.8, 7, 70),
     "rocket": Falloff(0.7, 8, 150),
     "alarm": Falloff(0.2, 15, 160),
+    "horn": Falloff(0.5, 14, 180),
     "bump": Falloff(1.0, 10, 100),
     "crash": Falloff(1.0, 14, 200),
     "thud": Falloff(0.8, 7, 50),

@@ -45,7 +45,7 @@ class VehicleSoundSettings:
 
 SOUNDS = VehicleSoundSettings()
 # Only this many of the nearest vehicles are heard. The rest would be lost behind them.
-_MAX_VEHICLES = 5
+_MAX_VEHICLES, _MAX_HORNS = 5, 3
 
 
 @dataclass(slots=True)
@@ -80,6 +80,8 @@ class VehicleSounds:
         ]
         self._is_vehicle = np.array([model_spec is not None for model_spec in self._model_specs])
         self._heard: dict[int, _HeardVehicle] = {}
+        # The ids of the nearest vehicles whose horns are sounding.
+        self._horns: list[int] = []
         self._seconds = 0.0
         # The time and strength of each recent crash, by the vehicle's id.
         self._crashes: dict[int, tuple[float, float]] = {}
@@ -99,6 +101,9 @@ class VehicleSounds:
         self._seconds += dt
         since = self._seconds - SOUNDS.crash_seconds
         self._crashes = {key: crash for key, crash in self._crashes.items() if crash[0] > since}
+
+        hooting = np.flatnonzero((frame.field("horn") > 0) & self._is_vehicle[frame.kinds])
+        self._horns = frame.ids[hooting[np.argsort(distances[hooting])[:_MAX_HORNS]]].tolist()
 
         driven = set(frame.carriers[(frame.seats == 0) & (frame.carriers >= 0)].tolist())
         sounding = frame.speeds > 0
@@ -126,6 +131,11 @@ class VehicleSounds:
             self._heard[number] = heard
 
     def add_sounds(self, mix: Mix, frame: Frame, dt: float) -> None:
+        for number in filter(frame.__contains__, self._horns):
+            model_spec = self._model_specs[frame.kinds[frame.ids.searchsorted(number)]]
+            # A longer vehicle has a deeper horn.
+            pitch = min((4.4 / model_spec.length) ** 0.7, 1.5) if model_spec else 1.0
+            mix.loop(number, "horn", frame[number].position, 1.0, pitch, self.velocity_of(number))
         rows = frame.ids.searchsorted(list(self._heard)) % len(frame)
         columns = (column[rows].tolist() for column in (frame.ids, frame.poses, frame.speeds))
         for (number, heard), found, pose, speed in zip(self._heard.items(), *columns, strict=True):

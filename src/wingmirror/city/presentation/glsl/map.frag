@@ -1,4 +1,4 @@
-// A round piece of the level's map image, whose channels are water, grass, tarmac and buildings.
+// A piece of the level's map image, whose channels are water, grass, tarmac and buildings.
 uniform sampler2D image;
 // The centre of the piece in the image, and the vector from there to the piece's right edge.
 uniform vec4 outlook;
@@ -17,5 +17,6 @@ void main() {
     vec4 cover = texture(image, outlook.xy + at.x * outlook.zw + at.y * vec2(outlook.w, -outlook.z));
     vec3 shade = mix(mix(colour.rgb, GRASS, cover.g), WATER, cover.r);
     shade = mix(mix(shade, TARMAC, cover.b), BUILDING, cover.a);
-    fragment = vec4(shade, colour.a * clamp(pixels.x - length(place) + 0.5, 0.0, 1.0));
+    float outside = length(max(abs(place) - pixels.xy + pixels.z, 0.0)) - pixels.z;
+    fragment = vec4(shade, colour.a * clamp(0.5 - outside, 0.0, 1.0));
 }

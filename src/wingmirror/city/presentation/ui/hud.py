@@ -13,6 +13,7 @@ from wingmirror.city.rules.messages import Notice, Objective, Outcome, private_s
 from wingmirror.city.rules.people.citizen import Citizen, Task
 from wingmirror.city.rules.people.person import FULL_HEALTH, Stance
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
+from wingmirror.city.rules.players.whereabouts import Whereabouts
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.engine import TICK_RATE, Client, World
@@ -115,12 +116,19 @@ def _prompt(world: World, citizen: Citizen) -> Bar | Text | None:
 def _marks(client: Client) -> Iterator[tuple[MapMarker, Sequence[float]]]:
     world = client.world
     for number in names_of(world):
-        if number != client.character and number in world:
-            yield MapMarker.FRIEND, world[number].position
+        if number != client.character and (at := place_of_player(world, number)) is not None:
+            yield MapMarker.FRIEND, at
     if (goal := goal_of(client)) is not None:
         yield MapMarker.GOAL, goal
     elif isinstance(world.level, Level):
         yield from ((MapMarker.CONTACT, each.contact.at) for each in world.level.missions)
+
+
+def place_of_player(world: World, character: int) -> tuple[float, float] | None:
+    """Return where a player is, or for one who is far off, where the server last said."""
+    if (twin := world.get(character)) is not None:
+        return twin.state[0], twin.state[1]
+    return world.part(Whereabouts).places.get(character)
 
 
 def _hears_alarm(rendered: RenderedFrame) -> bool:

@@ -6,6 +6,7 @@ The level is rasterised from above once, into a texture that a shader pans, zoom
 import math
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from panda3d.core import PTA_LVecBase4f, SamplerState, Texture
 
 from wingmirror.city.presentation.shaders import fragment_source
 from wingmirror.level import Level
+from wingmirror.level.format import Point
 from wingmirror.level.ground import half_width
 from wingmirror.level.shapes import lines_of, polygons_of
 from wingmirror.viewer.ui import style
@@ -41,6 +43,42 @@ class MapMarker(Enum):
     GOAL = auto()
 
 
+class MapLine(NamedTuple):
+    points: Sequence[Point]
+    colour: style.Rgba
+
+
+class MapPin(NamedTuple):
+    """A dot. Only the full map shows its label."""
+
+    at: Point
+    colour: style.Rgba
+    label: str = ""
+
+
+class MapGround:
+    """A layer that shows a piece of the level's image."""
+
+    def __init__(self, ui_root: UiRoot, texture: Texture) -> None:
+        self.layer = ui_root.layer()
+        # The west and south edges of the image, and the length of its side.
+        self.square = (0.0, 0.0, 1.0)
+        self._outlook = PTA_LVecBase4f.empty_array(1)
+        self.layer.shapes.set_shader(ui_program(fragment_source("map")))
+        self.layer.shapes.set_shader_inputs(image=texture, outlook=self._outlook)
+
+    def look(self, at: Sequence[float], reach: float, yaw: float) -> None:
+        """Centre it on a point, with `reach` metres from there to its right edge, and `yaw` up."""
+        west, south, side = self.square
+        middle, share = ((at[0] - west) / side, (at[1] - south) / side), reach / side
+        self._outlook.set_element(0, (*middle, math.sin(yaw) * share, -math.cos(yaw) * share))
+
+    def show_area(self, area: Sequence[float], at: Point, metres: float) -> None:
+        """Fill a rectangle of the window, so many metres wide and round a point, with north up."""
+        self.look(at, metres / 2, math.pi / 2)
+        self.layer.show(Canvas.box, *area, (*_GROUND[:3], 1.0))
+
+
 def minimap_circle(width: float, height: float) -> tuple[float, float, float]:
     """Return the minimap's centre and radius, on a canvas of this size."""
     radius = 88 if width >= 800 and height >= 560 else 62
@@ -50,59 +88,82 @@ def minimap_circle(width: float, height: float) -> tuple[float, float, float]:
 class Minimap:
     def __init__(self, ui_root: UiRoot) -> None:
         self._ui_root = ui_root
-        # Others may draw on the overlay, in points from the middle and with north up.
-        self._ground, self.overlay = ui_root.layer(), ui_root.layer()
-        self._marks, self._arrow, self._north = (ui_root.layer() for _ in range(3))
-        self._ground.shapes.set_shader(ui_program(fragment_source("map")))
-        self._outlook = PTA_LVecBase4f.empty_array(1)
+        # What plugins add to this map and to the full one, each under a key of its own.
+        self.lines: dict[str, list[MapLine]] = {}
+        self.pins: dict[str, list[MapPin]] = {}
         self._texture = Texture("plan")
         self._texture.set_wrap_u(SamplerState.WM_clamp)
         self._texture.set_wrap_v(SamplerState.WM_clamp)
         self._texture.set_minfilter(SamplerState.FT_linear_mipmap_linear)
-        self._ground.shapes.set_shader_inputs(image=self._texture, outlook=self._outlook)
-        self._square = (0.0, 0.0, 1.0)
+        self._grounds: list[MapGround] = []
+        self._ground = self.ground_layer()
+        self._marks, self._arrow, self._north = (ui_root.layer() for _ in range(3))
         # The map's radius, in metres.
-        self.range = _RANGE
+        self._range = _RANGE
+
+    def ground_layer(self) -> MapGround:
+        """Add a layer that shows the level's image too."""
+        self._grounds.append(MapGround(self._ui_root, self._texture))
+        return self._grounds[-1]
 
     def load_level(self, level: Level) -> None:
         image = map_image_of(level)
         count = len(image.pixels)
         self._texture.setup_2d_texture(count, count, Texture.T_unsigned_byte, Texture.F_rgba8)
         self._texture.set_ram_image(image.pixels[..., (2, 1, 0, 3)].tobytes())
-        self._square = image.west, image.south, image.side
+        for ground in self._grounds:
+            ground.square = image.west, image.south, image.side
 
     def mark(self, at: Sequence[float], marks: Iterable[tuple[MapMarker, Sequence[float]]]) -> None:
         """Place the markers round a player at the point `at`, with north up. `show` turns them."""
-        radius, placed = minimap_circle(self._ui_root.width, self._ui_root.height)[2], []
-        for mark, place in marks:
+        radius = minimap_circle(self._ui_root.width, self._ui_root.height)[2]
+
+        def on_map(place: Sequence[float]) -> Point:
             east, north = place[0] - at[0], place[1] - at[1]
             # What is off the map stays on its rim, to show the way.
-            scale = radius / max(math.hypot(east, north), self.range)
-            placed.append((mark, round(2 * east * scale) / 2, round(-2 * north * scale) / 2))
-        self._marks.show(_draw_marks, radius, placed)
+            scale = radius / max(math.hypot(east, north), self._range)
+            return round(2 * east * scale) / 2, round(-2 * north * scale) / 2
+
+        lines = []
+        for line in (each for some in self.lines.values() for each in some if each.points[1:]):
+            disc = shapely.Point(at[:2]).buffer(self._range)
+            for part in shapely.get_parts(shapely.LineString(line.points).intersection(disc)):
+                corners = shapely.get_coordinates(part).tolist()
+                lines.append(MapLine([*map(on_map, corners)], line.colour))
+        pins = [MapPin(on_map(pin.at), pin.colour) for some in self.pins.values() for pin in some]
+        placed = [(mark, *on_map(place)) for mark, place in marks]
+        self._marks.show(_draw_marks, radius, lines, pins, placed)
 
     def show(
         self, at: Sequence[float], yaw: float, heading: float, speed: float, dt: float
     ) -> None:
         """Draw the map with the camera's `yaw` up, and an arrow for the player's `heading`."""
         wanted = _RANGE + _RANGE_AT_SPEED * speed
-        self.range += (wanted - self.range) * (1 - math.exp(-_ZOOM_RATE * dt))
+        self._range += (wanted - self._range) * (1 - math.exp(-_ZOOM_RATE * dt))
         x, y, radius = minimap_circle(self._ui_root.width, self._ui_root.height)
-        west, south, side = self._square
-        cos, sin, reach = math.cos(yaw), math.sin(yaw), self.range / side
-        middle = (at[0] - west) / side, (at[1] - south) / side
-        self._outlook.set_element(0, (*middle, sin * reach, -cos * reach))
-        self._ground.show(Canvas.disc, x, y, radius, _GROUND)
-        self.overlay.move(x, y, math.pi / 2 - yaw)
+        self._ground.look(at, self._range, yaw)
+        self._ground.layer.show(Canvas.disc, x, y, radius, _GROUND)
         self._marks.move(x, y, math.pi / 2 - yaw)
-        self._arrow.show(_draw_arrow)
+        self._arrow.show(draw_arrow)
         self._arrow.move(x, y, heading - yaw)
         self._north.show(_draw_north)
-        self._north.move(x - cos * radius, y - sin * radius)
+        self._north.move(x - math.cos(yaw) * radius, y - math.sin(yaw) * radius)
 
 
-def _draw_marks(canvas: Canvas, radius: float, marks: list[tuple[MapMarker, float, float]]) -> None:
+def _draw_marks(
+    canvas: Canvas,
+    radius: float,
+    lines: list[MapLine],
+    pins: list[MapPin],
+    marks: list[tuple[MapMarker, float, float]],
+) -> None:
+    for points, colour in lines:
+        for start, end in pairwise(points):
+            canvas.line(start, end, 3.5, colour)
     canvas.disc(0, 0, radius + 3, style.PLATE, stroke=3.5)
+    for (x, y), colour, _ in pins:
+        canvas.disc(x, y, 7, style.DARK)
+        canvas.disc(x, y, 5.5, colour)
     for mark, x, y in marks:
         size = 7 if mark is MapMarker.GOAL else 4.5
         canvas.disc(x, y, size + 1.5, style.DARK)
@@ -111,7 +172,7 @@ def _draw_marks(canvas: Canvas, radius: float, marks: list[tuple[MapMarker, floa
             canvas.disc(x, y, 2.5, style.DARK)
 
 
-def _draw_arrow(canvas: Canvas) -> None:
+def draw_arrow(canvas: Canvas) -> None:
     tip, tail = (0, -7), (0, 2)
     for thick, colour in ((6, style.DARK), (3, style.INK)):
         for corner in ((-4.5, 5.5), (4.5, 5.5)):

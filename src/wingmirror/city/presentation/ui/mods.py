@@ -3,14 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import pairwise
-
-import shapely
 
 from wingmirror.chat import ChatState, Say, printable
 from wingmirror.city.presentation.effects.mod_markers import colour_of, place_of
 from wingmirror.city.presentation.ui.hud import CityHud
-from wingmirror.city.presentation.ui.minimap import minimap_circle
+from wingmirror.city.presentation.ui.minimap import MapLine, MapPin
 from wingmirror.city.rules.modding import screen
 from wingmirror.city.rules.modding.inbox import Pick
 from wingmirror.city.rules.modding.screen import Screen
@@ -20,7 +17,6 @@ from wingmirror.presentation import Marker, Panel, Table, Text
 from wingmirror.presentation.hud import HudElement
 from wingmirror.viewer.plugins import RenderedFrame, UiPlugin
 from wingmirror.viewer.ui import style
-from wingmirror.viewer.ui.canvas import Canvas
 from wingmirror.viewer.ui.game_ui import GameUi
 from wingmirror.viewer.ui.menu import Menu, MenuColumn, MenuItem, Page
 
@@ -107,29 +103,17 @@ class ModScreens(UiPlugin):
             is_own = marker.target in (client.character, rendered.target.id)
             if not is_own and (marker.target >= 0 or math.dist(at, here) > marker.metres):
                 yield _label(rendered, marker, at, math.dist(at, here))
-        self._mark_the_map(shown, markers, here)
+        self._mark_the_map(shown, markers)
 
-    def _mark_the_map(
-        self, shown: Screen, markers: list[tuple[screen.ShowMarker, _Point]], here: list[float]
-    ) -> None:
-        ui_root, reach = self._ui.ui_root, self._minimap.range
-        radius = minimap_circle(ui_root.width, ui_root.height)[2]
-
-        def on_map(x: float, y: float) -> _Point:
-            east, north = x - here[0], y - here[1]
-            # What is off the map stays on its rim, to show the way.
-            scale = radius / max(math.hypot(east, north), reach)
-            return round(2 * east * scale) / 2, round(-2 * north * scale) / 2
-
-        lines = []
-        for route in shown.every(screen.ShowRoute)[-_MOST_STACKED:]:
-            if len(points := route.points) > 1:
-                inside = shapely.LineString(points).intersection(shapely.Point(here).buffer(reach))
-                for part in shapely.get_parts(inside):
-                    corners = shapely.get_coordinates(part).tolist()
-                    lines.append(([on_map(*each) for each in corners], route.colour))
-        dots = [(on_map(*at), marker.colour) for marker, at in markers]
-        self._minimap.overlay.show_if(lines or dots, _draw_on_map, lines, dots)
+    def _mark_the_map(self, shown: Screen, markers: list[tuple[screen.ShowMarker, _Point]]) -> None:
+        self._minimap.lines["mods"] = [
+            MapLine(route.points, (*colour_of(route.colour), 1.0))
+            for route in shown.every(screen.ShowRoute)[-_MOST_STACKED:]
+        ]
+        self._minimap.pins["mods"] = [
+            MapPin(at, (*colour_of(marker.colour), 1.0), printable(marker.label))
+            for marker, at in markers
+        ]
 
 
 def _label(rendered: RenderedFrame, marker: screen.ShowMarker, at: _Point, away: float) -> Marker:
@@ -151,14 +135,3 @@ def _clock(objective: screen.ShowObjective, tick: int) -> str:
     else:
         return ""
     return "{}:{:02}".format(*divmod(max(seconds, 0), 60))
-
-
-def _draw_on_map(
-    canvas: Canvas, lines: list[tuple[list[_Point], int]], dots: list[tuple[_Point, int]]
-) -> None:
-    for points, colour in lines:
-        for start, end in pairwise(points):
-            canvas.line(start, end, 3.5, (*colour_of(colour), 1.0))
-    for (x, y), colour in dots:
-        canvas.disc(x, y, 7, style.DARK)
-        canvas.disc(x, y, 5.5, (*colour_of(colour), 1.0))
