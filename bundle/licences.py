@@ -69,7 +69,8 @@ def _copy(texts: Iterable[Path], folder: Path) -> None:
 
 def _is_ours(source: Path) -> bool:
     made_here = (ROOT / "src", ROOT / "bundle", ROOT / "build" / "bundle")
-    return any(map(source.is_relative_to, made_here))
+    is_metadata = any(re.fullmatch(r"wingmirror-.*\.dist-info", part) for part in source.parts)
+    return is_metadata or any(map(source.is_relative_to, made_here))
 
 
 def _python() -> Part:

@@ -5,7 +5,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    copy_metadata,
+    is_package,
+)
 
 sys.path[:0] = [SPECPATH, str(Path(SPECPATH).parent / "src")]
 import contents
@@ -25,8 +30,9 @@ NOT_DATA = ["**/*.pyi", "**/*.h", "**/*.c", "**/*.pyx", "**/*.pxd", "**/*.lib", 
 needed, others = contents.packages()
 datas = [(path, path.parent.relative_to(contents.SOURCE)) for path in contents.own_files()]
 datas.append((HERE / "Config.prc", "panda3d/etc"))
-binaries = [each for each in collect_dynamic_libs("panda3d") if Path(each[0]).name.startswith(PANDA_PLUGINS)]
-for package in sorted({*needed} - {"panda3d", *PANDA_UNUSED}):
+libraries = collect_dynamic_libs("panda3d")
+binaries = [each for each in libraries if Path(each[0]).name.startswith(PANDA_PLUGINS)]
+for package in filter(is_package, sorted({*needed} - {"panda3d", *PANDA_UNUSED})):
     datas += collect_data_files(package, excludes=NOT_DATA)
 for distribution in ("wingmirror", *contents.distributions()):
     datas += [(Path(folder, "METADATA"), to) for folder, to in copy_metadata(distribution)]
@@ -54,7 +60,7 @@ folder = Path(DISTPATH, NAME)
 shutil.copyfile(HERE / "README.txt", folder / "README.txt")
 entries = (*found.pure, *found.scripts, *binaries, *datas)
 sources = [source for _, source, kind in entries if kind != "SYMLINK" and source not in (None, "-")]
-write_licences([each for each in sources if "wingmirror-" not in Path(each).parent.name], folder / "licences")
+write_licences(sources, folder / "licences")
 if IS_WINDOWS:
     shutil.make_archive(str(folder), "zip", DISTPATH, NAME)
     shutil.rmtree(folder)
