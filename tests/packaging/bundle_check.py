@@ -40,7 +40,7 @@ with open_server(CITY, host="0.0.0.0", port=26570, upnp=True) as host:
     host.run(should_stop)
 """
 # Points of the start screen, in a window of 1280 by 720.
-JOIN_A_FRIEND, PASTE, JOIN = (640, 352), (845, 365), (745, 416)
+JOIN_A_FRIEND, PASTE, JOIN = (640, 357), (849, 374), (745, 427)
 
 
 def unpack(system, folder):

@@ -5,6 +5,9 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
 
+from wingmirror.city.presentation.models.figures import PERSON_COLOURS
+from wingmirror.city.presentation.outfits import LOOKS
+from wingmirror.city.rules.players.looks import Wear
 from wingmirror.cli.hosting import DEFAULT_PORT, EVERY_ADDRESS, HostOptions
 from wingmirror.cli.options import Remotes
 from wingmirror.cli.server_process import ServerProcess
@@ -18,7 +21,7 @@ from wingmirror.presentation.declaration import presentation_of
 from wingmirror.viewer.declared_looks import check_files
 from wingmirror.viewer.graphics import RenderTarget, open_window
 from wingmirror.viewer.settings import Preferences
-from wingmirror.viewer.start.pages import Audience, Choice, HostChoice, StartPages
+from wingmirror.viewer.start.pages import Audience, Choice, HostChoice, Outfit, StartPages
 from wingmirror.viewer.start.recent_servers import RecentServers, recent_servers_path
 from wingmirror.viewer.start.screen import StartScreen
 from wingmirror.viewer.ui.menus import Exit
@@ -50,7 +53,7 @@ class Launcher:
             name,
             preferences,
             self._recent,
-            outfits=(),
+            outfits=_outfits() if Wear in game.requests else (),
             levels_folder=home() / "levels" if game.levels.load else None,
             port=DEFAULT_PORT,
         )
@@ -100,13 +103,15 @@ class Launcher:
         if isinstance(choice, Invite):
             self._recent.remember(choice)
         self._pages.show_main_page()
-        has_arrived = False
+        outfit, has_arrived = self._pages.outfit, False
 
         def poll() -> None:
             nonlocal has_arrived
             guest.poll()
             if guest.client.ready and not has_arrived:
                 has_arrived = True
+                if outfit is not None:
+                    guest.client.request(Wear(LOOKS.index(outfit.name)))
                 if isinstance(choice, HostChoice) and invite is not None:
                     window.renderer.ui.notify(_HOW_TO_INVITE)
 
@@ -160,6 +165,15 @@ class Launcher:
             public=choice.public,
             upnp=choice.audience is Audience.INTERNET,
         )
+
+
+def _outfits() -> list[Outfit]:
+    """Return the city's outfits, with their colours turned from linear light back to sRGB."""
+    outfits = []
+    for number, name in enumerate(LOOKS):
+        colours = ((table[number % len(table)] ** (1 / 2.2)).tolist() for table in PERSON_COLOURS)
+        outfits.append(Outfit(name, *((red, green, blue, 1.0) for red, green, blue in colours)))
+    return outfits
 
 
 def _is_admitted(guest: Guest) -> bool:

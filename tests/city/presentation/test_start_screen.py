@@ -47,6 +47,7 @@ def test_a_friend_types_a_name_pastes_is_refused_tries_again_and_rejoins(desktop
         copy(host.invite)
         until("a join", characters, "key", "ctrl+v", "Return")
         assert [player.name for player in host.players()] == ["Wanda S"]
+        until("the chosen looks", lambda: characters()[0].outfit == 15)
 
         host.kick("Wanda S")
         until("a second join", lambda: host.counters().joins == 2, "key", "Return")

@@ -298,12 +298,14 @@ class StartPages:
     def _turn_audience(self, step: int) -> None:
         every = list(Audience)
         self._audience, self._error = every[(every.index(self._audience) + step) % len(every)], ""
+        self._focus = self._address
 
     def _turn_public(self, _step: int) -> None:
         self._public = not self._public
 
     def _turn_level(self, step: int) -> None:
         self._level, self._error = (self._level + step) % (len(self._levels) + 1), ""
+        self._focus = self._level_file
 
 
 def _shown_invite(text: str) -> str:
