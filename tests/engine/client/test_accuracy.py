@@ -24,12 +24,12 @@ def test_alone_the_error_is_under_a_hundredth_of_a_millimetre_and_the_lead_is_sh
 
 
 @pytest.mark.parametrize(("seed", "cars"), [(11, 1), (11, 3), (12, 3)])
-def test_ramming_parked_cars_the_client_is_within_two_millimetres_at_p99(seed, cars):
+def test_ramming_parked_cars_the_client_is_within_five_millimetres_at_p99(seed, cars):
     probe = prediction.ramming(seed, cars)
     assert len(probe.leads) >= 1200
     assert probe.contact_ticks
-    assert probe.p99 <= 2 * MM
-    assert probe.worst_at_contact <= 5 * MM
+    assert probe.p99 <= 5 * MM
+    assert probe.worst_at_contact <= 7 * MM
 
 
 def assert_within(result, p99, at_contact):

@@ -280,7 +280,7 @@ def test_after_a_gap_of_over_three_seconds_the_picture_cuts_to_the_right_time():
     assert delay_of(match, ann, cars[2]) == pytest.approx(0.05 + 0.1, abs=0.02)
 
 
-def paces(match, player, ids, speed, seconds):
+def paces_at_speed(match, player, ids, speed, seconds):
     """Return each entity's drawn speed along x in each frame, as a share of its true speed."""
     xs = []
     for _ in steps(match, seconds):
@@ -302,10 +302,10 @@ def test_what_full_snapshots_leave_out_catches_up_at_under_twice_its_pace():
             world[number].body.set_motion(
                 tuple(rng.uniform(-1, 1, 3)), tuple(rng.uniform(-9, 9, 3))
             )
-        seen.append(paces(match, cat, far, 6, 0.1))
+        seen.append(paces_at_speed(match, cat, far, 6, 0.1))
     for number in crowd:
         world.despawn(number)
-    seen = np.concatenate((*seen, paces(match, cat, far, 6, 2)))
+    seen = np.concatenate((*seen, paces_at_speed(match, cat, far, 6, 2)))
     assert (seen == 0).mean() > 0.1
     assert seen.min() >= 0
     assert seen.max() < 2
@@ -323,7 +323,7 @@ def test_on_a_mobile_link_with_stalls_nothing_runs_backwards_or_at_twice_its_pac
     match, cat = watching(Link(50, down_trace=tmp_path / "trace", up_trace=tmp_path / "trace"))
     bolts = [match.world.spawn("bolt", (-60, y, 3), speed=6) for y in (3, 100)]
     match.run(0.5)
-    seen = paces(match, cat, bolts, 6, 20)
+    seen = paces_at_speed(match, cat, bolts, 6, 20)
     assert (seen == 0).mean() > 0.05
     assert seen.min() > -0.02
     assert seen.max() < 2
