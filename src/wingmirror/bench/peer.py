@@ -33,7 +33,7 @@ _LABELS = {
 
 def _changes_sent(server: Server) -> dict[int, list[int]]:
     """Return the ids sent to each client in this tick, leaving out removals and repeats."""
-    table, interest, tick = server.entity_table, server._snapshots.interest, server.world.tick
+    table, interest, tick = server.entity_table, server.snapshots.interest, server.world.tick
     changes = {}
     for number, session in enumerate(server.sessions):
         if (tick - session.slot) % SNAPSHOT_INTERVAL_TICKS == 0:

@@ -77,7 +77,7 @@ def test_only_a_stored_snapshot_is_acknowledged():
             update(now)
 
     ann.client.update = in_swapped_pairs
-    sets, connection = match.server._snapshots.interest.sets, ann._session.connection
+    sets, connection = match.server.snapshots.interest.sets, ann._session.connection
     lost, acknowledged = int(connection.sent_packets.lost), []
     acknowledged += [sets.stamps[0, car, ACKED_AT] for _ in steps(match, 3)]
     # The newer of a pair hides the older in the stamps, but not in the counts.

@@ -260,7 +260,7 @@ def test_no_change_is_lost_when_the_stamps_start_a_new_epoch(monkeypatch):
             match.world.despawn(car)
         match.run(0.1)
     match.run(1)
-    assert match.server._snapshots.interest.sets.epoch > match.world.tick - 23
+    assert match.server.snapshots.interest.sets.epoch > match.world.tick - 23
     assert list(ann.client.world) == list(match.world)
     assert all(ann.client.world[c].paint == match.world[c].paint for c in cars if c in match.world)
 

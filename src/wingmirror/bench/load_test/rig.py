@@ -61,10 +61,12 @@ class LoadTest:
         """Start a server with no players. If `square` is given, players will crowd there.
 
         With `quic_process`, QUIC runs in a process of its own, which reads packets while the server
-        runs the tick before.
+        runs the tick before, and a thread writes the snapshots. Neither counts in the tick's time.
         """
         identity, secret = make_identity(), new_secret()
         self.server = Server(game, level, admission=Admission(identity.fingerprint, secret))
+        if quic_process:
+            self.server.snapshots.start_thread()
         self.listener = (ListenerProcess if quic_process else Listener)(LOOPBACK, 0, identity)
         self.world = self.server.world
         self.clients: list[LoadClient] = []
@@ -111,6 +113,9 @@ class LoadTest:
         """The CPU time that the QUIC process has used so far, or zero if there is none."""
         return self.listener.cpu_seconds if isinstance(self.listener, ListenerProcess) else 0.0
 
+    def _clock(self) -> float:
+        return process_clock() - self.server.snapshots.thread_seconds
+
     def reset(self) -> float:
         """Reset the level, and return the CPU time of that and of the next tick."""
         start = process_clock()
@@ -119,7 +124,7 @@ class LoadTest:
         return process_clock() - start
 
     def _lap(self, name: str) -> None:
-        now = process_clock()
+        now = self._clock()
         self.part_seconds[name] += now - self._lap_at
         self._lap_at = now
 
@@ -134,13 +139,14 @@ class LoadTest:
         """Run one tick of the server and a frame of each client. Return the server's CPU time."""
         now = self.world.tick * DT
         gc.callbacks.append(self._time_collection)
-        start = self._lap_at = process_clock()
+        start = self._lap_at = self._clock()
         for channel in self.listener.poll(now):
             self.server.accept(channel)
         if isinstance(self.listener, ListenerProcess):
             self.listener.expect_poll(now + DT, 0.0)
         self._lap("receive")
         self.server.step()
+        self.server.snapshots.finish()
         self.listener.flush(now)
         self._lap("send")
         gc.callbacks.remove(self._time_collection)

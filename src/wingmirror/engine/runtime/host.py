@@ -117,7 +117,7 @@ class Host:
         self._invite, self._mapping, self._advertised = invite, mapping, advertised
         # This is for a client on this machine, which may not reach the advertised address.
         self.local_invite = str(local_invite)
-        # Seconds of this process's CPU time for each recent tick, from receiving to sending.
+        # Seconds of CPU time for each recent tick, from receiving to sending, on the first core.
         # It is wall time where the system counts CPU time too coarsely, as Windows does.
         self.tick_costs: deque[float] = deque(maxlen=_KEPT_TICK_COSTS)
         self.server = server
@@ -281,7 +281,8 @@ class Host:
 
     def _tick(self, next_at: float) -> None:
         """Receive, step the server and send. The next tick is due at the time `next_at`."""
-        start, stopwatch = process_clock(), self._stopwatch
+        snapshots, stopwatch = self.server.snapshots, self._stopwatch
+        start = process_clock() - snapshots.thread_seconds
         stopwatch.start()
         for channel in self._listener.poll(time.perf_counter()):
             self.server.accept(channel)
@@ -291,9 +292,12 @@ class Host:
             moderation.enforce_bans(self.server)
         stopwatch.lap("receive")
         self.server.step()
+        # Snapshots that are not written by the time of the next tick go at the end of that one.
+        with stopwatch.paused():
+            snapshots.finish(max(0.0, next_at - time.perf_counter()))
         self._listener.flush(time.perf_counter())
         stopwatch.lap("send")
-        self.tick_costs.append(process_clock() - start)
+        self.tick_costs.append(max(0.0, process_clock() - snapshots.thread_seconds - start))
         # Load is judged by the wall clock, since waiting for a shared core also delays a tick.
         self.server.note_tick_time(stopwatch.elapsed)
 
@@ -331,8 +335,9 @@ def open_server(
 
     `advertise` is the address or DNS name for the invite. With `keep_identity`, the certificate is
     kept on disk, so that an invite outlives a restart, and the bans are kept beside it. With
-    `quic_process`, a second process does the work of QUIC and the socket. With `upnp`, the home
-    router is asked to forward the port until the host closes, and the invite has its address.
+    `quic_process`, a second process does the work of QUIC and the socket, and a thread writes the
+    snapshots. With `upnp`, the home router is asked to forward the port until the host closes, and
+    the invite has its address.
     With `save`, the world's store is kept in that file. `admit(applicant)` returns True to let a
     player in, and False or a reason to refuse them.
     """
@@ -372,6 +377,8 @@ def open_server(
             contain_faults=True,
             save=save_file,
         )
+        if quic_process:
+            server.snapshots.start_thread()
         if not public:
             # Only a server with a fixed port can have given out an invite in an earlier run.
             has_earlier_invites = keep_identity and port != 0

@@ -1,7 +1,8 @@
 """Measures how long a tick takes: the clocks that are fine enough, and a stopwatch with laps."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import perf_counter, process_time, thread_time
 
 
@@ -40,3 +41,12 @@ class Stopwatch:
         now = perf_counter()
         self.totals[name] += now - self._lap_at
         self._lap_at = now
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave out the time that a block takes."""
+        start = perf_counter()
+        yield
+        pause = perf_counter() - start
+        self._started_at += pause
+        self._lap_at += pause

@@ -42,9 +42,6 @@ class SentPackets(Record):
     # Counts of the snapshots that are known to have arrived, and to be lost.
     acked: int
     lost: int
-    # What the client's newest packet acknowledges, for the transfer of large values.
-    ack_tick: int
-    ack_bits: int
     # For each snapshot: its tick, its size in bytes, and what `entities_sent` was after it.
     ticks: Annotated[Ints1, MAX_SNAPSHOTS]
     sizes: Annotated[Ints1, MAX_SNAPSHOTS]
@@ -93,7 +90,6 @@ def process_ack(
     A client never stores a snapshot that is older than its newest, so none of them can still come.
     """
     stamps, acked_far = sets.stamps[ack.slot], sets.acked_far[ack.slot]
-    packets.ack_tick, packets.ack_bits = ack.tick, ack.bits
     while packets.dropped < packets.sent:
         oldest = packets.dropped % MAX_SNAPSHOTS
         tick = packets.ticks[oldest]

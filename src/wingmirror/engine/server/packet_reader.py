@@ -1,7 +1,7 @@
 """The packet reader, which takes in all that clients have sent since the last tick.
 
-Each input packet is decoded once. One kernel then does for all of them what every packet needs: it
-buffers the inputs and processes the acknowledgements. Python sees a packet again only if it has
+Each input packet is decoded once. One kernel then buffers the inputs of all of them, and their
+acknowledgements are left for the snapshot kernel. Python sees a packet again only if it has
 something rarer in it, such as a request. The reader also notices the clients that have gone, or
 have broken the protocol.
 """
@@ -18,15 +18,13 @@ from wingmirror.engine.kernels import Ints1, kernel
 from wingmirror.engine.protocol import bundles, messages
 from wingmirror.engine.protocol.chunked_transfer import Receipt, is_chunk_or_receipt
 from wingmirror.engine.protocol.messages import InputPacket, read_input_packet
-from wingmirror.engine.server.acks import Ack, process_ack
 from wingmirror.engine.server.admission import Refusal
-from wingmirror.engine.server.connection_state import ConnectionState, note_packet
+from wingmirror.engine.server.connection_state import ConnectionState, PacketHeader
 from wingmirror.engine.server.input_buffer import (
     InputBuffers,
     PackedInputs,
     add_inputs,
 )
-from wingmirror.engine.server.interest_management import Interest, InterestSets
 from wingmirror.engine.server.level_transfer import LevelTransfer
 from wingmirror.engine.server.roster import Roster
 from wingmirror.engine.server.session import Phase, Session
@@ -35,26 +33,11 @@ from wingmirror.engine.sim.world import World
 from wingmirror.errors import ProtocolError
 
 
-class _PacketNumbers(Record):
-    """An `InputPacket` as the kernel takes it."""
-
-    slot: int
-    sequence: int
-    ack: int
-    ack_bits: int
-    lead: int
-    events_received: int
-    # Where its inputs end in `_PacketBatch.inputs`.
-    inputs_end: int
-    # 1 if it has requests or view times, or if requests from bundles are waiting.
-    has_extras: int
-
-
 class _PacketBatch(NamedTuple):
     """All the input packets that have come after one tick."""
 
     tick: int
-    packets: Records[_PacketNumbers]
+    packets: Records[PacketHeader]
     inputs: Ints1
 
 
@@ -73,16 +56,15 @@ class PacketReader:
         self,
         world: World,
         roster: Roster,
-        interest: Interest,
         settings: ServerSettings,
         *,
         contain_faults: bool,
     ) -> None:
-        self._world, self._roster, self._interest = world, roster, interest
+        self._world, self._roster = world, roster
         self._settings, self._contain_faults = settings, contain_faults
 
-    def read(self) -> None:
-        """Read every client's channel. Call this at the start of each tick."""
+    def read(self) -> Records[PacketHeader]:
+        """Read every client's channel at the start of a tick, and return the packets' headers."""
         playing = Phase.PLAYING
         for session in [
             each
@@ -90,8 +72,7 @@ class PacketReader:
             if each.phase is not playing or each.channel.stream_in or each.channel.lost is not None
         ]:
             self._guarded(self._check_connection, session)
-        if packets := self._decode_input_packets():
-            self._receive(packets)
+        return self._receive(self._decode_input_packets())
 
     def _guarded(self, read: Callable[..., None], session: Session, *arguments: Any) -> None:
         """Call a function for a session, unless it has ended. An error ends that session alone."""
@@ -135,7 +116,7 @@ class PacketReader:
     def _read_bundle(self, session: Session, datagram: bytes) -> None:
         session.reliable.receive(datagram, self._world.tick + 1)
 
-    def _receive(self, packets: list[tuple[Session, InputPacket]]) -> None:
+    def _receive(self, packets: list[tuple[Session, InputPacket]]) -> Records[PacketHeader]:
         """Hand the packets to the kernel, and follow up on those that it sends back."""
         numbers: list[int] = []
         inputs: list[int] = []
@@ -155,16 +136,15 @@ class PacketReader:
             )
         batch = _PacketBatch(
             self._world.tick,
-            from_ints(_PacketNumbers, numbers),
+            from_ints(PacketHeader, numbers),
             np.frombuffer(array("q", inputs), np.int64),
         )
         roster, follow_ups = self._roster, zeroed(_FollowUp, len(packets))
-        count = _receive_packets(
-            batch, roster.connections, roster.input_buffers, self._interest.sets, follow_ups
-        )
+        count = _receive_packets(batch, roster.connections, roster.input_buffers, follow_ups)
         for index, is_valid, previous_input_tick in as_tuples(follow_ups, count):
             session, packet = packets[index]
             self._guarded(self._follow_up, session, packet, is_valid, previous_input_tick)
+        return batch.packets
 
     def _follow_up(
         self, session: Session, packet: InputPacket, is_valid: bool, previous_input_tick: int
@@ -233,29 +213,27 @@ def _receive_packets(
     batch: _PacketBatch,
     connections: Records[ConnectionState],
     buffers: InputBuffers,
-    interest: InterestSets,
     follow_ups: Records[_FollowUp],
 ) -> int:
-    """Buffer each packet's inputs and process its acks. Return how many need following up."""
+    """Buffer each packet's inputs, and return how many packets need following up."""
     count, next_tick, end = 0, batch.tick + 1, 0
     for index in range(len(batch.packets)):
         packet = batch.packets[index]
-        connection, start, end = connections[packet.slot], end, packet.inputs_end
+        progress, start, end = connections[packet.slot].inputs, end, packet.inputs_end
         # An older packet is ignored, since the newer one repeats all that matters.
-        if packet.sequence <= connection.uplink.sequence:
+        if packet.sequence <= progress.sequence:
             continue
-        note_packet(connection.uplink, packet.sequence, packet.lead, next_tick)
+        progress.sequence = packet.sequence
+        progress.ack_tick, progress.ack_bits = packet.ack, packet.ack_bits
 
-        follow_up, progress = follow_ups[count], connection.inputs
+        follow_up = follow_ups[count]
         follow_up.packet, follow_up.previous_input_tick = index, progress.newest_tick
         packed = PackedInputs(packet.slot, batch.inputs[start:end], packet.ack + packet.lead)
         follow_up.inputs_are_valid = add_inputs(buffers, progress, packed, next_tick)
 
-        ack = Ack(packet.slot, packet.ack, packet.ack_bits)
-        process_ack(connection.sent_packets, connection.send_rate, interest, ack, batch.tick)
-        acks_events = packet.events_received > connection.uplink.events_received
+        acks_events = packet.events_received > progress.events_received
         if acks_events:
-            connection.uplink.events_received = packet.events_received
+            progress.events_received = packet.events_received
         if not follow_up.inputs_are_valid or acks_events or packet.has_extras:
             count += 1
     return count

@@ -78,6 +78,8 @@ class Roster:
         self.totals = Totals()
         # Each is called with a session that has ended, while its character is still in the world.
         self.before_leave: list[Callable[[Session], None]] = []
+        # This is called before a slot's records are given to a new session.
+        self.before_slot_is_taken: Callable[[], None] = lambda: None
         self._executor, self.world = executor, executor.world
         self._admission, self._settings = admission, settings
         self.level = self.world.game.levels.pack(self.world.level)
@@ -128,6 +130,7 @@ class Roster:
             self._remove(orphan, "you joined again from another client, which has your character")
         taken = {each.slot for each in others}
         session.slot = next(slot for slot in count() if slot not in taken)
+        self.before_slot_is_taken()
         self.connections[session.slot] = _NEW_CONNECTION
         session.connection = self.connections[session.slot]
         self.input_buffers.open(session.slot)

@@ -26,7 +26,7 @@ from wingmirror.engine.server.roster import Roster, Totals, log
 from wingmirror.engine.server.save_file import SaveFile
 from wingmirror.engine.server.session import Phase, RequestLimit, Session
 from wingmirror.engine.server.settings import ServerSettings
-from wingmirror.engine.server.snapshots import SnapshotSender
+from wingmirror.engine.server.snapshot_sender import SnapshotSender
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.game import Game, Levels
 from wingmirror.engine.sim.store import Store
@@ -73,15 +73,12 @@ class Server:
         self.roster = Roster(self.executor, self.admission, self._codec, settings)
         self.sessions, self.packed_level = self.roster.sessions, self.roster.level
         self.entity_table = EntityTable(RowLayout(game))
-        self._snapshots = SnapshotSender(
+        self.snapshots = SnapshotSender(
             self.entity_table, self.roster, self._codec, settings, start_tick
         )
+        self.roster.before_slot_is_taken = self.snapshots.finish
         self._reader = PacketReader(
-            self.world,
-            self.roster,
-            self._snapshots.interest,
-            settings,
-            contain_faults=contain_faults,
+            self.world, self.roster, settings, contain_faults=contain_faults
         )
         self._shedder = LoadShedder(settings)
         # Each is called in every tick, once the world has been stepped. It may call `act`.
@@ -115,7 +112,7 @@ class Server:
     def step(self) -> None:
         """Run one tick."""
         # 1. Read what the clients have sent: hellos, inputs, acknowledgements and requests.
-        self._reader.read()
+        headers = self._reader.read()
         self._start_new_players()
         self._answer_requests()
         self.world.lap("sessions")
@@ -129,13 +126,15 @@ class Server:
             self.checkpoints.tick()
             self.world.lap("save")
         self._queue_events()
-        # 3. Capture what has changed.
+        # 3. Capture what has changed, once the last tick's snapshots are written.
+        self.snapshots.finish()
         self.entity_table.capture(self.world, self.executor.take_changed())
         for call in self.after_capture:
             call()
         # 4. Send snapshots to half of the players, and the level to those who are joining.
         players = self.players
-        self._snapshots.send(self.world.tick, players, half_rate=self._shedder.halves_snapshots)
+        half_rate = self._shedder.halves_snapshots
+        self.snapshots.send(self.world.tick, players, headers, half_rate=half_rate)
         send_bundles(players, self.world.tick)
         self._send_levels()
         self.world.lap("snapshots")
@@ -166,6 +165,7 @@ class Server:
 
     def stop(self, reason: str) -> None:
         """End every session, and tell the clients why."""
+        self.snapshots.finish()
         for session in list(self.sessions):
             self.dismiss(session, reason)
         for call in self.after_stop:
@@ -193,13 +193,13 @@ class Server:
         for session in [
             each
             for each in self.sessions
-            if each.phase is loading and each.connection.uplink.packets_read
+            if each.phase is loading and each.connection.inputs.sequence
         ]:
             self._start_playing(session)
             self._replace_lost_characters()
 
     def _start_playing(self, session: Session) -> None:
-        self._snapshots.interest.open(session.slot)
+        self.snapshots.open(session.slot)
         session.phase, session.level_transfer = Phase.PLAYING, None
         if session.character == NOBODY:
             self.roster.joined(session)
@@ -220,7 +220,7 @@ class Server:
             session.character = NOBODY
         for player in [each for each in lost if each.phase is Phase.PLAYING]:
             self._spawn_character(player)
-            self._snapshots.interest.resend(player.slot, self.world.tick)
+            self.snapshots.resend(player.slot, self.world.tick)
 
     def _answer_requests(self) -> None:
         asking = [each for each in self.sessions if each.requests and each.phase is Phase.PLAYING]

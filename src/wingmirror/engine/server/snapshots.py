@@ -2,7 +2,7 @@
 
 `_write_snapshot` is the heart of the server's replication, and the place to start reading it. It
 is five steps: interest, priority, delta, write and acknowledge. It runs in a kernel, for one client
-after another, which `SnapshotSender.send` calls in every tick.
+after another, which `SnapshotSender` runs in every tick.
 """
 
 from typing import NamedTuple, Self
@@ -13,7 +13,6 @@ from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Bytes1, Flags1, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.baselines import (
     MAX_AGE_TICKS,
-    Baselines,
     StoredRows,
     extrapolate,
     find_row,
@@ -26,7 +25,6 @@ from wingmirror.engine.protocol.delta_compression import (
     set_delta,
     set_removal,
 )
-from wingmirror.engine.protocol.inputs import InputCodec
 from wingmirror.engine.protocol.kernel_msgpack import (
     start_array,
     start_bytes,
@@ -41,9 +39,14 @@ from wingmirror.engine.protocol.messages import (
 )
 from wingmirror.engine.protocol.rows import RowFilters, RowLayout, filter_row
 from wingmirror.engine.server.acks import SentPackets, note_entity, note_snapshot
-from wingmirror.engine.server.capture import EntityColumns, EntityTable
+from wingmirror.engine.server.capture import EntityColumns
 from wingmirror.engine.server.congestion_control import next_budget, spend
-from wingmirror.engine.server.connection_state import ConnectionState, Uplink
+from wingmirror.engine.server.connection_state import (
+    ConnectionState,
+    PacketHeader,
+    Uplink,
+    process_headers,
+)
 from wingmirror.engine.server.exact_states import (
     ExactChoice,
     ExactSearch,
@@ -53,46 +56,34 @@ from wingmirror.engine.server.exact_states import (
     measure_awake,
     viewer_of,
 )
-from wingmirror.engine.server.field_filter import FieldFilter, FilterState, apply_mask
+from wingmirror.engine.server.field_filter import FilterState, apply_mask
 from wingmirror.engine.server.interest_management import (
     EXACT_STATE,
     FAR_ROW,
     NO_BASELINE,
     ROW,
     SENT_AT,
-    Interest,
     InterestSets,
     Unacknowledged,
     find_unacknowledged,
     is_visible,
 )
 from wingmirror.engine.server.priority_accumulator import Priorities, fit_to_budget, prioritise
-from wingmirror.engine.server.roster import Roster
-from wingmirror.engine.server.session import Session
 from wingmirror.engine.server.settings import ServerSettings
 from wingmirror.engine.server.shared_inputs import (
-    MOST_NEWS_BYTES,
-    News,
-    Players,
     SharedInputs,
     choose_rivals,
-    find_rivals,
-    write_news,
     write_shared_inputs,
 )
-from wingmirror.engine.server.value_sender import ValueSender, encode_pieces
-from wingmirror.engine.server.visibility import Visibility
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
 
 # However narrow a link is, a snapshot's body has space for the player's own rows and a few more.
 MIN_BODY_BYTES = 160
-# The baselines start with space for a second of all that moves in a large city.
-BASELINE_ROWS = 1 << 16
 # The items of a `Snapshot` before its shared inputs, its large values and its reliable messages.
 _REQUIRED_ITEMS = 10
 
 
-class _Recipients(NamedTuple):
+class Recipients(NamedTuple):
     """The clients whose turn it is, with an item for each."""
 
     slots: Ints1
@@ -101,16 +92,18 @@ class _Recipients(NamedTuple):
     # These two are as in `_Client`.
     requests_received: Ints1
     event_bytes: Ints1
-    # Where its array of large values ends in `_Sources.values`.
+    # Where its array of large values ends in `Sources.values`.
     value_ends: Ints1
     # The kernel puts here the bytes that it has written for each, or 0 for no snapshot.
     sizes: Ints1
 
 
-class _Sources(NamedTuple):
+class Sources(NamedTuple):
     """All that this tick's snapshots are made from."""
 
     tick: int
+    # The input packets that were read for this tick, whose acknowledgements come first.
+    headers: Records[PacketHeader]
     entities: EntityColumns
     awake: Ints1
     interest: InterestSets
@@ -150,7 +143,7 @@ class _Contents(NamedTuple):
     body: Bytes1
 
 
-class _Scratch(NamedTuple):
+class Scratch(NamedTuple):
     """Scratch space for the kernel, which can allocate nothing."""
 
     # These five have an item for each entry of the snapshot that is being written.
@@ -184,7 +177,7 @@ class _Scratch(NamedTuple):
 
 
 def _write_snapshot(
-    out: Bytes1, client: _Client, connection: ConnectionState, sources: _Sources, scratch: _Scratch
+    out: Bytes1, client: _Client, connection: ConnectionState, sources: Sources, scratch: Scratch
 ) -> int:
     """Write one client's snapshot, except its events, and return its size in bytes."""
     viewer, entities, interest = client.viewer, sources.entities, sources.interest
@@ -229,7 +222,7 @@ def _divide_budget(client: _Client, exact: ExactChoice) -> tuple[ExactChoice, in
     return ExactChoice(exact.ids[:count], exact.simulated_extent), 2 * body_bytes
 
 
-def _compute_deltas(count: int, viewer: Viewer, sources: _Sources, scratch: _Scratch) -> None:
+def _compute_deltas(count: int, viewer: Viewer, sources: Sources, scratch: Scratch) -> None:
     """Make each entry a delta against its baseline, or a removal if the entity is out of view."""
     found, entries, row, filters = (
         scratch.unacknowledged,
@@ -260,7 +253,7 @@ def _compute_deltas(count: int, viewer: Viewer, sources: _Sources, scratch: _Scr
         set_delta(entries, at, row, expected, age_ticks)
 
 
-def _fetch_baselines(count: int, tick: int, baselines: StoredRows, scratch: _Scratch) -> None:
+def _fetch_baselines(count: int, tick: int, baselines: StoredRows, scratch: Scratch) -> None:
     """Copy out each entry's baseline, or zeros if it has none that is recent enough.
 
     In loops of their own, these reads wait for memory all at once, and not in turn.
@@ -279,7 +272,7 @@ def _fetch_baselines(count: int, tick: int, baselines: StoredRows, scratch: _Scr
 
 
 def _write_datagram(
-    out: Bytes1, client: _Client, uplink: Uplink, contents: _Contents, sources: _Sources
+    out: Bytes1, client: _Client, uplink: Uplink, contents: _Contents, sources: Sources
 ) -> int:
     """Write the items of a `Snapshot` in order, up to its events, and return their size."""
     tick, exact_ids, body = client.viewer.tick, contents.exact_ids, contents.body
@@ -323,7 +316,7 @@ def _note_entities(
     exact_ids: Ints1,
     viewer: Viewer,
     interest: InterestSets,
-    scratch: _Scratch,
+    scratch: Scratch,
 ) -> None:
     """Note each entity that a snapshot carries, for `process_ack` and for its priority."""
     entries, stamps = scratch.entries, interest.stamps[viewer.slot]
@@ -338,16 +331,17 @@ def _note_entities(
 
 
 @kernel
-def _write_snapshots(
+def write_snapshots(
     out: Bytes1,
-    recipients: _Recipients,
+    recipients: Recipients,
     connections: Records[ConnectionState],
-    sources: _Sources,
-    scratch: _Scratch,
+    sources: Sources,
+    scratch: Scratch,
     half_rate: bool,
 ) -> int:
     """Write a snapshot for each recipient that is due one, end to end, and return their size."""
     tick, end = sources.tick, 0
+    process_headers(sources.headers, connections, sources.interest, tick)
     measure_awake(scratch.exact_search, sources.entities, sources.awake)
     for at in range(len(recipients.slots)):
         slot, character = recipients.slots[at], recipients.characters[at]
@@ -374,124 +368,3 @@ def _write_snapshots(
         connection.uplink.echo_was_sent = True
         recipients.sizes[at], end = size, end + size
     return end
-
-
-class SnapshotSender:
-    """Sends each client its snapshots of the captured world."""
-
-    def __init__(
-        self,
-        table: EntityTable,
-        roster: Roster,
-        codec: InputCodec,
-        settings: ServerSettings,
-        tick: int,
-    ) -> None:
-        self.interest, world = Interest(table, settings, tick), roster.world
-        visible, slots = world.game.visible, settings.max_players
-        self._visibility = (
-            None if visible is None else Visibility(world, visible, table, settings.forget_radius)
-        )
-        self._filter = FieldFilter(world, table, slots)
-        self._values = ValueSender(world, table, self.interest, self._filter, slots)
-        self._table, self._roster, self._settings = table, roster, settings
-        self._shared = SharedInputs.allocate(codec, table.layout.radii, settings.max_players)
-        self._baselines = Baselines(table.layout.width, BASELINE_ROWS)
-        self._scratch = _Scratch.allocate(table.layout, 0, settings)
-        self._out = np.zeros(settings.max_players * MAX_DATAGRAM_BYTES, np.uint8)
-
-    def send(self, tick: int, players: list[Session], *, half_rate: bool = False) -> None:
-        """Send to the players whose turn it is. Call this in every tick, after the capture.
-
-        Those in even slots have the even ticks, and the others the odd ones.
-        At `half_rate`, which is for an overloaded server, each misses every other turn.
-        """
-        table, interest = self._table, self.interest
-        interest.advance_epoch(tick)
-        rival_count = self._share_inputs(tick, players, with_news=not half_rate)
-        sessions = [s for s in players if (s.slot - tick) % SNAPSHOT_INTERVAL_TICKS == 0]
-        if not sessions:
-            return
-        if table.capacity > len(self._scratch.was_sent):
-            self._scratch = _Scratch.allocate(table.layout, table.capacity, self._settings)
-        events = [
-            s.reliable.encode_outgoing() if s.reliable.unacknowledged else b"" for s in sessions
-        ]
-        recipients = _recipients(sessions, events)
-        # This is for those that miss their turn too, or they would never hear what changed in it.
-        self._update_views(tick, sessions, recipients)
-        pieces = self._values.choose(sessions, events)
-        baselines, filters = self._baselines.stored, table.layout.filters
-        sources = _Sources(
-            tick,
-            table.columns,
-            table.awake,
-            interest.sets,
-            baselines,
-            filters,
-            self._shared,
-            rival_count,
-            self._filter.state,
-            self._visibility is not None,
-            encode_pieces(pieces, recipients.value_ends),
-        )
-        end = _write_snapshots(
-            self._out, recipients, self._roster.connections, sources, self._scratch, half_rate
-        )
-        data, start = self._out[:end].tobytes(), 0
-        for session, size, ending in zip(sessions, recipients.sizes.tolist(), events, strict=True):
-            if size:
-                session.channel.datagrams_out.append(data[start : start + size] + ending)
-                start += size
-        for index, each in pieces.items():
-            if recipients.sizes[index]:
-                self._values.sent(sessions[index], tick, each)
-        self._store_baselines(tick)
-        while self._visibility is not None and self._visibility.faults:
-            self._roster.drop_or_raise(*self._visibility.faults.pop())
-
-    def _update_views(self, tick: int, sessions: list[Session], recipients: _Recipients) -> None:
-        """Find which entities, columns and large values each of some clients may now have."""
-        slots, characters = recipients.slots, recipients.characters
-        allowed = None if self._visibility is None else self._visibility.allowed(sessions)
-        self.interest.update(tick, slots, characters, allowed)
-        if self._filter.is_used:
-            self._filter.update(tick, slots, characters, self.interest.sets)
-        self._values.update(sessions, slots)
-
-    def _share_inputs(self, tick: int, sessions: list[Session], *, with_news: bool) -> int:
-        """Find who has changes of input waiting, send any news of them, and return how many."""
-        shared, roster, entities = self._shared, self._roster, self._table.columns
-        if not len(shared.fields) or len(sessions) < 2:
-            return 0
-        sessions = [each for each in sessions if each.away_until is None]
-        columns = [each.slot for each in sessions], [each.character for each in sessions]
-        slots, characters = np.array(columns, np.int64)
-        players = Players(slots, characters, roster.input_buffers, roster.connections)
-        count = find_rivals(shared, players, entities, tick)
-        if with_news and shared.is_sharp[:count].any():
-            news = News(tick, count, self._out, np.zeros_like(slots))
-            write_news(news, shared, players, entities, self.interest.sets)
-            for index in news.sizes.nonzero()[0].tolist():
-                datagram = self._out[index * MOST_NEWS_BYTES :][: news.sizes[index]]
-                sessions[index].channel.datagrams_out.append(datagram.tobytes())
-        return count
-
-    def _store_baselines(self, tick: int) -> None:
-        """Keep each row that was sent in this tick, since any of them may be acknowledged."""
-        ids = self._scratch.was_sent.nonzero()[0]
-        self._scratch.was_sent[ids] = False
-        self._baselines.add(tick, ids, self._table.rows.take(ids, axis=0))
-
-
-def _recipients(sessions: list[Session], events: list[bytes]) -> _Recipients:
-    columns = [
-        [each.slot for each in sessions],
-        [each.character for each in sessions],
-        [each.away_until is not None for each in sessions],
-        [each.reliable.received for each in sessions],
-        list(map(len, events)),
-        [0] * len(sessions),
-        [0] * len(sessions),
-    ]
-    return _Recipients._make(np.array(columns, np.int64))

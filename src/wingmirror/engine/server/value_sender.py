@@ -123,8 +123,8 @@ class ValueSender:
         for index, session in enumerate(sessions):
             transfer = self._recipients[session.slot].transfer
             if transfer.is_busy and not session.is_away:
-                packets, rate = session.connection.sent_packets, session.connection.send_rate
-                transfer.acknowledge(int(packets.ack_tick), int(packets.ack_bits))
+                newest, rate = session.connection.inputs, session.connection.send_rate
+                transfer.acknowledge(int(newest.ack_tick), int(newest.ack_bits))
                 room = 0 if is_limiting(rate) else _SHARED_BYTES - len(messages[index])
                 if pieces := transfer.choose(min(max(room, LEAST_BYTES), MOST_BYTES)):
                     chosen[index] = pieces
