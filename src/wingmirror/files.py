@@ -51,7 +51,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, timeout: float = _LOCK_TIMEOUT) -> Iterator[None]:
     """Hold a lock, so that processes take turns to change a file. Raises `OSError`.
 
     The lock is on an empty file beside it, since writing replaces the file itself. The system
@@ -60,11 +60,11 @@ def locked(path: Path) -> Iterator[None]:
     target = Path(os.path.realpath(path))
     lock = os.open(target.with_name(f".{target.name}.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.perf_counter() + _LOCK_TIMEOUT
+        start = time.perf_counter()
         while not _try_lock(lock):
-            if time.perf_counter() > deadline:
+            if (waited := time.perf_counter() - start) > timeout:
                 raise TimeoutError(errno.ETIMEDOUT, "another process keeps it locked")
-            time.sleep(0.002)
+            time.sleep(min(0.002 + waited / 100, 0.2))
         yield
     finally:
         os.close(lock)

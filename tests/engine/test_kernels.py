@@ -3,119 +3,183 @@ import importlib
 import logging
 import os
 import shutil
-from pathlib import Path
+import subprocess
+import sys
+import threading
+import time
 
 import numpy as np
 import pytest
 
-from wingmirror.engine import kernel_cache, kernels
+from wingmirror import WingmirrorError
+from wingmirror.engine import kernel_cache, kernel_process, kernels
 
 KERNEL = """
 from scaling import scaled
 from wingmirror.engine.kernels import Ints1, kernel
 
 @kernel
-def pick(values: Ints1, at: int) -> int:
-    return scaled(values[at])
+def pick(values: Ints1, at: int) -> tuple[int, bool]:
+    return scaled(values[at]), values[at] > 0
 """
+VALUES = np.arange(5)
+
+
+def write_modules(folder, factor=2):
+    (folder / "picking.py").write_text(KERNEL)
+    (folder / "scaling.py").write_text(f"BY = {factor}\ndef scaled(n): return BY * n")
 
 
 @pytest.fixture
 def load(tmp_path, monkeypatch):
-    """Imports a kernel afresh, with a factor in another file."""
+    """Imports a kernel afresh, with a factor in another file and a cache of its own."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(kernels, "_kernels", [])
     monkeypatch.setattr("sys.dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv(kernels.WAIT_VARIABLE)
     monkeypatch.setattr(logging.getLogger("wingmirror"), "propagate", True)
-    kernel_cache._warn_of_no_cache.cache_clear()
-    (tmp_path / "picking.py").write_text(KERNEL)
 
-    def load(factor):
-        (tmp_path / "scaling.py").write_text(f"BY = {factor}\ndef scaled(n): return BY * n")
+    def load(factor=2):
+        write_modules(tmp_path, factor)
         importlib.invalidate_caches()
-        importlib.reload(importlib.import_module("scaling"))
-        return importlib.reload(importlib.import_module("picking")).pick
+        for name in ("scaling", "picking"):
+            sys.modules.pop(name, None)
+        kernels._kernels.clear()
+        return importlib.import_module("picking").pick
 
     return load
 
 
-def test_compiled_code_is_kept_until_a_constant_in_another_file_changes(load):
-    runs = [
-        (pick(np.arange(5), 4), bool(pick.compiled.stats.cache_hits))
-        for pick in map(load, (2, 2, 3))
-    ]
-    assert runs == [(8, False), (8, True), (12, False)]
+def wait_for_the_change_over():
+    for thread in threading.enumerate():
+        if thread.name == "kernels":
+            thread.join()
 
 
-def cached_file(pick, suffix):
-    [path] = Path(pick.compiled.stats.cache_path).glob(f"*{pick._function.__qualname__}*{suffix}")
-    return path
+def test_a_kernel_starts_as_python_and_changes_over_and_the_next_start_is_compiled(load):
+    pick, interval = load(), sys.getswitchinterval()
+    first = pick(VALUES, 4)
+    assert not pick.is_compiled
+    wait_for_the_change_over()
+    assert pick.is_compiled
+    assert repr(first) == repr(pick(VALUES, 4)) == "(8, True)"
+    assert sys.getswitchinterval() == pytest.approx(interval, abs=1e-5)
+    with pytest.raises(IndexError):
+        pick(VALUES, 5)
+
+    pick = load()
+    assert (pick(VALUES, 4), pick.is_compiled) == ((8, True), True)
 
 
-def spoil_machine_code(content):
-    """The file still unpickles, so only a checksum can tell."""
-    start = content.index(b"\x7fELF") + 64 if b"\x7fELF" in content else len(content) // 2
-    return content[:start] + b"\xcc" * 64 + content[start + 64 :]
+def test_short_scripts_do_not_wait_for_the_compiler_which_fills_the_cache_after_them(
+    load, tmp_path
+):
+    entry, folder = load().entry, kernel_cache.writable_folder()
+    script = "import picking, numpy, time; print(picking.pick(numpy.arange(5), 4)); time.sleep(0.5)"
+    command = [sys.executable, "-W", "error", "-c", script]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # This module holds the compiler up until the scripts have ended.
+    with (tmp_path / "picking.py").open("a") as module:
+        module.write(
+            "import os, time\nif os.getenv('NUMBA_DISABLE_JIT'):\n    for _ in range(1200):\n"
+            "        if not os.path.exists(__file__ + '.go'): time.sleep(0.05)\n"
+        )
+    for _ in range(2):
+        run = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+        assert (run.stdout, run.stderr) == ("(8, True)\n", "")
+    assert entry.read() is None
+    (tmp_path / "picking.py.go").touch()
+    deadline = time.monotonic() + 120
+    while entry.read() is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert entry.read() is not None
+    assert sorted(path.suffix for path in folder.iterdir()) == [".kernel", ".lock"]
 
 
-@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+def test_code_is_kept_until_a_constant_in_another_file_changes_and_is_then_replaced(load):
+    folder = kernel_cache.writable_folder()
+    load(2).entry.write(folder, b"twice")
+    assert [load(2).entry.read(), load(3).entry.read()] == [b"twice", None]
+    load(3).entry.write(folder, b"thrice")
+    assert (load(3).entry.read(), len(list(folder.iterdir()))) == (b"thrice", 1)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
         lambda _: b"",
         lambda was: was[: len(was) // 2],
         lambda was: bytes(len(was)),
-        spoil_machine_code,
+        lambda was: b"\xcc" + was[1:],
     ],
     ids=["empty", "cut", "zeroed", "spoilt"],
 )
-def test_a_damaged_cache_file_is_replaced(load, suffix, damage):
-    path = cached_file(load(2), suffix)
+def test_a_damaged_file_counts_as_missing(load, damage):
+    entry, folder = load().entry, kernel_cache.writable_folder()
+    entry.write(folder, b"machine code")
+    [path] = folder.iterdir()
     path.write_bytes(damage(path.read_bytes()))
-    runs = [
-        (pick(np.arange(5), 4), bool(pick.compiled.stats.cache_hits)) for pick in map(load, (2, 2))
-    ]
-    assert runs == [(8, False), (8, True)]
+    assert entry.read() is None
 
 
-def test_another_kernels_cache_file_is_not_run(load):
-    shutil.copy(cached_file(load(3), ".nbc"), cached_file(load(2), ".nbc"))
-    assert load(2)(np.arange(5), 4) == 8
+def test_code_that_came_with_the_install_is_found_wherever_that_has_been_moved(
+    load, tmp_path, monkeypatch
+):
+    (tmp_path / "built").mkdir()
+    load().entry.write(tmp_path / "built", b"machine code")
+    shutil.move(tmp_path / "built", tmp_path / "unpacked")
+    monkeypatch.setattr(kernel_cache, "_BESIDE_THE_PACKAGE", tmp_path / "unpacked")
+    assert load().entry.read() == b"machine code"
 
 
-@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
-def test_a_cache_file_that_can_be_neither_read_nor_replaced_is_only_warned_of(load, caplog, suffix):
-    path = cached_file(load(2), suffix)
+def test_where_the_install_cannot_be_written_in_the_users_cache_is(load, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    monkeypatch.setattr(kernel_cache, "_BESIDE_THE_PACKAGE", tmp_path / "file" / "__pycache__")
+    for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path / "users"))
+    assert kernel_cache.writable_folder().parent == tmp_path / "users"
+
+
+def test_a_kernel_that_cannot_be_kept_is_compiled_anyway_and_the_warning_names_the_cause(
+    load, caplog
+):
+    pick, folder = load(), kernel_cache.writable_folder()
+    pick.entry.write(folder, b"")
+    [path] = folder.iterdir()
     path.unlink()
     path.mkdir()
-    assert load(2)(np.arange(5), 4) == 8
+    kernels.load_kernels(wait=True)
+    assert (pick(VALUES, 4), pick.is_compiled) == ((8, True), True)
+    assert os.strerror(errno.EISDIR) in caplog.text
     assert "NUMBA_CACHE_DIR" in caplog.text
 
 
-def test_on_a_full_disk_a_kernel_runs_and_the_warning_names_the_cause(load, monkeypatch, caplog):
-    def open_on_a_full_disk(path, mode):
-        if "w" in mode:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return Path(path).open(mode)
-
-    monkeypatch.setattr("numba.core.caching.open", open_on_a_full_disk, raising=False)
-    assert [load(factor)(np.arange(5), 4) for factor in (2, 3)] == [8, 12]
-    assert caplog.text.count(os.strerror(errno.ENOSPC)) == 1
+def test_with_no_folder_the_code_comes_through_the_pipe(load):
+    digest = load().entry.digest
+    unkept, _ = kernel_process.compile_in_child(["picking"], None, urgent=True)
+    assert list(unkept) == [digest]
 
 
-def test_with_nowhere_to_keep_it_a_kernel_still_runs_and_checks_its_indices(
-    load, monkeypatch, caplog
+def test_without_a_compiler_a_kernel_stays_python_unless_the_caller_insists(
+    load, tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
-    pick = load(2)
-    assert pick(np.arange(5), 1) == 2
-    assert "NUMBA_CACHE_DIR" in caplog.text
-    with pytest.raises(IndexError):
-        pick(np.arange(5), 5)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
+    pick = load()
+    kernels.load_kernels()
+    wait_for_the_change_over()
+    assert (pick(VALUES, 4), pick.is_compiled) == ((8, True), False)
+    assert "could not be started" in caplog.text
+    monkeypatch.setenv(kernels.WAIT_VARIABLE, "1")
+    with pytest.raises(WingmirrorError, match="could not be started"):
+        kernels.load_kernels()
 
 
 def test_with_numba_switched_off_a_debugger_can_step_into_a_kernel(load, monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    monkeypatch.setenv(kernels.WAIT_VARIABLE, "1")
     with pytest.raises(IndexError) as raised:
-        load(2)(np.arange(5), 5)
+        load()(VALUES, 5)
     assert (raised.traceback[-1].name, raised.traceback[-1].locals["at"]) == ("pick", 5)

@@ -56,7 +56,8 @@ if __name__ == "__main__":
         never_called.discard(kernel)
         return function(*arguments)
 
+    kernels.load_kernels()
     for each in kernels._kernels:
-        each.compiled = partial(call, each, each.compiled)
+        each.run = partial(call, each, each.run)
     result = {"log": play(), "imported_numba": "numba" in sys.modules}
     print(json.dumps(result | {"never_called": [each.__name__ for each in never_called]}))

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from wingmirror.cli import bench, bots, console, demo, level, new, play, replay, serve
+from wingmirror.cli.compile import compile_
 from wingmirror.cli.signals import INTERRUPTED, interrupt_on_signals
 from wingmirror.cli.terminal import describe_error, say
 from wingmirror.errors import WingmirrorError
@@ -15,6 +16,7 @@ for _command in (play.play, demo.demo, serve.serve, play.join, bots.bots, bench.
 _app.command()(new.new)
 _app.command()(replay.replay)
 _app.command()(console.console)
+_app.command("compile")(compile_)
 _app.add_typer(level.level, name="level")
 
 

@@ -1,84 +1,166 @@
-"""Numba's cache of compiled code on disk, made safe against damaged files and failed writes.
+"""The compiled kernels on disk: a file for each, which can be found without importing numba.
 
-Numba raises on a file that it cannot unpickle, and loads whatever machine code is in one that it
-can, which crashes the process. So each file here ends in a checksum. One that fails the check
-counts as missing: its kernel is compiled again, and the file is replaced.
-
-This extends numba's private classes, which is why pyproject.toml pins numba exactly.
+A file ends in a checksum of its code and of all that the code was compiled from. So one that is
+damaged or out of date counts as missing, and is replaced. Loading it could crash the process.
 """
 
-import io
-import logging
+import os
+import sys
+import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from enum import EnumMeta
 from functools import cache
 from pathlib import Path
-from typing import Any
+from types import FunctionType, ModuleType
+from typing import Any, get_args, get_origin, get_type_hints
 
+import numpy as np
 import xxhash
-from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from wingmirror.engine.kernel_records import Records, dtype_of
+from wingmirror.files import locked, write_atomically
+
+# Counting references to arrays, or passing a tuple of arrays in a real call, would cost more than
+# most of these functions do. So there is no counting, and every call is inlined.
+OPTIONS = {
+    "_nrt": False,
+    "forceinline": True,
+    "boundscheck": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+# The code is for any processor that NumPy runs on, since an image is built on one and run on many.
+_IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+PROCESSOR = "x86-64-v2" if _IS_X86 and np.lib.NumpyVersion(np.__version__) >= "2.4.0" else "generic"
+
+_BESIDE_THE_PACKAGE = Path(__file__).parent / "__pycache__"
 _CHECKSUM_BYTES = 8
-
-_log = logging.getLogger("wingmirror.server")
-
-
-def enable_cache(dispatcher: Any) -> None:
-    """Do for a numba function what `cache=True` would, or warn if there is no folder for it."""
-    try:
-        dispatcher._cache = _Cache(dispatcher.py_func)
-    except (RuntimeError, OSError):
-        _warn_of_no_cache("no folder can be written in")
+# A process that has been compiling for this many seconds is not waited for any longer.
+_TURN_TIMEOUT = 300.0
 
 
-class _Cache(FunctionCache):
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+class CacheEntry:
+    """The place of one kernel's code in the cache."""
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)
-        except OSError as error:
-            _warn_of_no_cache(error.strerror)
+    def __init__(self, function: FunctionType) -> None:
+        self.name = f"{function.__module__}.{function.__name__}"
+        self._file_name = f"{self.name}.{sys.implementation.cache_tag}.kernel"
+        sources = [self.name, _toolchain(), *map(_describe_type, argument_hints(function))]
+        sources += map(_describe_global, (function, *globals_used(function)))
+        self.digest = xxhash.xxh3_64_hexdigest(repr(sources).encode())
 
+    def read(self) -> bytes | None:
+        """Return the code from the first folder that has it intact and up to date."""
+        for folder in _folders():
+            with suppress(OSError):
+                content = (folder / self._file_name).read_bytes()
+                code = content[:-_CHECKSUM_BYTES]
+                if content[-_CHECKSUM_BYTES:] == self._checksum(code):
+                    return code
+        return None
 
-class _CheckedFiles(IndexDataCacheFile):
-    """A kernel's index and data files. Unpickling stops short of the checksum at their end."""
+    def write(self, folder: Path, code: bytes) -> None:
+        """Keep the code in a folder, or raise `OSError`."""
+        write_atomically(folder / self._file_name, code + self._checksum(code))
 
-    def _load_index(self) -> Any:
-        return super()._load_index() if _is_intact(self._index_path) else {}
-
-    def _load_data(self, name: str) -> Any:
-        return super()._load_data(name) if _is_intact(self._data_path(name)) else None
-
-    @contextmanager
-    def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
-        content = io.BytesIO()
-        yield content
-        with super()._open_for_write(filepath) as file:
-            file.write(content.getvalue() + _checksum(filepath, content.getvalue()))
+    def _checksum(self, code: bytes) -> bytes:
+        return xxhash.xxh3_64_digest(self.digest.encode() + code)
 
 
-def _is_intact(path: str) -> bool:
-    try:
-        content = Path(path).read_bytes()
-    except OSError:
-        return False
-    return content[-_CHECKSUM_BYTES:] == _checksum(path, content[:-_CHECKSUM_BYTES])
+def writable_folder() -> Path | None:
+    """Return the folder for new code, having made it, or None if there can be none."""
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            # On Windows, `tempfile` would try for hours in a folder that it may not write in.
+            probe = folder / f".{os.getpid()}.tmp"
+            probe.touch()
+            probe.unlink(missing_ok=True)
+            return folder
+    return None
 
 
-def _checksum(path: str, content: bytes) -> bytes:
-    # The name counts too, so that one kernel's file cannot pass for another's.
-    return xxhash.xxh3_64_digest(Path(path).name.encode() + content)
+@contextmanager
+def turn_to_compile(folder: Path | None) -> Iterator[None]:
+    """Wait until no other process is compiling into a folder, and keep others waiting."""
+    with ExitStack() as stack:
+        if folder is not None:
+            # Without the lock, the worst that happens is that work is done twice.
+            with suppress(OSError):
+                stack.enter_context(locked(folder / "kernels", _TURN_TIMEOUT))
+        yield
+
+
+def _folders() -> Iterator[Path]:
+    # Installs of different versions may share a folder, and must not replace each other's files.
+    install = f"wingmirror-{xxhash.xxh32_hexdigest(os.fsencode(_BESIDE_THE_PACKAGE))}"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield Path(chosen, install).absolute()
+    yield _BESIDE_THE_PACKAGE
+    users = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    # The tilde stays if the user has no home.
+    if (folder := Path(users or os.path.expanduser("~/.cache"), install)).is_absolute():  # noqa: PTH111
+        yield folder
+
+
+# What compiled code depends on
+
+
+def argument_hints(function: FunctionType) -> list[Any]:
+    """Return the annotations of a function's arguments."""
+    hints = get_type_hints(function, include_extras=True)
+    return [hint for name, hint in hints.items() if name != "return"]
+
+
+def globals_used(function: FunctionType) -> list[object]:
+    """Return the globals that a function names, and those of each function that it comes to."""
+    found: list[object] = []
+    functions = [function]
+    for each in functions:
+        for name in each.__code__.co_names:
+            value = each.__globals__.get(name)
+            if isinstance(value, ModuleType) and value.__name__.startswith("wingmirror"):
+                raise TypeError(f"{each.__name__} must import what it uses of {name} by name")
+            if isinstance(value, FunctionType) and value not in functions:
+                functions.append(value)
+            found.append(value)
+    return found
 
 
 @cache
-def _warn_of_no_cache(why: str | None) -> None:
-    _log.warning(
-        "compiled code cannot be kept (%s), so each start is slow: set NUMBA_CACHE_DIR to a "
-        "folder that has room and that this user can write in",
-        why,
-        extra={"event": "no_cache"},
-    )
+def _toolchain() -> object:
+    from importlib.metadata import version
+
+    return version("numba"), np.__version__, sysconfig.get_platform(), PROCESSOR, OPTIONS
+
+
+def _describe_global(value: object) -> object:
+    if isinstance(value, FunctionType):
+        return _describe_function(value)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.tolist()
+    if isinstance(value, EnumMeta):
+        return dict(value.__members__)
+    if isinstance(value, type):
+        return value.__module__, value.__name__, getattr(value, "_fields", None)
+    if isinstance(value, int | float | str | bytes | tuple | np.generic):
+        return value
+    return getattr(value, "__name__", None)
+
+
+@cache
+def _describe_function(function: FunctionType) -> str:
+    code = function.__code__
+    arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return repr((code.co_code, code.co_consts, code.co_names, arguments, function.__defaults__))
+
+
+@cache
+def _describe_type(hint: Any) -> str:
+    if hasattr(hint, "__metadata__"):
+        return repr(hint.__metadata__)
+    if get_origin(hint) is Records:
+        return repr(dtype_of(*get_args(hint)))
+    parts = get_type_hints(hint, include_extras=True).values()
+    return repr([_describe_global(hint), *map(_describe_type, parts)])
