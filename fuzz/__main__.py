@@ -119,8 +119,8 @@ def main() -> None:
 
     target = import_module(f"fuzz.{options.target}")
     seeds = target.seeds()
-    # Numba cannot compile instrumented code.
-    load_kernels()
+    # Instrumented kernels would not be those in the cache.
+    load_kernels(wait=True)
     _instrument()
     folder = options.folder / options.target
     (folder / "corpus").mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("stories")
+# Uncompiled kernels would slow the tests, and a compiler in the background would outlive them.
+os.environ.setdefault("WINGMIRROR_WAIT_FOR_KERNELS", "1")
 
 settings.register_profile(
     "seeded",

@@ -121,7 +121,7 @@ def _serve(path: str, seed: int) -> None:
 
 
 def _fork_servers(path: str) -> None:
-    load_kernels()
+    load_kernels(wait=True)
     for seed in sys.stdin:
         # No world has been made here, so there is no thread that a fork would leave behind.
         if child := os.fork():

@@ -1,5 +1,6 @@
 """`wingmirror bench`: runs the benchmarks."""
 
+import os
 from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
@@ -38,6 +39,7 @@ def bench(
 ) -> None:
     """Measure the engine against its targets."""
     from wingmirror.bench import BENCHMARKS, LONG
+    from wingmirror.engine.kernels import WAIT_VARIABLE
     from wingmirror.level import Level
 
     if name is not None and name not in BENCHMARKS:
@@ -61,6 +63,8 @@ def bench(
         if name not in takers:
             flag = option.replace("_", "-")
             raise WingmirrorError(f"--{flag} is only for: {', '.join(takers)}. Name one.")
+    # No figure may come from uncompiled kernels, in this process or in any that it starts.
+    os.environ[WAIT_VARIABLE] = "1"
     results = {}
     for each in names:
         if not as_json:
