@@ -42,7 +42,7 @@ DoorLock = Literal["none", "key", "keypad"]
 Stock = Literal["supplies", "tools", "weapons", "key", "note"]
 MissionKind = Literal["steal", "haul", "break_in"]
 RoadSide = Literal["right", "left"]
-RoadUse = Literal["street", "motorway", "closed"]
+RoadUse = Literal["street", "motorway", "closed", "closed_motorway"]
 BuildingUse = Literal[
     "any",
     "house",
@@ -126,6 +126,14 @@ class Road(LevelPart, frozen=True):
     speed_limit: Annotated[float, Meta(ge=1, le=70)] = 13.9
     use: RoadUse = "street"
     name: Name = ""
+
+    @property
+    def is_motorway(self) -> bool:
+        return self.use in ("motorway", "closed_motorway")
+
+    @property
+    def is_closed(self) -> bool:
+        return self.use in ("closed", "closed_motorway")
 
 
 class Railway(LevelPart, frozen=True):

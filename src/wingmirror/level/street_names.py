@@ -11,7 +11,7 @@ from wingmirror.level.format import LevelData
 from wingmirror.level.ground import half_width
 from wingmirror.level.shapes import frame_of, lines_of, places_of, polygons_of
 
-# A road names the ground this many metres beyond its edge, unless a place names it.
+# A road or a place names the ground this many metres beyond its edge, where nothing else does.
 _BESIDE = 14.0
 # A street counts as straight where it strays by less than this many metres.
 _STRAIGHT = 5.0
@@ -42,7 +42,7 @@ class StreetNames:
         return bool(self._roads or self._places)
 
     def at(self, x: float, y: float) -> str:
-        """Return the name of the road at a point, or else the place, or else a road nearby."""
+        """Return the name of the road at a point, or else the place, or else one nearby."""
         spot = shapely.Point(x, y)
         near = self._lines.query(spot, "dwithin", self._reach)
         gaps = shapely.distance(spot, self._lines.geometries[near]) - self._halves[near]
@@ -50,7 +50,10 @@ class StreetNames:
         if gap > 0 and len(around := self._areas.query(spot, "intersects")):
             smallest = around[shapely.area(self._areas.geometries[around]).argmin()]
             return self._places[int(smallest)].name
-        return self._roads[int(near[gaps.argmin()])].name if gap < _BESIDE else ""
+        if gap < _BESIDE:
+            return self._roads[int(near[gaps.argmin()])].name
+        beside = self._areas.query_nearest(spot, _BESIDE)
+        return self._places[int(beside.min())].name if len(beside) else ""
 
     def labels(self) -> list[Label]:
         """Return a label for each place and each straight stretch of street, longest first."""

@@ -95,3 +95,40 @@ def test_a_canopy_stands_on_posts_clear_of_the_road_or_is_left_out(tmp_path):
     found, summary = built(town, tmp_path, [road.buffer(20)])
     assert not found
     assert count(summary.skipped, "no room for posts") == 1
+
+
+def test_the_arms_of_a_cross_stay_on_its_post(tmp_path):
+    town = Map()
+    town.way(square(0, 0, 12), building="church", height=30, roof__shape="dome", roof__height=6)
+    town.way(square(5.5, 5.5, 1), building__part="yes", min_height=29, height=35)
+    town.way(square(4, 5.6, 4, 0.8), building__part="yes", min_height=33, height=33.5)
+    drum, *arms, post = built(town, tmp_path)[0]
+    assert post.clearance == drum.height
+    assert {arm.clearance for arm in arms} == {33}
+
+
+def test_a_mosque_that_is_only_an_outline_gets_a_dome_within_its_height(tmp_path):
+    hall, dome = one(tmp_path, building="mosque", height=14)
+    assert (hall.roof, dome.roof, dome.clearance) == ("flat", "dome", hall.height)
+    assert dome.height + dome.roof_height == pytest.approx(14, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("neighbours", "landuse", "uses"),
+    [
+        (5, "retail", ["shop", "flats"]),
+        (5, "industrial", ["shed", "shed"]),
+        (1, "retail", ["any", "any"]),
+    ],
+)
+def test_a_low_building_of_no_stated_use_suits_its_surroundings(
+    tmp_path, neighbours, landuse, uses
+):
+    town = Map()
+    town.way(square(-20, -20, 80), landuse=landuse)
+    town.way(square(-10, 0, 5), building="yes")
+    town.way(square(0, 0, 30), building="yes", building__levels=2)
+    for x in (-30, 0, 30):
+        town.way(square(x, 70, 25), building="apartments", building__levels=neighbours)
+    low = [each for each in built(town, tmp_path)[0] if each.outline[0][1] < 50]
+    assert [building.use for building in low] == uses

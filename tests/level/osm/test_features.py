@@ -121,6 +121,7 @@ def test_every_valid_multipolygon_has_its_true_area(tmp_path, outer, inner, area
         ({"natural": "water", "intermittent": "yes"}, False),
         ({"waterway": "stream", "intermittent": "yes"}, False),
         ({"landuse": "reservoir", "covered": "yes"}, False),
+        ({"leisure": "swimming_pool", "location": "roof"}, False),
     ],
 )
 def test_only_what_is_usually_full_is_water(tmp_path, tags, is_wet):

@@ -44,8 +44,11 @@ def test_the_summary_says_when_the_side_was_assumed_or_goes_against_the_map(tmp_
     assert (side, count(summary.adjusted, "show the left")) == ("right", 1)
 
 
-def test_nobody_walks_parks_or_is_sent_beside_a_motorway(tmp_path):
-    town = main_street(highway="motorway", oneway="no", lanes=4, parking__both="lane")
+@pytest.mark.parametrize("access", ["yes", "no"])
+def test_nobody_walks_parks_or_is_sent_beside_a_motorway(tmp_path, access):
+    town = main_street(
+        highway="motorway", oneway="no", lanes=4, parking__both="lane", access=access
+    )
     town.street((0, -100), (0, 0), (0, 100))
     town.way([(50, -60), (50, 60)], highway="footway", bridge="yes")
     level, _ = town.imported(tmp_path)
@@ -95,6 +98,7 @@ def crossroads(request, tmp_path_factory):
     town.node((40, 14), shop="books", name="Upstairs", level=3)
     town.way(square(-70, 20, 40), highway="pedestrian", area="yes", name="Markt")
     town.way(square(30, 50, 30), highway="service", area="yes")
+    town.way([(-90, 90), (-20, 90)], highway="service", name="Mews")
     town.way([(-110, -60), (110, -60)], railway="rail")
     town.way([(-110, -90), (110, -90)], railway="subway", tunnel="yes")
     town.way([(-60, -30), (60, -30)], barrier="fence", height=2)
@@ -116,9 +120,9 @@ def test_every_way_into_a_junction_has_a_light_and_crossing_ways_never_go_togeth
 
 def test_streets_squares_and_shops_have_their_names(crossroads):
     names = StreetNames(crossroads)
-    found = [names.at(*at) for at in ((60, 5), (1, 70), (-50, 40), (90, 90))]
-    assert found == ["Große Straße", "B 96", "Markt", ""]
-    assert {label.text for label in names.labels()} == {"Große Straße", "B 96", "Markt"}
+    found = [names.at(*at) for at in ((60, 5), (1, 70), (-50, 40), (-60, 102), (90, 90))]
+    assert found == ["Große Straße", "B 96", "Markt", "Mews", ""]
+    assert {label.text for label in names.labels()} == {"Große Straße", "B 96", "Markt", "Mews"}
     (sign,) = crossroads.signs
     assert (sign.text, sign.at[1]) == ("Bäckerei", pytest.approx(9, abs=0.02))
     assert sign.heading == pytest.approx(-math.pi / 2, abs=0.01)

@@ -47,6 +47,7 @@ def test_speed_limits_are_read_as_mappers_write_them(text, kmh):
         ({"lanes": "3", "lanes:both_ways": "1"}, (1, 1)),
         ({"oneway": "yes", "lanes": "3"}, (3, 0)),
         ({"oneway": "-1"}, (0, 1)),
+        ({"motor_vehicle:forward": "no"}, (0, 1)),
         ({"junction": "roundabout"}, (1, 0)),
         ({"highway": "motorway"}, (2, 0)),
         ({"highway": "motorway_link", "oneway": "no"}, (1, 1)),
@@ -85,6 +86,15 @@ def test_a_street_with_no_limit_takes_that_of_its_zone():
         ({"highway": "busway"}, "closed"),
         ({"highway": "motorway_link"}, "motorway"),
         ({"motorroad": "yes"}, "motorway"),
+        ({"expressway": "yes"}, "motorway"),
+        ({"expressway": "yes", "sidewalk": "right"}, "street"),
+        ({"foot": "no", "sidewalk": "no"}, "motorway"),
+        ({"foot": "no"}, "street"),
+        ({"highway": "trunk", "foot": "no"}, "motorway"),
+        ({"highway": "trunk", "foot": "no", "sidewalk:both": "separate"}, "street"),
+        ({"highway": "motorway", "access": "no", "hov": "designated"}, "closed_motorway"),
+        ({"oneway": "reversible"}, "closed"),
+        ({"access": "no", "motor_vehicle:forward": "yes"}, "street"),
     ],
 )
 def test_the_most_specific_access_tag_decides_who_may_drive(tags, use):

@@ -29,7 +29,7 @@ def lane_graph(level: LevelData) -> LaneGraph:
         roads = tuple(replace(road, points=_mirror(road.points)) for road in roads)
         footways = tuple(Footway(_mirror(way.points)) for way in footways)
         solids = list(shapely.transform(solids, lambda points: points * (1, -1)))
-    open_roads = (each for each in trim_roads(roads, footways) if each.road.use != "closed")
+    open_roads = (each for each in trim_roads(roads, footways) if not each.road.is_closed)
     ways = [way for trimmed in open_roads for way in carriageways(trimmed)]
     _drop_coinciding(ways)
     ways = [way for way in ways if way.lanes or way.trimmed.in_junction]

@@ -1,4 +1,4 @@
-"""Puts a building together from its outline and its parts, and gives a bare church its shape.
+"""Puts a building together from its outline and its parts, and shapes a bare church or mosque.
 
 Parts should replace the outline, but mappers often draw only some of them, such as a tower. So
 what they leave of the outline is kept.
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from wingmirror.level.osm.building_tags import BuildingMass
 from wingmirror.level.osm.features import Feature
 from wingmirror.level.osm.shape_ops import Shape, middle, opened, union
-from wingmirror.level.osm.tag_values import is_set
+from wingmirror.level.osm.tag_values import Tags, is_set
 from wingmirror.level.shapes import frame_of, heading, rectangle
 
 # Parts that cover this share of an outline are the whole building.
@@ -21,6 +21,8 @@ _ALL = 0.9
 _GAP = 0.5
 # A church of under this many square metres is a chapel, and gets no steeple.
 _CHAPEL = 120.0
+# The height of the wall under a mosque's dome, in metres.
+_DRUM = 1.0
 
 Area = Feature[Shape]
 
@@ -71,8 +73,27 @@ def with_parts(outline: BuildingMass, parts: list[BuildingMass]) -> list[Buildin
     return [outline, *parts] if outline.shape.area else parts
 
 
-def as_church(mass: BuildingMass, has_steeple: bool) -> list[BuildingMass]:
-    """Return a church that is mapped as a bare outline, with a steep roof and perhaps a steeple."""
+def as_place_of_worship(mass: BuildingMass, tags: Tags) -> list[BuildingMass]:
+    """Return the masses of a place of worship that is mapped as a bare outline."""
+    if tags.get("building") == "mosque":
+        return _as_mosque(mass)
+    return _as_church(mass, has_steeple=tags.get("building") in ("church", "cathedral"))
+
+
+def _as_mosque(mass: BuildingMass) -> list[BuildingMass]:
+    """Return a flat hall, with a dome on a low drum where it is widest."""
+    spoke = shapely.maximum_inscribed_circle(mass.shape, 0.2)
+    radius = round(0.6 * spoke.length, 2)
+    if mass.is_measured:
+        mass.height = max(mass.height - radius - _DRUM, mass.height / 2)
+    mass.look = replace(mass.look, storeys=0, roof="flat")
+    drum = shapely.Point(spoke.coords[0]).buffer(radius, quad_segs=4)
+    look = replace(mass.look, use="plain", roof="dome", roof_height=max(radius, 0.05))
+    return [mass, BuildingMass(drum, mass.height + _DRUM, mass.height, look, mass.family)]
+
+
+def _as_church(mass: BuildingMass, has_steeple: bool) -> list[BuildingMass]:
+    """Return a church with a steep roof and perhaps a steeple."""
     _, axis, length, width = frame_of(mass.shape)
     span = min(width, mass.shape.area / length)
     top, rise = mass.height, round(min(max(0.45 * span, 1), 10), 2)

@@ -10,7 +10,7 @@ import shapely
 from msgspec.structs import replace
 
 from wingmirror.level.format import Building
-from wingmirror.level.osm import building_parts, supports, tag_values
+from wingmirror.level.osm import building_parts, land_cover, supports, tag_values
 from wingmirror.level.osm.building_tags import (
     GUESSED,
     SLAB,
@@ -41,6 +41,8 @@ _SHED = 50.0
 _HOUSE = 200.0
 # A larger one takes the median height of its neighbours within this many metres.
 _NEIGHBOURHOOD = 100.0
+# In metres: a building under the first height is low, and neighbours of the second make a centre.
+_LOW, _TOWN_HOUSE = 12.5, 9.0
 # Half the least thickness of a wall that a cut leaves, in metres.
 _SLIVER = 0.2
 # Outlines that overlap by fewer square metres than this only share a wall.
@@ -67,6 +69,7 @@ def masses_of(features: Features, summary: Summary) -> list[BuildingMass]:
     families = building_parts.families(areas)
     outlines = [mass_of(area.tags, area.shape, summary, None) for area, _ in families]
     _guess_heights(outlines, summary)
+    _guess_uses(outlines, features)
     masses = []
     for number, (outline, (area, parts)) in enumerate(zip(outlines, families, strict=True)):
         own = [mass_of(part.tags, part.shape, summary, outline.look) for part in parts]
@@ -75,8 +78,7 @@ def masses_of(features: Features, summary: Summary) -> list[BuildingMass]:
         if own:
             masses += building_parts.with_parts(outline, own)
         elif outline.look.use == "church" and outline.look.roof == "any" and not outline.clearance:
-            has_steeple = area.tags.get("building") in ("church", "cathedral")
-            masses += building_parts.as_church(outline, has_steeple)
+            masses += building_parts.as_place_of_worship(outline, area.tags)
         else:
             masses.append(outline)
         summary.taken["building parts"] += len(own)
@@ -138,6 +140,23 @@ def _guess_heights(masses: list[BuildingMass], summary: Summary) -> None:
         near = tree.query(mass.shape.centroid, "dwithin", _NEIGHBOURHOOD)
         if mass.shape.area >= _HOUSE and len(near):
             mass.height = median(known[n].height for n in near)
+
+
+def _guess_uses(masses: list[BuildingMass], features: Features) -> None:
+    """Give a use to each low building that has none, where its surroundings tell.
+
+    From its size alone it would be drawn as a warehouse or a cottage, even in an old town's square.
+    """
+    works = ShapeIndex(a.shape for a in features.areas if land_cover.is_industrial(a.tags))
+    large = [mass for mass in masses if mass.shape.area >= _HOUSE]
+    tree = shapely.STRtree([mass.shape for mass in large])
+    for mass in (mass for mass in masses if mass.look.use == "any" and mass.height < _LOW):
+        near = tree.query(mass.shape, "dwithin", _NEIGHBOURHOOD)
+        if works.touching(mass.shape.centroid):
+            mass.look = replace(mass.look, use="shed")
+        elif sum(large[n].height >= _TOWN_HOUSE for n in near) >= max(len(near) / 3, 3):
+            is_hut = mass.height < 1.5 * TOWN.storey
+            mass.look = replace(mass.look, use="shop" if is_hut else "flats")
 
 
 def footprints(masses: list[BuildingMass]) -> ShapeIndex:

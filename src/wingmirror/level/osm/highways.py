@@ -41,6 +41,9 @@ _FORBIDDEN = (
 )
 # These stop a car unless their tags say otherwise. A gate lets it through unless they do.
 _BLOCKS = ("bollard", "block", "jersey_barrier", "bus_trap", "cycle_barrier", "planter", "chain")
+# What each use of an open road becomes when the road is closed.
+CLOSED: dict[RoadUse, RoadUse] = {"street": "closed", "motorway": "closed_motorway"}
+_SIDEWALK_KEYS = ("sidewalk", "sidewalk:both", "sidewalk:left", "sidewalk:right")
 
 
 @dataclass(slots=True)
@@ -61,11 +64,18 @@ def is_drivable(tags: Tags) -> bool:
     return "highway" in tags and class_of(tags) in (*STREETS, *_SERVICES)
 
 
-def _bars_cars(tags: Tags, by_default: bool) -> bool:
-    access = next((tags[key] for key in _ACCESS_KEYS if key in tags), None)
+def _bars_cars(tags: Tags, by_default: bool, way: str = "") -> bool:
+    """Return whether cars may not pass. `way` is ":forward" or ":backward" for one direction."""
+    keys = (key + ending for key in _ACCESS_KEYS for ending in (way, ""))
+    access = next((tags[key] for key in keys if key in tags), None)
     if access is None:
         return by_default
     return all(value.strip() in _FORBIDDEN for value in access.split(";"))
+
+
+def open_way(tags: Tags) -> int:
+    """Return 1 or -1 if access tags let cars go only along or only against a way, or else 0."""
+    return _bars_cars(tags, False, ":backward") - _bars_cars(tags, False, ":forward")
 
 
 def is_roadblock(tags: Tags) -> bool:
@@ -75,14 +85,25 @@ def is_roadblock(tags: Tags) -> bool:
 
 def is_motorway(tags: Tags) -> bool:
     """Return whether a road is only for motor vehicles, as a motorway or an expressway is."""
-    no_walking = class_of(tags) == "trunk" and tags.get("foot") == "no"
-    return class_of(tags) == "motorway" or is_set(tags, "motorroad") or no_walking
+    if class_of(tags) == "motorway" or is_set(tags, "motorroad"):
+        return True
+    sidewalks = {tags[key] for key in _SIDEWALK_KEYS if key in tags}
+    if sidewalks - {"no", "none"}:
+        return False
+    if "foot" not in tags:
+        return is_set(tags, "expressway")
+    # On a lesser road, `foot=no` alone often means only that its pavements are mapped apart.
+    is_fast = class_of(tags) == "trunk" or is_set(tags, "expressway")
+    return tags["foot"] == "no" and (is_fast or bool(sidewalks))
 
 
 def use_of(tags: Tags) -> RoadUse:
-    if _bars_cars(tags, class_of(tags) == "busway"):
-        return "closed"
-    return "motorway" if is_motorway(tags) else "street"
+    use: RoadUse = "motorway" if is_motorway(tags) else "street"
+    is_barred = all(
+        _bars_cars(tags, class_of(tags) == "busway", way) for way in (":forward", ":backward")
+    )
+    # A reversible road changes its direction with the hour, which a level does not have.
+    return CLOSED[use] if is_barred or tags.get("oneway") == "reversible" else use
 
 
 def is_passage(tags: Tags) -> bool:
@@ -109,7 +130,7 @@ def highways_of(features: Features, summary: Summary) -> Highways:
         # A campus or a works has no other roads.
         found.streets, found.services = found.services, []
     summary.adjusted["roads closed by their access tags: no traffic"] += sum(
-        use_of(way.tags) == "closed" for way in found.streets
+        use_of(way.tags) not in CLOSED for way in found.streets
     )
     for way in ways:
         if class_of(way.tags) in _PATHS:

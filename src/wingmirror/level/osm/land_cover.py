@@ -34,8 +34,10 @@ def _is_any(tags: Tags, kinds: dict[str, tuple[str, ...]]) -> bool:
 
 
 def is_dry(tags: Tags) -> bool:
-    """Return whether a water body or a waterway is dry for most of the time, or is roofed over."""
+    """Return whether a water body or a waterway is mostly dry, roofed over, or on a roof."""
     if tags.get("dock") == "drydock" or is_set(tags, "covered") or is_set(tags, "building"):
+        return True
+    if tags.get("location") in ("roof", "rooftop", "overhead"):
         return True
     drains = tags.get("basin") in ("detention", "infiltration")
     return is_set(tags, "intermittent") or (drains and "intermittent" not in tags)
@@ -68,3 +70,7 @@ def is_walkway(tags: Tags) -> bool:
 def is_built_up(tags: Tags) -> bool:
     """Return whether the ground between an area's buildings is paved, and not garden."""
     return tags.get("landuse") in ("commercial", "retail")
+
+
+def is_industrial(tags: Tags) -> bool:
+    return tags.get("landuse") in ("industrial", "port", "depot")

@@ -8,7 +8,7 @@ import shapely
 from wingmirror.level.format import LevelData, Place, Sign
 from wingmirror.level.osm import land_cover, tag_values
 from wingmirror.level.osm.features import Feature, Features
-from wingmirror.level.osm.highways import Highway, is_underground
+from wingmirror.level.osm.highways import Highways, is_underground
 from wingmirror.level.osm.settings import TOWN
 from wingmirror.level.osm.shape_ops import Shape, grown, middle, rings
 from wingmirror.level.osm.summary import Summary
@@ -29,18 +29,19 @@ _FRONTAGE, _NARROWEST, _FURTHEST = 4.5, 2.4, 14.0
 _IN_SIGHT = 30.0
 
 
-def places_named(features: Features, paths: list[Highway]) -> Iterator[Place]:
-    """Yield the squares, the parks and the pedestrian streets that have a name."""
+def places_named(features: Features, ways: Highways) -> Iterator[Place]:
+    """Yield the squares, parks, pedestrian streets and service ways that have a name."""
     named: list[tuple[Tags, Shape]] = [
         (area.tags, area.shape)
         for area in features.areas
         if area.tags.get("leisure") in ("park", "garden")
         or (land_cover.is_square(area.tags) and "platform" not in area.tags.values())
     ]
+    malls = [way for way in ways.paths if way.tags["highway"] == "pedestrian"]
     named += [
         (way.tags, grown(way.shape, TOWN.promenade_width))
-        for way in paths
-        if way.tags["highway"] == "pedestrian"
+        for way in (*malls, *ways.services)
+        if "name" in way.tags
     ]
     for tags, shape in named:
         if (name := tag_values.name(tags, "name")) and not is_underground(tags):

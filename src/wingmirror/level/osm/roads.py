@@ -20,7 +20,7 @@ from shapely import LineString
 from wingmirror.level.format import Point, Road, RoadUse
 from wingmirror.level.lanes.curves import arc
 from wingmirror.level.osm import tag_values
-from wingmirror.level.osm.highways import STREETS, Highway, class_of, use_of
+from wingmirror.level.osm.highways import CLOSED, STREETS, Highway, class_of, open_way, use_of
 from wingmirror.level.osm.settings import TOWN
 from wingmirror.level.osm.shape_ops import (
     GRID,
@@ -89,6 +89,7 @@ def profile_of(tags: Tags, summary: Summary) -> RoadProfile:
     if direction is None:
         circular = tags.get("junction") in ("roundabout", "circular")
         direction = circular or class_of(tags) == "motorway"
+    direction = direction or open_way(tags)
     total = count("lanes", least=1)
     if direction:
         lanes = total or (2 if tags["highway"] in ("motorway", "trunk") else 1)
@@ -174,10 +175,10 @@ def _close_blocked(stretches: list[_Stretch], roadblocks: ShapeIndex, summary: S
     arms = Counter(stretch.points[end] for stretch in stretches for end in (0, -1))
     for stretch in stretches:
         inner = [point for point in stretch.points if arms[point] < 3]
-        if stretch.profile.use == "closed" or not inner:
+        if stretch.profile.use not in CLOSED or not inner:
             continue
         if len(roadblocks.tree.query(shapely.MultiPoint(inner), "dwithin", 2 * GRID)):
-            stretch.profile = stretch.profile._replace(use="closed")
+            stretch.profile = stretch.profile._replace(use=CLOSED[stretch.profile.use])
             summary.adjusted["roads closed by a barrier: no traffic"] += 1
 
 

@@ -7,6 +7,7 @@ import shapely
 
 from wingmirror.level.format import Building
 from wingmirror.level.osm.building_tags import BuildingMass
+from wingmirror.level.osm.settings import TOWN
 from wingmirror.level.osm.shape_ops import Shape, ShapeIndex, grown, polygons, pose_on, simplified
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.shapes import places_of, rectangle
@@ -21,12 +22,16 @@ _POST_LOOK = Building((), use="plain", colour="#6f7479", roof="flat")
 
 
 def settle(masses: list[BuildingMass]) -> None:
-    """Make each raised mass that is over another one start at the top of that one's walls."""
+    """Make each raised mass that is over another one start at the top of that one's walls.
+
+    One that is fixed to the side of another, as the arms of a cross are, stays where it is.
+    """
     tree = shapely.STRtree([mass.shape for mass in masses])
     for mass in sorted((mass for mass in masses if mass.clearance), key=lambda m: m.clearance):
+        near = [masses[number] for number in tree.query(mass.shape, "intersects")]
         under = [
             other.height
-            for other in (masses[number] for number in tree.query(mass.shape))
+            for other in near
             if other.clearance < mass.clearance
             and not other.is_canopy
             and other.shape.intersection(mass.shape).area > mass.shape.area / 2
@@ -34,7 +39,9 @@ def settle(masses: list[BuildingMass]) -> None:
         if not under:
             continue
         if (base := max(under)) <= mass.clearance:
-            mass.clearance = base
+            is_fixed = any(o.clearance < mass.clearance and o.height > mass.height for o in near)
+            if not is_fixed or mass.clearance - base < TOWN.storey:
+                mass.clearance = base
         elif mass.has_shaped_roof and not mass.is_measured and mass.height < base:
             # It is a roof with no walls, which would be hidden within its own tower.
             mass.clearance, mass.height = base, base + mass.height - mass.clearance

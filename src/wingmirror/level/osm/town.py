@@ -72,7 +72,7 @@ class TownBuilder:
         self.level = replace(
             level,
             railways=tuple(railways_of(features, summary)),
-            places=tuple(names.places_named(features, ways.paths)),
+            places=tuple(names.places_named(features, ways)),
         )
         self._tracks = [track_strip(track) for track in self.level.railways]
         self._allocator = SlotAllocator()
@@ -145,7 +145,7 @@ class TownBuilder:
         self.level = replace(self.level, buildings=tuple(buildings.buildings_of(self._masses)))
         self._standing = buildings.footprints(self._masses)
         self._sweeps, self._driven = sweeps, self._strips + sweeps
-        is_fast = [road.use == "motorway" for road in self.level.roads]
+        is_fast = [road.is_motorway for road in self.level.roads]
         slow = ShapeIndex(s for s, fast in zip(self._strips, is_fast, strict=True) if not fast)
         self._motorways = [s for s, fast in zip(self._strips, is_fast, strict=True) if fast]
         if self._motorways:

@@ -61,7 +61,7 @@ def signals_of(
         for end, lanes in enumerate((road.lanes_backward, road.lanes_forward)):
             junction, trim = junctions[trimmed.ends[end]], trimmed.trims[end]
             arms[junction] += not trimmed.in_junction
-            if lanes and not trimmed.in_junction and road.use != "closed":
+            if lanes and not trimmed.in_junction and not road.is_closed:
                 at, facing = pose_on(line, trimmed.length - trim if end else trim)
                 approaches[junction].append(_Approach(at, facing * (2 * end - 1), half_width(road)))
     lit = set()

@@ -81,7 +81,7 @@ class SiteSurvey:
             for wall in level.walls
         ]
         standing = self.buildings[[not building.clearance for building in level.buildings]]
-        fast = [road for road in level.roads if road.use == "motorway"]
+        fast = [road for road in level.roads if road.is_motorway]
         self.motorways = ShapeLayer(tarmac_of(fast))
         # Nobody is sent across a motorway or along a railway, so those count as solid.
         rails = lines_of([track for track in level.railways if track.kind == "rail"])
@@ -174,11 +174,11 @@ class DrivableStreets:
 
     def __init__(self, level: LevelData, home: complex, *, obey_rules: bool = True) -> None:
         """Without `obey_rules`, one-way and closed roads count as open both ways."""
-        open_roads = [road for road in level.roads if road.use != "closed"]
+        open_roads = [road for road in level.roads if not road.is_closed]
         network = (obey_rules and _largest_network(open_roads)) or _largest_network(
             [replace(road, lanes_forward=1, lanes_backward=1) for road in level.roads]
         )
-        self._roads = shapely.STRtree(lines_of([r for r in network if r.use != "motorway"]))
+        self._roads = shapely.STRtree(lines_of([r for r in network if not r.is_motorway]))
         # In a level with no roads, distances are measured to the footways or to the first spawn.
         self._ways = self._roads
         if not len(self._roads.geometries):

@@ -24,6 +24,8 @@ class TextItem(NamedTuple):
     size: float
     bold: bool
     colour: Rgba
+    # The radians by which it is turned anticlockwise about its left end.
+    turn: float = 0.0
 
 
 class Canvas:
@@ -91,6 +93,7 @@ class Canvas:
         bold: bool = False,
         align: float = LEFT,
         max_width: float = math.inf,
+        turn: float = 0.0,
     ) -> float:
         """Add a line of text, and return its width. Past `max_width` it ends in an ellipsis."""
         # Panda3D treats \1, \2 and \5 as commands, so all text is cleaned here.
@@ -99,7 +102,8 @@ class Canvas:
             text = self._start_of(text, size, bold, max_width - size).rstrip() + "…"
         width = self._measure(text, size, bold)
         if text:
-            self.words.append(TextItem(x - width * align, y, width, text, size, bold, colour))
+            left = x - width * align * math.cos(turn), y + width * align * math.sin(turn)
+            self.words.append(TextItem(*left, width, text, size, bold, colour, turn))
         return width
 
     def wrap(self, text: str, width: float, size: float = BODY, indent: float = 0.0) -> list[str]:

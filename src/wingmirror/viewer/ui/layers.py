@@ -142,8 +142,10 @@ class UiLayer:
         for words in canvas.words:
             pixels = ui_root.pixels(words.size)
             line = ui_root.text_layout.line(words.text, pixels, words.bold).node.copy_to(lines)
-            baseline = words.y * ui_root.scale + pixels * _CAPITALS - 0.6
-            line.set_pos(round(words.x * ui_root.scale), 0, -round(baseline))
+            drop = pixels * _CAPITALS - 0.6
+            left = words.x * ui_root.scale + drop * math.sin(words.turn)
+            baseline = words.y * ui_root.scale + drop * math.cos(words.turn)
+            line.set_pos_hpr(round(left), 0, -round(baseline), 0, 0, -math.degrees(words.turn))
             line.set_color_scale(words.colour)
         # Merging the text into one geom for each font pays for itself in a few frames.
         lines.flatten_strong()

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from wingmirror import Level
 from wingmirror.city.presentation.ui.minimap import map_image_of
-from wingmirror.level.format import Building
+from wingmirror.level.format import Building, Park, Railway
 
 
 def covered(*buildings, size=200):
@@ -31,3 +31,10 @@ def test_holes_are_left_out_overlaps_count_once_and_the_edge_cuts():
 def test_the_largest_level_has_a_map_image_of_bounded_size():
     level = replace(Level.flat(16_000), buildings=(Building(square(0, 500)),))
     assert np.size(map_image_of(level).pixels) <= 4 * 2048**2
+
+
+def test_a_railway_yard_shows_its_tracks_and_is_no_lawn():
+    yard, track = Park(square(0, 50), surface="gravel"), Railway(((0, 25), (50, 25)))
+    pixels = map_image_of(replace(Level.flat(200), parks=(yard,), railways=(track,))).pixels
+    assert not pixels[..., 1].any()
+    assert pixels[124:126, 100:150, 3].min() > 100

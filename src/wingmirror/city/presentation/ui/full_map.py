@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from wingmirror.city.presentation.ui.hud import CityHud, goal_of, place_of_player
 from wingmirror.city.presentation.ui.minimap import MapLine, MapPin, draw_arrow
+from wingmirror.city.presentation.ui.street_names import MapNames
 from wingmirror.city.presentation.ui.waypoint import Waypoint
 from wingmirror.city.rules.players.whereabouts import ANSWER_TICKS, Locate, Whereabouts
 from wingmirror.engine import TICK_RATE, Client, World
@@ -45,7 +46,8 @@ class FullMap(UiPlugin):
         self._ui, self._minimap = ui, ui.plugin(CityHud).minimap
         self._backdrop = ui.ui_root.layer()
         self._ground = self._minimap.ground_layer()
-        self._marks, self._arrow = ui.ui_root.layer(), ui.ui_root.layer()
+        self._streets, self._marks, self._arrow = (ui.ui_root.layer() for _ in range(3))
+        self._names: MapNames | None = None
         self.waypoint: Waypoint | None = None
         self._bounds = (0.0, 0.0, 1.0, 1.0)
         self._asked_at = -math.inf
@@ -54,6 +56,7 @@ class FullMap(UiPlugin):
     def load_level(self, world: World) -> None:
         if isinstance(world.level, Level):
             self.waypoint, self._bounds = Waypoint(world.level), world.level.terrain.bounds
+            self._names = MapNames(world.level)
 
     def pause_items(self, client: Client) -> Iterable[MenuItem]:
         yield MenuItem("Map", partial(self.act, client, "map"))
@@ -97,7 +100,8 @@ class FullMap(UiPlugin):
 
     def show(self, rendered: RenderedFrame, dt: float) -> None:
         view = self.menu
-        if not isinstance(view, MapView):
+        if not isinstance(view, MapView) or self._names is None:
+            self._streets.clear()
             for layer in (self._backdrop, self._ground.layer, self._marks, self._arrow):
                 layer.clear()
             return
@@ -108,6 +112,7 @@ class FullMap(UiPlugin):
         area = view.level_area()
         middle = view.to_level(area.x + area.width / 2, area.y + area.height / 2)
         self._ground.show_area(area, middle, area.width / view.scale)
+        self._streets.show(self._names.draw, view.to_screen((0, 0)), view.scale)
         lines = [
             (tuple(view.to_screen(point) for point in line.points), line.colour)
             for some in minimap.lines.values()

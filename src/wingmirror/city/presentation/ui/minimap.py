@@ -33,6 +33,8 @@ _BELOW = 18
 _FINEST = 1.0
 _MAX_PIXELS = 2048
 _LOT_SHADE = 0.35
+# A railway is a line this many metres wide, in a paler shade of the buildings' colour.
+_RAIL_WIDTH, _RAIL_SHADE = 1.6, 0.75
 # Edge crossings are computed in batches of this size, to bound the memory that long outlines take.
 _MARKS_AT_ONCE = 500_000
 
@@ -199,11 +201,13 @@ def map_image_of(level: Level) -> MapImage:
     """Rasterise a level from above."""
     halves = [half_width(road) for road in level.roads]
     roads = np.asarray(shapely.buffer(lines_of(level.roads), halves, quad_segs=2))
-    parts = (level.waters, level.parks, level.lots, level.buildings)
+    lawns = [park for park in level.parks if park.surface == "grass"]
+    tracks = [track for track in level.railways if track.kind == "rail"]
+    parts = (level.waters, lawns, level.lots, level.buildings)
     waters, parks, lots, buildings = map(polygons_of, parts)
     west, south, east, north = level.terrain.bounds
     side = max(east - west, north - south)
-    is_bare = not (level.roads or any(parts))
+    is_bare = not (level.roads or tracks or any(parts))
     count = 4 if is_bare else int(np.clip(side / _FINEST // 4 * 4, 4, _MAX_PIXELS))
 
     def cover(polygons: np.ndarray, shade: float = 1.0) -> np.ndarray:
@@ -213,7 +217,11 @@ def map_image_of(level: Level) -> MapImage:
         return shares.astype(np.uint8)
 
     tarmac = np.maximum(cover(roads), cover(lots, _LOT_SHADE))
-    pixels = np.stack([cover(waters), cover(parks), tarmac, cover(buildings)], axis=-1)
+    built = cover(buildings)
+    if tracks:
+        rails = np.asarray(shapely.buffer(lines_of(tracks), _RAIL_WIDTH / 2, quad_segs=1))
+        built = np.maximum(built, cover(rails, _RAIL_SHADE))
+    pixels = np.stack([cover(waters), cover(parks), tarmac, built], axis=-1)
     return MapImage(pixels, west, south, side)
 
 
