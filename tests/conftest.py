@@ -29,6 +29,18 @@ def _own_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_search_for_a_router():
+    """Fail a test that would search its machine's network. Those of tests/hosts have their own."""
+
+    def refuse(**_):
+        pytest.fail("a router may be searched for only in the namespaces of tests/hosts")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("wingmirror.engine.transport.upnp.SsdpSearchListener", refuse)
+        yield
+
+
 def _forbid_skip(report):
     # No installing can mend that one.
     is_forbidden = "this machine does not allow" in str(report.longrepr)

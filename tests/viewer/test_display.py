@@ -33,7 +33,7 @@ def test_without_panda3d_the_errors_name_the_extra():
     assert ["`view` extra" in line for line in output.splitlines()] == [True, True]
 
 
-@pytest.mark.parametrize("module", ["pymupdf_fonts", "pyperclip", "tomlkit"])
+@pytest.mark.parametrize("module", ["pymupdf_fonts", "copykitten", "tomlkit"])
 def test_the_rest_of_the_extra_is_asked_for_too(monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(WingmirrorError, match=f"needs {module}: .*`view` extra"):

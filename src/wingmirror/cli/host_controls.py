@@ -49,6 +49,8 @@ class HostControls:
             keeps_save=host.server.checkpoints is not None,
             save_trouble=f"The game is not being saved: {unsaved}." if unsaved else "",
             recording_trouble=f"The recording has stopped: {unrecorded}." if unrecorded else "",
+            invite=host.invite,
+            has_router_trouble=host.router_problem is not None,
         )
 
     def _do(self, request: HostRequest) -> str:

@@ -29,4 +29,4 @@ def take_invite(argument: str | None, file: Path | None) -> Invite:
         raise WingmirrorError(f"That is a file, not an invite: write --invite-file {argument}")
     if file is not None and str(file) != "-":
         return Invite.parse(read_invite(file))
-    return Invite.parse(read_invite() if argument is None or argument == "-" else argument)
+    return Invite.find(read_invite() if argument is None or argument == "-" else argument)

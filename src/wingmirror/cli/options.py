@@ -26,7 +26,7 @@ InviteArgument = Annotated[
     typer.Argument(
         metavar="[INVITE]",
         help="The wingmirror://... line. Given here, it shows in ps and in your shell's history.",
-        show_default="asked for",
+        show_default=False,
     ),
 ]
 InviteFileOption = Annotated[

@@ -32,3 +32,6 @@ class HostState(Struct, frozen=True, kw_only=True):
     # Each says why that is not being written, if it is not.
     save_trouble: str = ""
     recording_trouble: str = ""
+    # The invite for others, which follows the router's address, and whether its port may close.
+    invite: str = ""
+    has_router_trouble: bool = False

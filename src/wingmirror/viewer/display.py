@@ -7,7 +7,7 @@ import sys
 from wingmirror.errors import WingmirrorError
 
 # The modules of the `view` extra.
-_MODULES = ("panda3d", "PIL", "pymupdf_fonts", "pyperclip", "soundfile", "tomlkit")
+_MODULES = ("panda3d", "copykitten", "PIL", "pymupdf_fonts", "soundfile", "tomlkit")
 # Panda3D has no wheel for this version of Python or a later one.
 _TOO_NEW_PYTHON = (3, 15)
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from panda3d.core import (
@@ -106,21 +106,16 @@ def _pipes(*modules: str) -> Iterator[GraphicsPipe]:
             yield pipe
 
 
-def stderr_muted() -> AbstractContextManager[None]:
-    """Silence stderr, to which Xlib and Mesa report each optional extension that is missing."""
-    return muted(_STDERR)
-
-
 @contextmanager
-def muted(descriptor: int) -> Iterator[None]:
-    """Discard all that is written to a file descriptor, by C code too, inside the block."""
-    kept = os.dup(descriptor)
+def stderr_muted() -> Iterator[None]:
+    """Silence stderr, to which Xlib and Mesa report each optional extension that is missing."""
+    kept = os.dup(_STDERR)
     try:
         with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), descriptor)
+            os.dup2(nowhere.fileno(), _STDERR)
         yield
     finally:
-        os.dup2(kept, descriptor)
+        os.dup2(kept, _STDERR)
         os.close(kept)
 
 

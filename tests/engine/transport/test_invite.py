@@ -64,10 +64,58 @@ def test_a_malformed_invite_says_which_part_is_wrong(text, fault):
         Invite.parse(text)
 
 
+PRIVATE = Invite("2001:db8::7", 26570, PRINT, "5e" * 16)
+MESSAGES = {
+    "chat": "[21:04] Bob: come and drive! {}. bad idea?",
+    "next line": "{}\r\nbe quick",
+    "code": "```\n{}\n```",
+    "spoiler and italics": "||_{}_||",
+    "Markdown": "[{0}]({0})",
+    "Slack": "<{0}|{0}>",
+    "shortened label": "wingmirror://[2001:db8::7]:26570/0123\u2026 <{}>",
+    "direction marks": "\u202a{}\u202c",
+}
+
+
+@pytest.mark.parametrize("message", MESSAGES.values(), ids=MESSAGES)
+@pytest.mark.parametrize("invite", [PRIVATE, Invite("my_pc.example.org", 9, PRINT)])
+def test_an_invite_is_found_in_a_message(message, invite):
+    assert Invite.find(message.format(invite)) == invite
+
+
+@pytest.mark.parametrize("gap", ["\n", "\r\n> > ", " ", "\u200b", "\u00ad"])
+def test_an_invite_is_found_wherever_it_was_wrapped(gap):
+    text = str(PRIVATE)
+    for place in range(len("wingmirror://"), len(text)):
+        assert Invite.find(f"{text[:place]}{gap}{text[place:]}\nface it") == PRIVATE
+
+
+@pytest.mark.parametrize("brackets", [("%5B", "%5D"), ("\\[", "\\]")])
+def test_an_invite_is_found_with_its_brackets_escaped(brackets):
+    assert Invite.find(str(PRIVATE).replace("[", brackets[0]).replace("]", brackets[1])) == PRIVATE
+
+
+@pytest.mark.parametrize(
+    ("message", "fault"),
+    [
+        (f"see {str(PRIVATE)[:-3]}\u2026", "its secret"),
+        (f"see {PRIVATE}5", "its secret"),
+        (f"see {str(PRIVATE)[:70]} soon", "its fingerprint"),
+        (f"{PRIVATE} or wingmirror://host:9/{PRINT}", "several invites"),
+        ("hello", "should read"),
+    ],
+)
+def test_a_cut_or_doubtful_invite_is_never_taken_for_another(message, fault):
+    with pytest.raises(WingmirrorError, match=fault):
+        Invite.find(message)
+
+
 @given(st.text(), st.text())
 def test_no_text_makes_the_parser_crash(host, port):
     with contextlib.suppress(WingmirrorError):
         Invite.parse(f"wingmirror://{host}:{port}/{PRINT}")
+    with contextlib.suppress(WingmirrorError):
+        Invite.find(f"wingmirror://{host}:{port}/{PRINT}")
 
 
 def test_the_machines_own_address_can_stand_in_an_invite():

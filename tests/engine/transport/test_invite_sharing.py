@@ -23,10 +23,11 @@ def test_an_invite_goes_through_a_private_file_which_replaces_only_an_invite(tmp
     share_invite(INVITE, path)
     assert read_invite(path) == INVITE
     assert sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
-    path.write_bytes(b"my notes")
+    path.write_bytes(notes := f"my notes: {INVITE}".encode())
+    assert read_invite(path) == INVITE
     with pytest.raises(WingmirrorError, match="holds something else"):
         share_invite(INVITE, path)
-    assert path.read_bytes() == b"my notes"
+    assert path.read_bytes() == notes
 
 
 def test_an_invite_that_is_given_as_the_file_is_not_quoted():

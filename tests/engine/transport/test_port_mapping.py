@@ -1,5 +1,7 @@
 """The ways of other routers than miniupnpd, on a stand-in. Nothing here sends a packet."""
 
+import time
+
 import pytest
 
 from wingmirror.engine import WingmirrorError
@@ -72,6 +74,23 @@ def test_a_router_that_has_gone_does_not_keep_a_server_from_stopping(router, cap
     router.is_down = True
     mapping.close()
     assert "did not confirm" in caplog.text
+
+
+def test_a_failed_renewal_is_a_problem_until_one_succeeds(router, monkeypatch):
+    def wait_until(holds):
+        deadline = time.perf_counter() + 30
+        while not holds():
+            assert time.perf_counter() < deadline
+            time.sleep(0.005)
+
+    monkeypatch.setattr(port_mapping, "LEASE_SECONDS", 0.04)
+    mapping = PortMapping(HERE, 26570)
+    router.is_down = True
+    wait_until(lambda: mapping.problem)
+    assert "stopped answering" in mapping.problem
+    router.is_down = False
+    wait_until(lambda: mapping.problem is None)
+    mapping.close()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The start screen's pages, worked by keys, with no window."""
 
+from pathlib import Path
+
 import pytest
 
 from wingmirror.engine.transport.invite import Invite
@@ -85,7 +87,7 @@ def test_looks_are_remembered(player):
 
 
 def test_an_invite_is_found_in_a_pasted_message_and_its_secret_is_never_shown(player):
-    player.paste(f"come and drive:\r\n<{INVITE}>. See you!")
+    player.paste(f"come and drive:\r\n<{str(INVITE)[:76]}\r\n{str(INVITE)[76:]}>. See you!")
     [field] = player.pages.fields().values()
     assert field.shown_as(field.text).startswith("192.0.2.7:26570/")
     for text in (field.text, field.text[1:], field.text[-40:]):
@@ -95,13 +97,16 @@ def test_an_invite_is_found_in_a_pasted_message_and_its_secret_is_never_shown(pl
     assert player.pages.name.text == "player0001"
 
 
-@pytest.mark.parametrize(("text", "why"), [(str(INVITE)[:50], "fingerprint"), (None, "clipboard")])
-def test_a_paste_that_fails_says_why(player, text, why):
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [(str(INVITE)[:50], "fingerprint"), ("hello", "not a valid invite"), ("", "holds no text")],
+)
+def test_a_paste_that_fails_says_why_at_once(player, text, why):
     player.press_on("Join a friend", "enter")
     player.paste(text)
-    if text:
-        player.pages.press("enter")
     assert why in player.page.text
+    player.pages.press("enter")
+    assert "First copy the invite" in player.page.text
     assert player.pages.choice is None
 
 
@@ -140,14 +145,15 @@ def test_hosting_is_private_and_for_the_own_network_unless_more_is_chosen(player
     assert player.pages.choice == HostChoice(Audience.INTERNET, town, 7000, None, public=True)
 
 
-def test_a_host_can_give_its_own_address_and_any_level_file(player):
+@pytest.mark.parametrize("copied", [lambda path: f'"{path}"', Path.as_uri], ids=["quoted", "URL"])
+def test_a_host_can_give_its_own_address_and_any_level_file(player, copied):
     player.press_on("Host a game", "enter")
     player.press_on("Who can reach it", "arrow_right", "arrow_right")
     player.press_on("Address")
     player.type("city.example.org")
     player.press_on("Level", "arrow_left")
     player.press_on("File")
-    player.paste(f'"{player.folder / "my town.json"}"')
+    player.paste(copied(player.folder / "my town.json"))
     player.pages.press("enter")
     level = player.folder / "my town.json"
     assert player.pages.choice == HostChoice(Audience.FORWARDED, level, 26570, "city.example.org")

@@ -270,6 +270,11 @@ class Host:
         """Why the save is falling behind the game, if it is."""
         return self.server.checkpoints and self.server.checkpoints.problem
 
+    @property
+    def router_problem(self) -> str | None:
+        """With `upnp`, why the router's lease of the port could not be renewed, if it could not."""
+        return None if self._mapping is None else self._mapping.problem
+
     def counters(self) -> Counters:
         """Return the server's totals since it was opened."""
         return _counters_of(self.server, self._listener.traffic(), self._pacer)

@@ -2,7 +2,9 @@
 
 import ipaddress
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from wingmirror.errors import WingmirrorError
 
@@ -16,6 +18,16 @@ _LABEL = re.compile(r"[A-Za-z0-9_]([A-Za-z0-9_-]{0,61}[A-Za-z0-9_])?")
 _LONGEST_NAME = 253
 # What a shell, a chat program or a mail reader may leave around a pasted invite.
 _WRAPPING = " \t\r\n\ufeff\u00a0\"'`<>\u2018\u2019\u201c\u201d"
+# A line may have been wrapped anywhere, and quoted with ">". The parts' lengths say where it ends.
+_GAP = r"[\s>]{0,80}"
+_IN_MESSAGE = re.compile(
+    rf"wingmirror://[^/]{{1,400}}/({_GAP}[0-9a-f]){{64}}({_GAP}/({_GAP}[0-9a-f]){{32}})?"
+    r"(?![0-9a-z]|/[0-9a-f])",
+    re.IGNORECASE,
+)
+_ANY_START = re.compile(r"wingmirror://\S*", re.IGNORECASE)
+# Only so many characters of a message are searched.
+_LONGEST_MESSAGE = 1 << 16
 # This matches a secret, or part of one, after a fingerprint, even in a malformed invite.
 _SECRET = re.compile(r"([0-9a-f]{16}[/\\])[0-9a-f]{16,32}(?![0-9a-f])", re.IGNORECASE)
 
@@ -45,12 +57,36 @@ class Invite:
             raise _malformed("its secret is not 32 hexadecimal digits")
         return cls(host, int(parts["port"]), parts["fingerprint"].lower(), secret)
 
+    @classmethod
+    def find(cls, message: str) -> "Invite":
+        """Read the one invite in a message, as chat and mail programs wrap it and mark it up."""
+        text = _visible(message)
+        matches = (unquote(match[0]) for match in _IN_MESSAGE.finditer(text))
+        found = {cls.parse(re.sub(r"[\s>\\]", "", each)) for each in matches}
+        if len(found) > 1:
+            raise WingmirrorError("That holds several invites. Copy just the one that you want.")
+        if found:
+            return found.pop()
+        # There is no whole invite, and `parse` says what is wrong with the first.
+        start = _ANY_START.search(text)
+        return cls.parse(start[0] if start else text)
+
     @property
     def host_port(self) -> str:
         return join_host_port(self.host, self.port)
 
     def __str__(self) -> str:
         return f"wingmirror://{self.host_port}/{self.fingerprint}/{self.secret}".removesuffix("/")
+
+
+def mentions_an_invite(message: str) -> bool:
+    """Return whether a message holds an invite, or the start of one."""
+    return _ANY_START.search(_visible(message)) is not None
+
+
+def _visible(message: str) -> str:
+    """Return a message without the soft hyphens and zero-width spaces that break long words."""
+    return "".join(c for c in message[:_LONGEST_MESSAGE] if unicodedata.category(c) != "Cf")
 
 
 def without_secrets(text: str) -> str:
@@ -92,5 +128,5 @@ def join_host_port(host: str, port: int) -> str:
 
 def _malformed(why: str) -> WingmirrorError:
     return WingmirrorError(
-        f"That is not a valid invite: {why}. Copy the whole line that the server printed."
+        f"That is not a valid invite: {why}. Copy all of it, or ask the host to send it again."
     )

@@ -3,6 +3,7 @@
 import getpass
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from wingmirror.engine.transport.invite import Invite, without_secrets
@@ -39,7 +40,7 @@ def read_invite(file: Path | str | None = None) -> str:
     if file is None or os.fspath(file) == "-":
         return str(_ask())
     try:
-        return str(_read_file(Path(file)))
+        return str(_read_file(Path(file), Invite.find))
     except WingmirrorError as error:
         # The invite itself may have been given in place of a file.
         raise WingmirrorError(without_secrets(str(error))) from None
@@ -48,7 +49,7 @@ def read_invite(file: Path | str | None = None) -> str:
 def holds_an_invite(path: Path) -> bool:
     """Return whether a file holds one invite and nothing else."""
     try:
-        _read_file(path)
+        _read_file(path, Invite.parse)
     except WingmirrorError:
         return False
     return True
@@ -59,10 +60,10 @@ def may_print(invite: str) -> bool:
     return not Invite.parse(invite).secret or (sys.stdout is not None and sys.stdout.isatty())
 
 
-def _read_file(path: Path) -> Invite:
+def _read_file(path: Path, parse: Callable[[str], Invite]) -> Invite:
     try:
         with path.open("rb") as file:
-            return Invite.parse(decode_text(file.read(_MAX_BYTES)))
+            return parse(decode_text(file.read(_MAX_BYTES)))
     except OSError as error:
         raise WingmirrorError(f"Cannot read the invite in {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -85,4 +86,4 @@ def _ask() -> Invite:
         text = ""
     if not text.strip():
         raise WingmirrorError(_NO_INVITE)
-    return Invite.parse(text)
+    return Invite.find(text)

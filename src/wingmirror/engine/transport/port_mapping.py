@@ -53,6 +53,8 @@ class PortMapping:
         """Find the router and map the port, or raise `WingmirrorError` to say what to do."""
         self.public_address, self.public_port = "", port
         self._local_address, self._port = local_address, port
+        # Why the last renewal failed, if it did.
+        self.problem: str | None = None
         self._lease = LEASE_SECONDS
         self._router: Router | None = None
         self._renewal: asyncio.Task[None] | None = None
@@ -96,20 +98,19 @@ class PortMapping:
         self._renewal = asyncio.create_task(self._renew())
 
     async def _renew(self) -> None:
-        has_failed = False
         while True:
             await asyncio.sleep(LEASE_SECONDS / _RENEWALS_PER_LEASE)
             before = self.public_address, self.public_port
             try:
                 await self._map()
             except WingmirrorError as error:
-                if not has_failed:
+                if self.problem is None:
                     _log.warning(
                         "The port could not be renewed, so friends may soon be unable to join. %s",
                         error,
                         extra={"event": "port_lost"},
                     )
-                has_failed = True
+                self.problem = str(error)
                 continue
             if (self.public_address, self.public_port) != before:
                 _log.warning(
@@ -117,9 +118,9 @@ class PortMapping:
                     *(self.public_address, self.public_port),
                     extra={"event": "port_moved"},
                 )
-            elif has_failed:
+            elif self.problem is not None:
                 _log.info("The router forwards the port again.", extra={"event": "port_mapped"})
-            has_failed = False
+            self.problem = None
 
     async def _map(self) -> None:
         """Make or renew the mapping, or raise `WingmirrorError`."""

@@ -12,10 +12,16 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.request import url2pathname
 
 from wingmirror.engine.protocol.messages import MAX_NAME_LENGTH
 from wingmirror.engine.protocol.names import checked_name
-from wingmirror.engine.transport.invite import Invite, checked_host, without_secrets
+from wingmirror.engine.transport.invite import (
+    Invite,
+    checked_host,
+    mentions_an_invite,
+    without_secrets,
+)
 from wingmirror.errors import WingmirrorError
 from wingmirror.viewer import clipboard
 from wingmirror.viewer.settings import Preferences
@@ -24,8 +30,6 @@ from wingmirror.viewer.start.text_field import TextField
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.menu import BACK_BUTTONS, Callback, Menu, MenuColumn, MenuItem, Page
 
-# An invite is found even inside a whole message that was copied with it.
-_INVITE_IN_TEXT = re.compile(r"wingmirror://[\w\[\].:-]*(/\w+)*", re.IGNORECASE)
 _MAX_TEXT = 1024
 _WIDTH = 520
 
@@ -152,11 +156,15 @@ class StartPages:
 
     def paste(self) -> None:
         """Paste into the field that has the focus. An invite goes to its own, from any page."""
-        if (text := clipboard.paste()) is None:
-            self._error = clipboard.MISSING
-        elif found := _INVITE_IN_TEXT.search(text):
+        if not (text := clipboard.paste()).strip():
+            self._error = "The clipboard holds no text. Copy it again, and then paste."
+        elif mentions_an_invite(text) or self.focus is self._invite:
             self._open(self._join_page)
-            self._invite.replace(found[0])
+            try:
+                self._invite.replace(str(Invite.find(text)))
+            except WingmirrorError as error:
+                self._invite.replace("")
+                self._error = str(error)
         elif (field := self.focus) is not None:
             field.replace(text)
 
@@ -197,7 +205,7 @@ class StartPages:
         return self._page(self.title, text, rows, quit_button)
 
     def _join_page(self) -> Page:
-        join = partial(self._choose, lambda: Invite.parse(self._invite.text))
+        join = partial(self._choose, self._given_invite)
         rows = [MenuItem("Invite", join, extra=MenuItem("Paste", self._paste_invite))]
         for server in self._recent.servers:
             invite = Invite.parse(server.invite)
@@ -273,11 +281,18 @@ class StartPages:
             except WingmirrorError as error:
                 self._error = str(error)
 
+    def _given_invite(self) -> Invite:
+        if not self._invite.text.strip():
+            raise WingmirrorError("First copy the invite that the host sent you, and click Paste.")
+        return Invite.find(self._invite.text)
+
     def _host_choice(self) -> HostChoice:
         if self._level < len(self._levels):
             level = self._levels[self._level]
-        # Windows puts quotes around a path that is copied.
+        # Windows puts quotes around a path that is copied, and Linux's file managers make it a URL.
         elif path := self._level_file.text.strip(" \"'"):
+            if path.startswith("file:///"):
+                path = url2pathname(path.removeprefix("file://"))
             level = Path(os.path.expanduser(path))  # noqa: PTH111 - an unknown user is no error
         else:
             raise WingmirrorError("Give the path of a level file, or choose another level.")
@@ -301,7 +316,7 @@ class StartPages:
         self._focus = self._address
 
     def _turn_public(self, _step: int) -> None:
-        self._public = not self._public
+        self._public, self._error = not self._public, ""
 
     def _turn_level(self, step: int) -> None:
         self._level, self._error = (self._level + step) % (len(self._levels) + 1), ""

@@ -111,7 +111,7 @@ class GameUi:
         opener, self._opener = self._opener, ""
         if self.chat.draft is not None and text.upper() != opener:
             if text == _PASTE:
-                text = " ".join((clipboard.paste() or "")[:500].split())
+                text = " ".join(clipboard.paste()[:500].split())
             self.chat.type(text)
 
     def release(self, button: str | None = None) -> None:

@@ -14,6 +14,7 @@ from wingmirror.viewer.ui.menu import Callback, MenuColumn, MenuItem, Page
 
 # The server is asked how things stand this often, in seconds.
 _LOOK_INTERVAL = 1.0
+_ROUTER_TROUBLE = "The router has not renewed the port, so friends may be unable to join."
 
 
 class HostMenu(UiPlugin):
@@ -30,16 +31,24 @@ class HostMenu(UiPlugin):
         while self._answers and self._answers[0].done():
             # If the server has died, the window is about to say so.
             if (answer := self._answers.pop(0)).exception() is None:
-                self._state = answer.result()
-                if self._state.message:
-                    self._ui.notify(self._state.message)
+                self._take(answer.result())
         self._waited += dt
         if self._waited >= _LOOK_INTERVAL and not self._answers:
             self._send("look")
 
+    def _take(self, state: HostState) -> None:
+        if state.message:
+            self._ui.notify(state.message)
+        if self._menus.invite not in (None, state.invite):
+            self._menus.invite = state.invite
+            self._ui.notify("Your public address has changed. Send your friends the invite again.")
+        self._state = state
+
     def hud(self, rendered: RenderedFrame) -> Iterable[Text]:
         if trouble := self._state.save_trouble or self._state.recording_trouble:
             yield Text(trouble, background=style.ALERT[:3])
+        elif self._state.has_router_trouble:
+            yield Text(_ROUTER_TROUBLE, background=style.ALERT[:3])
         elif self._state.is_recording:
             yield Text("Recording", "top right", size=style.SMALL, background=style.ALERT[:3])
 

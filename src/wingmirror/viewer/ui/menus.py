@@ -120,7 +120,7 @@ class Menus:
             self._notify("Copied. Friends paste it on their start screen.")
         else:
             self.say(self.invite)
-            self._notify(f"{clipboard.MISSING} The invite is in the terminal.")
+            self._notify("The clipboard cannot be used, so the invite is in the terminal.")
 
 
 def lost_page(why: str, exits: tuple[MenuItem, ...]) -> Page:

@@ -20,10 +20,15 @@ from wingmirror.viewer.ui.host_menu import HostMenu
 
 
 @pytest.fixture
-def seat(sit):
+def router():
+    return SimpleNamespace(public_address="192.0.2.1", public_port=1, problem=None)
+
+
+@pytest.fixture
+def seat(sit, router):
     seat = sit()
     invite = Invite("127.0.0.1", 1, "0" * 64, "")
-    host = Host(seat.match.server, SimpleNamespace(address=("", 1)), invite, invite)
+    host = Host(seat.match.server, SimpleNamespace(address=("", 1)), invite, invite, None, router)
     controls = HostControls(host)
 
     def ask(request):
@@ -60,6 +65,20 @@ def test_the_host_kicks_bans_and_lifts_a_ban_but_cannot_ban_themselves(seat):
     choose(seat, "Host", "Kick or ban", "twin", "Ban")
     assert seat.says("another window of your own")
     assert seat.client.ended is None
+
+
+def test_the_host_learns_of_a_lost_port_and_copies_the_invite_of_a_new_address(seat, router):
+    seat.ui.menus.invite = f"wingmirror://192.0.2.1:1/{'0' * 64}"
+    choose(seat)
+    assert not seat.says("friends")
+    router.problem = "No router answered."
+    choose(seat, "Resume")
+    assert seat.says("has not renewed the port")
+    router.problem, router.public_address = None, "192.0.2.9"
+    choose(seat, "Resume")
+    assert Invite.parse(seat.ui.menus.invite).host == "192.0.2.9"
+    assert seat.says("Send your friends the invite again")
+    assert not seat.says("has not renewed the port")
 
 
 def test_the_host_gathers_announces_and_switches_damage_off(seat):

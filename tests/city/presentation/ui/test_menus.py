@@ -1,7 +1,6 @@
 import math
 from itertools import combinations
 
-import pyperclip
 import pytest
 
 from wingmirror.chat import ChatState, Say
@@ -67,13 +66,13 @@ def test_the_menu_goes_to_a_friend(sit):
 
 
 def test_without_a_clipboard_the_invite_goes_to_the_terminal_and_is_never_drawn(sit, monkeypatch):
-    monkeypatch.setattr(pyperclip, "copy", pyperclip.init_no_clipboard()[0])
+    monkeypatch.setattr("wingmirror.viewer.clipboard.copy", lambda _: False)
     seat, printed = sit(), []
     seat.ui.menus.invite, seat.ui.menus.say = INVITE, printed.append
     seat.press("escape")
     seat.click("Copy the invite")
     assert printed == [INVITE]
-    assert seat.says("install xclip")
+    assert seat.says("in the terminal")
     assert not seat.says("secret")
 
 
