@@ -25,6 +25,7 @@ from wingmirror.files import locked, write_atomically
 # most of these functions do. So there is no counting, and every call is inlined.
 OPTIONS = {
     "_nrt": False,
+    "nogil": True,
     "forceinline": True,
     "boundscheck": True,
     "error_model": "numpy",

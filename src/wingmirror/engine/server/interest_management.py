@@ -92,7 +92,7 @@ class Unacknowledged(NamedTuple):
         return cls(ids, np.zeros_like(ids), np.zeros(len(ids), bool))
 
 
-class _Scan(NamedTuple):
+class Scan(NamedTuple):
     """One tick's search for what has come into view, left it, or changed in it."""
 
     tick: int
@@ -163,10 +163,10 @@ class Interest:
                 stamps[:, [FLIPPED_AT, ACKED_AT, EXACT_ACKED_AT]] = 1, 0, 0
                 sets.pending[slot] |= sets.visible[slot]
 
-    def update(
+    def plan_scan(
         self, tick: int, slots: Ints, characters: Ints, allowed: UInt32s2 | None = None
-    ) -> None:
-        """Find what has come into the view of some clients, left it, or changed in it.
+    ) -> Scan:
+        """Return the search that `update_views` is to make for some clients in this tick.
 
         `allowed` limits each to a set of ids.
         """
@@ -175,7 +175,7 @@ class Interest:
             self._grow()
         changed, carried = np.zeros((2, table.capacity // WORD_BITS), np.uint32)
         _find_changes(changed, carried, table.changed_at, table.previous_turn_tick, table.riders)
-        scan = _Scan(
+        return Scan(
             tick,
             slots,
             characters,
@@ -186,7 +186,11 @@ class Interest:
             float(settings.forget_radius),
             _NO_LIMITS if allowed is None else allowed,
         )
-        _update_views(self.sets, scan, table.columns)
+
+    def update(self, scan: Scan) -> Scan:
+        """Make a search at once, and return one that has no viewers left."""
+        _update_views_now(self.sets, scan, self._table.columns)
+        return scan._replace(slots=scan.slots[:0])
 
 
 # Sets of ids
@@ -230,7 +234,11 @@ def _find_changes(
 
 
 @kernel
-def _update_views(sets: InterestSets, scan: _Scan, entities: EntityColumns) -> None:
+def _update_views_now(sets: InterestSets, scan: Scan, entities: EntityColumns) -> None:
+    update_views(sets, scan, entities)
+
+
+def update_views(sets: InterestSets, scan: Scan, entities: EntityColumns) -> None:
     """Bring each viewer's `visible` set up to date, and add to `pending` what it must be told."""
     inner = np.float32(scan.interest_radius * scan.interest_radius)
     outer = np.float32(scan.forget_radius * scan.forget_radius)

@@ -25,6 +25,7 @@ from wingmirror.engine.server.connection_state import PacketHeader
 from wingmirror.engine.server.field_filter import FieldFilter
 from wingmirror.engine.server.interest_management import (
     Interest,
+    Scan,
 )
 from wingmirror.engine.server.roster import Roster
 from wingmirror.engine.server.session import Session
@@ -129,14 +130,14 @@ class SnapshotSender:
         events = [
             s.reliable.encode_outgoing() if s.reliable.unacknowledged else b"" for s in sessions
         ]
-        recipients, pieces = _recipients(sessions, events), {}
-        if sessions:
-            # This is for those that miss their turn too, or they would never hear what changed.
-            self._update_views(tick, sessions, recipients)
-            pieces = self._values.choose(sessions, events)
+        recipients = _recipients(sessions, events)
+        # This is for those that miss their turn too, or they would never hear what changed in it.
+        scan = self._update_views(tick, sessions, recipients)
+        pieces = self._values.choose(sessions, events)
         sources = Sources(
             tick,
             headers,
+            scan,
             table.columns,
             table.awake,
             interest.sets,
@@ -186,14 +187,21 @@ class SnapshotSender:
                 self._values.sent(sessions[index], batch.tick, pieces)
         self._store_baselines(batch.tick)
 
-    def _update_views(self, tick: int, sessions: list[Session], recipients: Recipients) -> None:
-        """Find which entities, columns and large values each of some clients may now have."""
+    def _update_views(self, tick: int, sessions: list[Session], recipients: Recipients) -> Scan:
+        """Find which columns and large values each of some clients may now have.
+
+        Those depend on what it sees. In a game that has none to limit, finding that is left to the
+        snapshot kernel, as the search that this returns.
+        """
         slots, characters = recipients.slots, recipients.characters
         allowed = None if self._visibility is None else self._visibility.allowed(sessions)
-        self.interest.update(tick, slots, characters, allowed)
+        scan = self.interest.plan_scan(tick, slots, characters, allowed)
+        if self._filter.is_used or self._table.layout.large_fields:
+            scan = self.interest.update(scan)
         if self._filter.is_used:
             self._filter.update(tick, slots, characters, self.interest.sets)
         self._values.update(sessions, slots)
+        return scan
 
     def _share_inputs(self, tick: int, sessions: list[Session], *, with_news: bool) -> int:
         """Find who has changes of input waiting, send any news of them, and return how many."""

@@ -64,9 +64,11 @@ from wingmirror.engine.server.interest_management import (
     ROW,
     SENT_AT,
     InterestSets,
+    Scan,
     Unacknowledged,
     find_unacknowledged,
     is_visible,
+    update_views,
 )
 from wingmirror.engine.server.priority_accumulator import Priorities, fit_to_budget, prioritise
 from wingmirror.engine.server.settings import ServerSettings
@@ -104,6 +106,8 @@ class Sources(NamedTuple):
     tick: int
     # The input packets that were read for this tick, whose acknowledgements come first.
     headers: Records[PacketHeader]
+    # The clients whose interest has yet to be brought up to date.
+    scan: Scan
     entities: EntityColumns
     awake: Ints1
     interest: InterestSets
@@ -342,6 +346,7 @@ def write_snapshots(
     """Write a snapshot for each recipient that is due one, end to end, and return their size."""
     tick, end = sources.tick, 0
     process_headers(sources.headers, connections, sources.interest, tick)
+    update_views(sources.interest, sources.scan, sources.entities)
     measure_awake(scratch.exact_search, sources.entities, sources.awake)
     for at in range(len(recipients.slots)):
         slot, character = recipients.slots[at], recipients.characters[at]

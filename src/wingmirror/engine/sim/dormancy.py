@@ -18,7 +18,7 @@ import numpy as np
 from wingmirror.engine.physics.shapes import BODIES
 from wingmirror.engine.physics.space import GRAVITY
 from wingmirror.engine.sim.broad_phase import BroadPhase
-from wingmirror.engine.sim.entity import Entity, joined_to, states_of
+from wingmirror.engine.sim.entity import Entity, joined_to
 from wingmirror.engine.sim.entity_states import Change, SimState
 from wingmirror.engine.sim.entity_store import EntityStore
 from wingmirror.engine.sim.quantisation import snap
@@ -218,10 +218,10 @@ class Dormancy:
         players = self._entities.players
         if not players:
             return [False] * len(entities)
-        bodies = [*entities, *[each.carrier or each for each in players.values()]]
+        eyes = self._entities.positions_of([each.carrier or each for each in players.values()])
         squares = np.zeros((len(entities), len(players)))
-        for axis in states_of(bodies).T[:3]:
-            squares += np.square(axis[: len(entities), None] - axis[len(entities) :])
+        for own, theirs in zip(self._entities.positions_of(entities).T, eyes.T, strict=True):
+            squares += np.square(own[:, None] - theirs)
         near: list[bool] = (squares.min(axis=1) < DORMANCY.player_distance**2).tolist()
         return near
 

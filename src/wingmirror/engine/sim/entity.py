@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from itertools import starmap
 from math import hypot
 from typing import Any, ClassVar, NoReturn, Self, TypeAlias
 
@@ -38,6 +39,30 @@ def _refuse_to_assign(name: str) -> NoReturn:
 class Entity:
     """A thing in a world. The world sets these attributes; a game's subclass adds its fields."""
 
+    # A tick reads these of every awake entity, and slots keep them together in memory.
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_joints",
+        "_on_field_change",
+        "_placed_at",
+        "_state",
+        "body",
+        "carrier",
+        "dozes",
+        "generation",
+        "id",
+        "is_new",
+        "owner",
+        "riders",
+        "seat",
+        "sim_state",
+        "spec",
+        "still_ticks",
+        "teleports",
+        "world",
+    )
+
     # Its fields by name, and the numbers that those are kept as, by their keys in its `__dict__`.
     declared: ClassVar[dict[str, Field | CompoundField]] = {}
     _field_columns: ClassVar[dict[str, Field]] = {}
@@ -50,35 +75,39 @@ class Entity:
     body: Body
     # Only `EntityStore.transition` changes this.
     sim_state: SimState
-    teleports: int = 0
+    teleports: int
     # The character of the player whom it belongs to. A character owns itself.
-    owner: Entity | None = None
+    owner: Entity | None
 
     # A rider's body is absent for the time being: it is at `offset` in its carrier's axes.
-    carrier: Entity | None = None
-    seat: int = 0
+    carrier: Entity | None
+    seat: int
     offset: Pose
     riders: dict[int, Entity]
 
     # Whether it goes dormant when left alone; whether it has yet to do more than settle on its
     # springs; and for how long it has been still.
-    dozes: bool = False
-    is_new: bool = True
-    still_ticks: int = 0
+    dozes: bool
+    is_new: bool
+    still_ticks: int
 
     # Its `state`, which is empty while that follows from a carrier or from `world.guided`.
-    _state: State = ()
+    _state: State
     # The tick at which it was spawned or last teleported. Lag compensation rewinds no further.
-    _placed_at: int = 0
+    _placed_at: int
     # The `Joint`s that hold it now, in order of id.
-    _joints: tuple[Any, ...] = ()
+    _joints: tuple[Any, ...]
     # For a fixed kind, when and where `World.place` last put it.
     _last_put: tuple[int, Pose] | None = None
     # Its world's dirty tracking, which is called before a field changes.
-    _on_field_change: Callable[[Entity, str, Field, Any], None] | None = None
+    _on_field_change: Callable[[Entity, str, Field, Any], None] | None
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         entity = super().__new__(cls)
+        entity.owner = entity.carrier = entity._on_field_change = None
+        entity.teleports = entity.seat = entity.still_ticks = entity._placed_at = 0
+        entity.dozes, entity.is_new = False, True
+        entity._state = entity._joints = ()
         vars(entity).update((name, field.default) for name, field in cls._field_columns.items())
         return entity
 
@@ -115,7 +144,7 @@ class Entity:
 
     def __repr__(self) -> str:
         return (
-            f"<{self.kind} {self.id}, {self.mode}>" if "spec" in vars(self) else super().__repr__()
+            f"<{self.kind} {self.id}, {self.mode}>" if hasattr(self, "spec") else super().__repr__()
         )
 
     @property
@@ -262,8 +291,8 @@ def round_fields(entity: Entity) -> None:
 
 def states_of(entities: Iterable[Entity]) -> Floats:
     """Return the states of some entities as an array with one row of 13 numbers for each."""
-    data = bytearray().join([_pack_state(*entity.state) for entity in entities])
-    return np.frombuffer(data).reshape(-1, 13)
+    states = [entity._state or entity.state for entity in entities]
+    return np.frombuffer(bytearray().join(starmap(_pack_state, states))).reshape(-1, 13)
 
 
 # For a kind that is only fields, such as a score. It touches nothing and no query finds it.

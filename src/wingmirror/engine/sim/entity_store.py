@@ -4,6 +4,7 @@ Keeping the awake apart from the rest is what lets a tick cost nothing for a par
 `entity_states.py` has the table of states that `transition` acts on.
 """
 
+from collections.abc import Sequence
 from itertools import chain, compress, repeat
 from typing import TypeVar, cast
 
@@ -98,6 +99,13 @@ class EntityStore:
         if self._awake_states is None:
             self._awake_states = states_of(self.awake(Entity))
         return self._awake_ids, self._awake_states
+
+    def positions_of(self, entities: Sequence[Entity]) -> Floats:
+        """Return the positions of some entities. It is quick if they are all awake."""
+        (awake, states), ids = self.awake_columns(), [entity.id for entity in entities]
+        if not self._awake.keys() >= set(ids):
+            return states_of(entities)[:, :3]
+        return states[awake.searchsorted(ids), :3]
 
     def add(self, spec: Kind, number: int, generation: int, state: State) -> Entity:
         """Make an entity under a given id. It starts as a proxy."""

@@ -131,8 +131,9 @@ class Person(Entity):
         )
 
     def control(self, controls: Input) -> None:
-        self.move_x, self.move_y = controls.move_x, controls.move_y
-        self.sprint, self.jumping = controls.sprint, controls.jump
+        wanted, self.jumping = (controls.move_x, controls.move_y, controls.sprint), controls.jump
+        if wanted != (self.move_x, self.move_y, self.sprint):
+            self.move_x, self.move_y, self.sprint = wanted
 
     def effort(self) -> float:
         """Return the speed (m/s) at which the person is trying to move."""

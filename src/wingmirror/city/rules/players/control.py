@@ -166,7 +166,8 @@ def apply_movement(world: World, character: Entity, controls: Input) -> None:
 def apply_input(world: World, character: Entity, controls: Input) -> None:
     """Apply one tick of a player's input, on the server and on that player's client."""
     apply_movement(world, character, controls)
-    if character.seat == 0 and isinstance(car := character.carrier, Vehicle):
+    car = character.carrier
+    if isinstance(car, Vehicle) and car.horn != controls.horn and character.seat == 0:
         car.horn = controls.horn
     if isinstance(character, Citizen) and character.weapon:
         weapons.aim_and_fire(world, character, controls)

@@ -91,7 +91,7 @@ class CityVehicle(Vehicle):
     def control(self, controls: Input) -> None:
         if self.held:
             controls = Input(steer=controls.steer, brake=1.0)
-        super().control(replace(controls, throttle=0.0) if self.condition else controls)
+        Vehicle.control(self, replace(controls, throttle=0.0) if self.condition else controls)
 
     def stays_awake(self) -> bool:
         return (

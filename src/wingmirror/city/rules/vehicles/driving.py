@@ -9,7 +9,7 @@ from math import atan, copysign, dist, hypot
 from wingmirror.city.rules.collision import PEOPLE, SUPPORT, VEHICLES
 from wingmirror.city.rules.people.person import STANDING, Person
 from wingmirror.city.rules.vehicles.handling import HANDLING
-from wingmirror.city.rules.vehicles.vehicle import ANGLE_STEP, Vehicle, model_spec_of
+from wingmirror.city.rules.vehicles.vehicle import ANGLE_STEP, Vehicle
 from wingmirror.city.rules.vehicles.vehicle_spec import ModelSpec
 from wingmirror.engine import (
     DT,
@@ -59,11 +59,11 @@ def _is_tangled(world: World, vehicle: Vehicle) -> bool:
     return False
 
 
-def _wheels(world: World, vehicle: Vehicle) -> Wheels:
+def _wheels(world: World, vehicle: Vehicle, *, is_rising: bool) -> Wheels:
     """Return the vehicle's `Wheels` for its present tyres and handbrake, creating them once."""
     # Tangled vehicles would each stand on the other, and climb into the sky. The overlap test is
     # made only for one that is rising.
-    tangled = vehicle.state[9] > HANDLING.walking_pace and _is_tangled(world, vehicle)
+    tangled = is_rising and _is_tangled(world, vehicle)
     # A tyre's grip does not push back on what it stands on, so a heap of wrecks would creep.
     # Their wheels therefore rest only on static geometry, as those of tangled vehicles do.
     tangled = tangled or vehicle.is_derelict
@@ -80,15 +80,18 @@ def steering_lock(model_spec: ModelSpec, speed: float) -> float:
     """Return the front wheels' angle (rad) at full steering, which narrows with speed."""
     wheelbase = model_spec.axles[0] - model_spec.axles[-1]
     cornering = HANDLING.cornering * model_spec.grip_scale
-    return min(HANDLING.full_lock, atan(cornering * wheelbase / max(speed * speed, 1.0)))
+    angle = atan(cornering * wheelbase / (speed * speed if abs(speed) > 1 else 1.0))
+    return angle if angle < HANDLING.full_lock else HANDLING.full_lock
 
 
 def _turn_wheels(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> None:
     """Move the front wheels one tick towards the angle that the steering asks for."""
     lock = steering_lock(model_spec, speed / 2 if vehicle.handbrake else speed)
     angle = vehicle.wheel_angle
-    most = max(max(lock, abs(angle)) * DT / HANDLING.steering_seconds, ANGLE_STEP)
     turn = vehicle.steer * lock - angle
+    if abs(turn) < ANGLE_STEP / 2:
+        return
+    most = max(max(lock, abs(angle)) * DT / HANDLING.steering_seconds, ANGLE_STEP)
     angle += most if turn > most else -most if turn < -most else turn
     vehicle.wheel_angle = round(angle / ANGLE_STEP) * ANGLE_STEP
 
@@ -96,9 +99,9 @@ def _turn_wheels(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> None:
 def _pedals(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> tuple[float, float]:
     """Return the engine's acceleration and the brakes' deceleration (m/s²). One is zero."""
     throttle, pace = vehicle.throttle, abs(speed)
-    if throttle:
-        vehicle.parked = False
-    elif pace < HANDLING.walking_pace:
+    if vehicle.parked:
+        vehicle.parked = not throttle
+    elif not throttle and pace < HANDLING.walking_pace:
         vehicle.parked = True
     braking = vehicle.brake * model_spec.brakes
     if throttle * speed < 0 and pace > HANDLING.walking_pace:
@@ -125,7 +128,7 @@ def drive(world: World) -> None:
     floor_motion = world.space.floor_motion
     for vehicle in world.awake(Vehicle):
         _, _, _, x, y, z, w, vx, vy, vz, _, _, _ = vehicle.state
-        model_spec, body = model_spec_of(vehicle.spec), vehicle.body
+        model_spec, body, is_rising = vehicle.model_spec, vehicle.body, vz > HANDLING.walking_pace
         if body.disturbed:
             vx, vy, vz = body.motion()[:3]
         floor = floor_motion(body, model_spec.ride_height + _FLOOR_DEPTH, SUPPORT)
@@ -148,7 +151,7 @@ def drive(world: World) -> None:
             continue
         # Gravity comes first, so that springs and brakes cancel it within the same tick.
         body.set_velocity((vx, vy, vz - GRAVITY * DT))
-        _wheels(world, vehicle).push(
+        _wheels(world, vehicle, is_rising=is_rising).push(
             vehicle.wheel_angle, pull * model_spec.mass, braking * model_spec.mass
         )
         if vehicle.parked:

@@ -1,6 +1,7 @@
 """The `Vehicle` entity: its replicated fields, its kinds, and hitching a trailer to it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import dist
 from typing import cast
 
@@ -92,13 +93,15 @@ class Vehicle(Entity):
     def hitch_offset(self) -> Vec:
         return self.model_spec.hitch, 0.0, HITCH_HEIGHT - self.model_spec.ride_height
 
-    @property
+    @cached_property
     def model_spec(self) -> ModelSpec:
         return model_spec_of(self.spec)
 
     def control(self, controls: Input) -> None:
-        self.throttle, self.steer = controls.throttle, controls.steer
-        self.brake, self.handbrake = controls.brake, controls.handbrake
+        # Reading a field is several times quicker than setting it, and most ticks change nothing.
+        wanted = controls.throttle, controls.steer, controls.brake, controls.handbrake
+        if wanted != (self.throttle, self.steer, self.brake, self.handbrake):
+            self.throttle, self.steer, self.brake, self.handbrake = wanted
 
     def effort(self) -> float:
         return HANDLING.walking_pace if self.throttle else 0.0
