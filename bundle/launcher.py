@@ -3,6 +3,7 @@
 It is also `sys.executable` there, so it takes Python's `-m MODULE` for the game's child processes.
 """
 
+import ctypes
 import os
 import runpy
 import sys
@@ -18,7 +19,6 @@ def main() -> None:
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)
         return
-    _restore_library_path()
     os.environ["PANDA_PRC_DIR"] = str(Path(__file__).parent / "panda3d" / "etc")
     from wingmirror.cli import main as run_command
 
@@ -31,16 +31,6 @@ def main() -> None:
         if ended.code and not has_console:
             _show_last_error()
         raise
-
-
-def _restore_library_path() -> None:
-    """Keep the bundle's libraries from the system's programs that the game starts, as xclip."""
-    if sys.platform == "linux":
-        os.environ.pop("LD_LIBRARY_PATH", None)
-        if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
-            os.environ["LD_LIBRARY_PATH"] = original
-        # The game's own server must then set the path afresh.
-        os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
 
 
 def _log_path() -> Path:
@@ -60,11 +50,17 @@ def _log_to_a_file() -> None:
         if getattr(sys, name) is None:
             os.dup2(log, descriptor)
             setattr(sys, name, open(descriptor, "w", 1, "utf-8", closefd=False))  # noqa: SIM115
+    if sys.platform == "win32":
+        import msvcrt
+
+        # The game's server inherits this, where it would otherwise get a pipe that nobody reads.
+        standard_error = -12
+        ctypes.windll.kernel32.SetStdHandle(
+            standard_error, ctypes.c_void_p(msvcrt.get_osfhandle(2))
+        )
 
 
 def _show_last_error() -> None:
-    import ctypes
-
     try:
         *_, line = _log_path().read_text("utf-8", "replace").splitlines()
     except (OSError, ValueError):

@@ -24,7 +24,8 @@ separate files in `_internal`, and you may replace them.
 
 Panda3D's builds hold other projects' code that its own licence file does not list, among them
 OpenAL Soft (LGPL 2), FreeType, HarfBuzz, libpng, libjpeg, zlib, Ogg Vorbis, Opus and NVIDIA's Cg
-runtime. The builds of Rapier, qh3 and cryptography likewise hold the Rust crates that they use.
+runtime. The builds of Rapier, qh3, cryptography, pydantic and copykitten likewise hold the Rust
+crates that they use.
 
 """
 

@@ -1,7 +1,9 @@
 # PyInstaller's recipe for the bundle of the system that it runs on. `make bundle` runs it.
 
+import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -22,7 +24,7 @@ NAME = "wingmirror-windows" if IS_WINDOWS else "wingmirror-linux"
 PANDA_PLUGINS = ("libpandagl.", "libp3openal_audio.")
 PANDA_UNUSED = ["direct", "pandac", "panda3d_tools"]
 # The graphics driver needs the system's own version of these.
-LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|X\w+|xcb|E?GL\w*|bsd|md|z|expat)\.so")
+LEFT_TO_LINUX = re.compile(r"lib(stdc\+\+|gcc_s|X\w+|xcb|E?GL\w*|bsd|md|z|expat|mvec)\.so")
 # Numba's thread pools are for parallel kernels. Readline is under the GPL.
 UNUSED = ["tkinter", "readline", "numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool"]
 NOT_DATA = ["**/*.pyi", "**/*.h", "**/*.c", "**/*.pyx", "**/*.pxd", "**/*.lib", "**/tests"]
@@ -57,6 +59,14 @@ programs = [
 COLLECT(*programs, binaries, datas, name=NAME)
 
 folder = Path(DISTPATH, NAME)
+# The bundle compiles its own kernels, and the next build starts from those that it has.
+kernels, kept = folder / "_internal/wingmirror/engine/__pycache__", Path(workpath, "kernels")
+if kept.exists():
+    shutil.copytree(kept, kernels)
+os.environ.pop("NUMBA_CACHE_DIR", None)
+subprocess.run([folder / Path(programs[-1].name).name, "compile"], check=True)
+shutil.copytree(kernels, kept, dirs_exist_ok=True)
+
 shutil.copyfile(HERE / "README.txt", folder / "README.txt")
 entries = (*found.pure, *found.scripts, *binaries, *datas)
 sources = [source for _, source, kind in entries if kind != "SYMLINK" and source not in (None, "-")]

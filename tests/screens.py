@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from PIL import ImageGrab, ImageStat
 
 WIDTH, HEIGHT = 1400, 800
-# A server's first start compiles its kernels, and Wine and software OpenGL are slow.
+# Wine and software OpenGL are slow.
 PATIENCE = 600
 # Seconds after each key or click, in which a slow frame is drawn.
 PAUSE = 1.5

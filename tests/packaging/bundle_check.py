@@ -6,12 +6,13 @@ Screenshots are left in build/bundle-check.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-import zipfile
+from contextlib import suppress
 from math import dist
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -39,30 +40,38 @@ with open_server(CITY, host="0.0.0.0", port=26570, upnp=True) as host:
     print(host.invite, flush=True)
     host.run(should_stop)
 """
+# A player's folders have spaces and accents in their names.
+UNPACKED = "Zo\u00eb's games"
 # Points of the start screen, in a window of 1280 by 720.
 JOIN_A_FRIEND, PASTE, JOIN = (640, 357), (849, 374), (745, 427)
 
 
 def unpack(system, folder):
-    """Put a bundle in a folder, as a player would. Return its command, and its sizes in words."""
+    """Put a bundle in a folder, as a player would. Return two commands, and its sizes in words.
+
+    The first starts it as a double click does, and the second takes the arguments of `wingmirror`.
+    """
     if system == "linux":
-        shutil.copytree(ROOT / "dist" / "wingmirror-linux", folder / "game", symlinks=True)
-        command, packed = [folder / "game" / "Wingmirror"], ""
+        shutil.copytree(ROOT / "dist" / "wingmirror-linux", folder / UNPACKED, symlinks=True)
+        command = console = [folder / UNPACKED / "Wingmirror"]
+        packed = ""
     else:
-        zipfile.ZipFile(path := ROOT / "dist" / "wingmirror-windows.zip").extractall(
-            folder / "game"
-        )
-        command = [ROOT / "wine" / "run", folder / "game" / "wingmirror-windows" / "Wingmirror.exe"]
+        path = ROOT / "dist" / "wingmirror-windows.zip"
+        shutil.unpack_archive(path, folder / UNPACKED)
+        wine, inside = ROOT / "wine" / "run", folder / UNPACKED / "wingmirror-windows"
+        # This gives it no console and no standard streams.
+        command = [wine, "start", "/wait", "/unix", inside / "Wingmirror.exe"]
+        console = [wine, inside / "wingmirror-console.exe"]
         packed = f", and {path.stat().st_size / 1e6:.0f} MB zipped"
-    files = (each for each in (folder / "game").rglob("*") if each.is_file())
+    files = (each for each in (folder / UNPACKED).rglob("*") if each.is_file())
     size = sum(each.lstat().st_size for each in files)
-    return command, f"{size / 1e6:.0f} MB{packed}"
+    return command, console, f"{size / 1e6:.0f} MB{packed}"
 
 
-def start_without_python(machine, command, screen, folder):
+def start_without_python(machine, command, screen, folder, **how):
     """Start a program for which every Python's files, and our source, are empty folders."""
     (tools := folder / "bin").mkdir(exist_ok=True)
-    for name in ("bash", "cat", "dirname", "wine", "xclip", "which"):
+    for name in ("bash", "cat", "dirname", "wine"):
         (tools / name).unlink(missing_ok=True)
         (tools / name).symlink_to(shutil.which(name))
     pythons = {sys.prefix, sys.base_prefix, *Path("/usr/lib").glob("python3*")} - {"/usr"}
@@ -72,16 +81,17 @@ def start_without_python(machine, command, screen, folder):
     env |= {"WINGMIRROR_HOME": folder / "home", "LANG": "C.UTF-8"}
     settings = [f"{name}={value}" for name, value in env.items()]
     wrapper = ("unshare", "--mount", "sh", "-c", f'{hide} exec env -i "$@"', "sh", *settings)
-    return machine.start(*wrapper, *command, stdin=DEVNULL, cwd=folder)
+    return machine.start(*wrapper, *command, stdin=DEVNULL, cwd=folder, **how)
 
 
 def cpu_seconds():
     """Return the CPU time so far of the game's processes."""
     ticks = 0
     for path in Path("/proc").glob("[0-9]*/stat"):
-        name, _, rest = path.read_text().rpartition(")")
-        if "Wingmirror" in name:
-            ticks += sum(map(int, rest.split()[11:13]))
+        with suppress(OSError):
+            name, _, rest = path.read_text().rpartition(")")
+            if "Wingmirror" in name:
+                ticks += sum(map(int, rest.split()[11:13]))
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
@@ -89,6 +99,12 @@ def timed(what, wait, program):
     start, cpu = time.perf_counter(), cpu_seconds()
     wait(program)
     print(f"  {what}: {time.perf_counter() - start:.1f} s, {cpu_seconds() - cpu:.1f} s of CPU")
+
+
+def is_compiled(console, screen, folder, machine):
+    compiling = start_without_python(machine, [*console, "compile"], screen, folder, stderr=PIPE)
+    said = compiling.communicate()[1]
+    assert re.search(r"All (\d+) kernels are ready, and \1 of them were already", said), said
 
 
 def joins(system, command, screen, folder, host, friend):
@@ -129,7 +145,7 @@ def hosts(system, command, screen, folder, host, router, friend):
     screen.grab().save(RESULTS / f"{system}-host.png")
     screen.copy("")
     screen.press("Up", "Return")
-    timed("From Host to the first frame, with the first compiling", screen.wait_for_daylight, game)
+    timed("From Host to the city's first frame", screen.wait_for_daylight, game)
     screen.press("Escape", "Down", "Return")
     invite = screen.wait_for(screen.clipboard, "the invite", game)
     assert homes.HOST_PUBLIC in invite
@@ -148,16 +164,19 @@ def hosts(system, command, screen, folder, host, router, friend):
     screen.press("Up", "Up", "Return")
     assert game.wait(120) == 0
     assert router.mappings() == []
+    if system == "windows":
+        assert " joined" in (folder / "home" / "last-run.log").read_text("utf-8")
 
 
 def check(system, display):
     with tempfile.TemporaryDirectory() as name:
         folder, screen = Path(name), Screen(display)
         os.environ["WINGMIRROR_HOME"] = str(folder / "others")
-        command, size = unpack(system, folder)
+        command, console, size = unpack(system, folder)
         print(f"The bundle for {system}: {size}")
         host, router, friend = homes.build(folder)
         router.start_upnp()
+        is_compiled(console, screen, folder, friend)
         joins(system, command, screen, folder, host, friend)
         stop_wine(system)
         hosts(system, command, screen, folder, host, router, friend)
