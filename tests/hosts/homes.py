@@ -95,6 +95,10 @@ class Router(Machine):
         for chain in ("miniupnpd", "prerouting_miniupnpd"):
             self.run(f"nft flush chain inet filter {chain}")
 
+    def searches(self):
+        """Return how many searches for a router miniupnpd has seen since it started."""
+        return (self._folder / "miniupnpd.log").read_text().count("M-SEARCH")
+
     def mappings(self):
         """Return the rules by which the router's kernel forwards ports."""
         rules = self.run("nft list chain inet filter prerouting_miniupnpd").splitlines()

@@ -12,6 +12,8 @@ def test_a_friend_behind_another_router_joins_by_the_invite_alone(run_isolated, 
     Level.flat(400).save(tmp_path / "flat.level")
     seen = run_isolated("router_scenario.py", "join_by_the_invite", tmp_path, needs=["miniupnpd"])
 
+    assert Invite.parse(seen["invite by default"]).host == "192.168.1.20"
+    assert seen["searches by default"] == 0 < seen["searches"]
     assert Invite.parse(seen["invite"]).host_port == "11.0.0.1:26570"
     [rule] = seen["while hosting"]
     assert "192.168.1.20:26570" in rule

@@ -17,10 +17,7 @@ from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, hitch
 from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.runtime.stopwatch import process_clock
-from wingmirror.engine.sim.entity import Entity
-from wingmirror.engine.sim.game import System
 from wingmirror.engine.sim.time import TICK_RATE
-from wingmirror.engine.sim.world import World
 from wingmirror.lab.link import Link
 from wingmirror.lab.match import Match, Player
 from wingmirror.lab.probe import Probe
@@ -32,8 +29,6 @@ from wingmirror.level.format import Piece, PieceKind
 SETTLE, HAND_OVER, RUN_UP = 1.5, 1.0, 2.0
 # Seconds measured after contact.
 AFTERMATH = 2.0
-# Another platform's arithmetic is assumed to differ by up to this many float32 steps in a tick.
-NUDGE_STEPS = 3
 
 SEEDS = range(3)
 SPEEDS = (10, 25, 40)
@@ -48,8 +43,6 @@ class CrashSetup:
     link: Callable[[], Link] = poor_link
     remotes: Remotes = "predicted"
     settings: ClientSettings = field(default_factory=ClientSettings)
-    # Whether to change the last bits of the client's floats, as another platform would.
-    nudged: bool = False
     # The number of cars that drive in circles, in sight but out of reach, as traffic does.
     bystanders: int = 0
     seed: int = 0
@@ -80,27 +73,11 @@ def drawn_overlap(player: Player, first: int, second: int) -> float:
     return max(-float(separation(a, poses[:1], b, poses[1:])[0]), 0.0)
 
 
-def _nudges(_: World) -> Random:
-    return Random(0)
-
-
-def _nudge(world: World) -> None:
-    """Move each float of a client's simulated bodies by a few steps, at random."""
-    if not world.authoritative:
-        rng = world.part(_nudges)
-        for twin in world.awake(Entity):
-            state = np.array(twin.state, np.float32)
-            steps = [rng.randint(-NUDGE_STEPS, NUDGE_STEPS) for _ in state]
-            world.place(twin, tuple((state + np.spacing(state) * steps).tolist()))
-
-
 class CrashScene:
     """A match in which a crash is set up, and whose first player is measured."""
 
     def __init__(self, setup: CrashSetup, players: int, level: Level | None = None) -> None:
-        nudging = (System(_nudge, predicted=True),) * setup.nudged
-        game = replace(CITY, after_physics=(*nudging, *CITY.after_physics))
-        self.match = Match(level or Level.flat(), setup.seed, game=game)
+        self.match = Match(level or Level.flat(), setup.seed, game=CITY)
         self.rng = Random(setup.seed)
         self.players = [
             self.match.join(

@@ -27,7 +27,7 @@ from wingmirror.viewer.start.screen import StartScreen
 from wingmirror.viewer.ui.menus import Exit
 from wingmirror.viewer.window import open_game_window
 
-_STARTING = "The first start takes about half a minute, and later ones a few seconds."
+_STARTING = "This takes a few seconds."
 _HOW_TO_INVITE = "To let friends in, press Esc and choose Copy the invite."
 
 
@@ -138,7 +138,7 @@ class Launcher:
         if isinstance(choice, Invite):
             invite, for_others = choice, str(choice)
         else:
-            server = session.enter_context(ServerProcess(self._options(choice)))
+            server = session.enter_context(ServerProcess(host_options(choice, self._reference)))
             if not screen.wait("Starting the server", _STARTING, partial(server.has_started, 0)):
                 return None
             invite = Invite.parse(server.invites.for_this_machine)
@@ -151,20 +151,20 @@ class Launcher:
     def _guest(self, invite: Invite) -> Guest:
         return Guest(self._game, invite, self._pages.name.text, remotes=self._remotes.value)
 
-    def _options(self, choice: HostChoice) -> HostOptions:
-        own = HostOptions(
-            self._reference, choice.level, keeps_save=True, mods=(), is_players_own=True
-        )
-        if choice.audience is Audience.NOBODY:
-            return replace(own, throwaway=True)
-        return replace(
-            own,
-            host=EVERY_ADDRESS,
-            port=choice.port,
-            advertise=choice.address,
-            public=choice.public,
-            upnp=choice.audience is Audience.INTERNET,
-        )
+
+def host_options(choice: HostChoice, reference: str | None) -> HostOptions:
+    """Return the server that a choice on the host's page stands for."""
+    own = HostOptions(reference, choice.level, keeps_save=True, mods=(), is_players_own=True)
+    if choice.audience is Audience.NOBODY:
+        return replace(own, throwaway=True)
+    return replace(
+        own,
+        host=EVERY_ADDRESS,
+        port=choice.port,
+        advertise=choice.address,
+        public=choice.public,
+        upnp=choice.audience is Audience.INTERNET,
+    )
 
 
 def _outfits() -> list[Outfit]:

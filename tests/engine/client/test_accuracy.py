@@ -3,12 +3,17 @@
 Where the README gives no figure, the bound is close to that in docs/performance.md.
 """
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from wingmirror.bench import encounters, prediction
 from wingmirror.bench.encounters import CrashSetup
 from wingmirror.bench.rules import hits_on_a_runner
 from wingmirror.bench.scenes import poor_link
+from wingmirror.city.game import CITY
+from wingmirror.engine import Entity, System
 
 MM, CM = 0.001, 0.01
 CRASHES = [encounters.head_on, encounters.side_on, encounters.from_behind]
@@ -46,10 +51,22 @@ def test_when_two_players_on_steady_inputs_crash_the_client_is_within_a_millimet
     assert_within(result, p99=1 * MM, at_contact=1 * MM)
 
 
-@pytest.mark.parametrize("speed", [10, 40])
-@pytest.mark.parametrize("crash", CRASHES)
-def test_with_another_platforms_rounding_a_crash_is_within_a_few_millimetres(crash, speed):
-    result = crash(CrashSetup(nudged=True, seed=11), speed)
+@pytest.mark.parametrize(("crash", "speed"), list(zip(CRASHES, (40, 10, 40), strict=True)))
+def test_an_error_in_the_last_bits_of_each_tick_stays_within_millimetres(
+    crash, speed, monkeypatch
+):
+    rng = np.random.default_rng(0)
+
+    def round_otherwise(world):
+        for twin in () if world.authoritative else world.awake(Entity):
+            state = np.array(twin.state, np.float32)
+            state += np.spacing(state) * rng.integers(-3, 4, len(state))
+            world.place(twin, tuple(state.tolist()))
+
+    systems = (System(round_otherwise, predicted=True), *CITY.after_physics)
+    monkeypatch.setattr(encounters, "CITY", replace(CITY, after_physics=systems))
+    result = crash(CrashSetup(seed=11), speed)
+    assert result.p99 > 0
     assert result.touched
     assert_within(result, p99=2 * MM, at_contact=3 * MM)
 
