@@ -5,10 +5,11 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help play demo test test-slow check wheel-check pictures
+.PHONY: help play join demo test test-slow check wheel-check pictures
 .PHONY: windows-check bundle bundle-linux bundle-windows bundle-check
 help:
 	@echo "make play         play in a window"
+	@echo "make join         show the start screen, to join a friend or host"
 	@echo "make demo         let bots play over a poor link, with no display"
 	@echo "make test         run the tests"
 	@echo "make test-slow    run the long scenarios that those leave out"
@@ -19,7 +20,7 @@ help:
 	@echo "make bundle-check   drive those two by keys and mouse"
 	@echo "make windows-check  run the Windows wheels under Wine"
 
-play demo: .venv/.game-installed
+play join demo: .venv/.game-installed
 	@$(BIN)/wingmirror $@ $(ARGS)
 
 test: .venv/.dev-installed
