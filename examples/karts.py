@@ -5,9 +5,9 @@ from colorsys import hsv_to_rgb
 from dataclasses import dataclass
 from math import atan2, cos, dist, remainder, sin, tau
 from pathlib import Path
-from typing import cast
 
 from wingmirror import engine, presentation
+from wingmirror.chat import with_chat
 from wingmirror.engine import DT, TICK_RATE, Box, Capsule, Entity, Kind, Solid, System, World, whole
 from wingmirror.parts import DRIVING, Vehicle, VehicleSpec, vehicle_kind
 from wingmirror.presentation import Action, Axis, Marker, Model, Show, Sound, Table, Text, Turn
@@ -130,8 +130,8 @@ def pick_up(world: World) -> None:
                 sensor.gone = 2 * TICK_RATE
 
 
-def line_up(world: World, karts: list[Kart], first: int = 0) -> None:
-    for slot, kart in enumerate(karts[first:], first):
+def line_up(world: World, karts: list[Kart]) -> None:
+    for slot, kart in enumerate(karts):
         place = GRID[slot % len(GRID)]
         world.teleport(kart.id, place.above(0.5 + slot // len(GRID)), place.heading)
         kart.gates, kart.boost, kart.armed, kart.waiting = 0, 0, False, HELD
@@ -167,10 +167,9 @@ def referee(world: World) -> None:
 
 
 def join(world: World, name: str) -> int:
-    karts = list(world.every(Kart))
-    kart = cast(Kart, world[world.spawn("kart", (0, 0), name=name, paint=len(karts) % 16)])
-    line_up(world, [*karts, kart], len(karts))
-    return kart.id
+    place = GRID[(slot := len(list(world.every(Kart)))) % len(GRID)]
+    at = place.above(0.5 + slot // len(GRID))
+    return world.spawn("kart", at, place.heading, name=name, paint=slot % 16, waiting=HELD)
 
 
 def populate(world: World) -> None:
@@ -248,3 +247,4 @@ GAME = engine.Game(
         sounds={name: Sound(f"models/{name}.wav") for name in ("boost", "gift")},
     ),
 )
+GAME = with_chat(GAME)
