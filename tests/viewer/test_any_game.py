@@ -9,11 +9,12 @@ import pytest
 
 pytest.importorskip("panda3d", reason="the view extra is not installed")
 
+from panda3d.core import NodePath
 from PIL import Image
 from tanks import write_tanks, write_wav
 
 from wingmirror import WingmirrorError
-from wingmirror.engine import Box, Effect
+from wingmirror.engine import Box, Effect, Geometry, block
 from wingmirror.lab import Match
 from wingmirror.presentation import (
     Chase,
@@ -29,7 +30,9 @@ from wingmirror.presentation import (
 )
 from wingmirror.viewer.audio.game_sounds import open_audio, read_sound
 from wingmirror.viewer.audio.mixer import Mix
+from wingmirror.viewer.declared_looks import DeclaredLooks
 from wingmirror.viewer.graphics import open_offscreen
+from wingmirror.viewer.plugins import Stage
 from wingmirror.viewer.renderer import Renderer
 
 WIDTH, HEIGHT = 320, 240
@@ -148,6 +151,17 @@ def test_each_camera_looks_from_where_it_says(sit):
     assert (view.eye.tolist(), view.field_of_view) == ([0, 0, 30], 0.5)
 
 
+@pytest.mark.parametrize("wall_height", [1.3, 2.5, 20])
+@pytest.mark.parametrize("camera", [Chase(), Chase(distance=8, height=2.5)])
+def test_a_wall_behind_the_player_neither_hides_them_nor_puts_them_off_screen(
+    sit, tanks, camera, wall_height
+):
+    walls = [*tanks.RULES.level.hulls, block((-4, -9, 0), (-3, 9, wall_height))]
+    game = replace(tanks.GAME, level=Geometry(hulls=walls))
+    seat = sit(game, camera=camera, models={"tank": Shape(Box((1.5, 1, 0.5)), (1, 0, 0))})
+    assert strong(seat.pixels(), 0).sum() > 1500
+
+
 def test_the_pointer_aims_at_the_place_that_is_under_it(sit):
     rendered = sit(camera=TopDown(tilt=0.8, heading=1.0)).renderer.rendered
     start = rendered.target.position
@@ -178,6 +192,19 @@ def test_the_hud_the_players_the_chat_and_an_action_work(sit, tanks):
     seat.run()
     assert seat.says("ann hello")
     assert bob.client.frame()[seat.ann.character].position[:2] == pytest.approx((0, 0), abs=0.1)
+
+
+def test_a_name_is_over_a_tall_character_and_not_across_it(sit, tanks):
+    tank, flag = tanks.RULES.kinds
+    tower = replace(tank, solid=replace(tank.solid, parts=[Box((1, 1, 4))]))
+    seat = sit(replace(tanks.GAME, kinds=[tower, flag]), camera=Chase(distance=20), hud=None)
+    bob = seat.match.join("bob", at=(0, 6))
+    seat.run()
+    [tag] = (each.node for each in seat.ui.hud._tags._layers if each.canvas)
+    [(_, up)], _ = seat.renderer.rendered.project(
+        np.add(bob.client.frame()[bob.character].position, (0, 0, 4))
+    )
+    assert 0 < (1 - up) / 2 * seat.ui.ui_root.height + tag.get_z() / seat.ui.ui_root.scale < 20
 
 
 def test_the_help_and_the_page_of_keys_have_the_games_actions_and_the_players_buttons(sit):
@@ -245,6 +272,15 @@ def test_a_mistake_that_shows_only_in_the_window_gives_one_line(surface, tanks, 
     assert "\n" not in str(caught.value)
     for renderer in renderers:
         renderer.close()
+
+
+def test_a_wrong_animation_is_reported_before_any_of_its_kind_exists(tanks):
+    game = replace(tanks.GAME, populate=lambda world: None)
+    world = Match(game=game).world
+    flag = Model(tanks.MODELS["tank"].file, animation="fly")
+    stage = Stage(NodePath("root"), world, Presentation(models={"flag": flag}), *[None] * 3, set())
+    with pytest.raises(WingmirrorError, match="has no animation 'fly': use one of 'drive'"):
+        DeclaredLooks(stage)
 
 
 def test_an_effect_is_heard_from_its_entity_and_an_event_from_everywhere(tanks):

@@ -68,6 +68,8 @@ class CameraTarget:
     # The same as it is drawn, and the player's character, which may be riding in it.
     entity: DrawnEntity | None = None
     character: DrawnEntity | None = None
+    # The height of the part of it that is kept in sight, if that is below the point looked at.
+    kept_height: float = math.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,11 +205,17 @@ class ChaseCamera(CameraRig):
         """Return the eye's position, reached from the target by rays so that no wall is between."""
         aim, right = self._aim, direction_of(yaw - math.pi / 2, 0)
         x, y, z = self._glide.tolist()
-        above = x, y, z + target.height + self._bob - _AIM_DROP * aim
+        lift = max(target.height - target.kept_height, 0.0)
+        above = x, y, z + target.height - lift + self._bob - _AIM_DROP * aim
         pivot = _step_until_wall(tuple(target.position.tolist()), above, raycast)
         pivot = _step_until_wall(pivot, _moved(ZERO, right, _SHOULDER * aim), raycast)
         backward = direction_of(yaw + math.pi, -self.pitch)
         distance = self._distance + (_AIM_DISTANCE - self._distance) * aim
+        if lift:
+            # The eye moves in along its line of sight, so the target keeps its place on screen.
+            x, y, z = _moved((0.0, 0.0, lift), backward, distance)
+            distance = max(math.hypot(x, y, z), 1e-6)
+            backward = x / distance, y / distance, z / distance
         free = raycast(pivot, backward, distance + _WALL_MARGIN)
         blocked = 1 - max(free - _WALL_MARGIN, free / 3) / distance
         # The eye moves in at once, so that it is never inside a wall, but eases out again.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,8 +112,16 @@ def _top_of(kind: Kind) -> float:
     return bounds.centre[2] + bounds.half[2]
 
 
-def _framing(kind: Kind, declared: Camera) -> tuple[float, float, bool]:
-    """Return the height to look at, the distance to look from, and whether to swing behind."""
+class _Framing(NamedTuple):
+    """How a kind is followed. `CameraTarget` describes these."""
+
+    height: float
+    distance: float
+    swings: bool
+    kept_height: float
+
+
+def _framing(kind: Kind, declared: Camera) -> _Framing:
     if kind.seats:
         roof = max(_top_of(kind) + kind.stand_height, _DRIVER_HEIGHT)
         height = roof + _HEADROOM - kind.stand_height
@@ -122,12 +130,14 @@ def _framing(kind: Kind, declared: Camera) -> tuple[float, float, bool]:
         height, distance = _WALKING_HEIGHT, _WALKING_DISTANCE
     else:
         height, distance = kind.solid.radius + _HEADROOM, _WALKING_DISTANCE + 2 * kind.solid.radius
+    kept_height = height if kind.seats or kind.on_foot else _EYE_SHARE * _top_of(kind)
     if not isinstance(declared, Chase):
-        return height, distance, bool(kind.seats)
-    return (
+        return _Framing(height, distance, bool(kind.seats), kept_height)
+    return _Framing(
         height if declared.height is None else declared.height,
         distance if declared.distance is None else declared.distance,
         bool(kind.seats) if declared.swings is None else declared.swings,
+        kept_height,
     )
 
 
@@ -166,9 +176,11 @@ class Targets:
         """Return a target that frames the entity with this id, or None if it is not drawn."""
         if (entity := self._drawn(frame, number)) is None:
             return None
-        framing = self._framings[entity.kind]
+        height, distance, swings, kept_height = self._framings[entity.kind]
         motion = np.array(entity.position), np.array(velocity), entity.heading
-        return CameraTarget(number, *motion, *framing, entity, character or entity)
+        return CameraTarget(
+            number, *motion, height, distance, swings, entity, character or entity, kept_height
+        )
 
     def _drawn(self, frame: Frame, number: int) -> DrawnEntity | None:
         index = int(frame.ids.searchsorted(number))

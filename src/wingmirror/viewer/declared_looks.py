@@ -1,6 +1,6 @@
 """Draws the models and shapes that a game declares, and the colliders of whatever is left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from math import hypot
 from pathlib import Path
@@ -14,7 +14,7 @@ from wingmirror.gltf.reader import read_gltf
 from wingmirror.presentation import Clip, DrawnEntity, Model, Presentation, Shape, Slide, Turn
 from wingmirror.presentation.checks import check_colour, check_number, require
 from wingmirror.presentation.models import Amount, Look, Tint, pieces_of
-from wingmirror.vectors import NO_TURN, ZERO
+from wingmirror.vectors import NO_TURN, ZERO, Vec
 from wingmirror.viewer.plugins import SceneFrame, ScenePlugin, Stage
 from wingmirror.viewer.render import instancing, models
 from wingmirror.viewer.render.colours import from_srgb
@@ -51,9 +51,10 @@ class _Copies:
         indices: np.ndarray,
         scales: np.ndarray,
         highlights: np.ndarray | None = None,
+        steps: Mapping[int, Vec] | None = None,
     ) -> None:
         self._kind, self._frame, self._indices = kind, frame, indices
-        self.scales, self.highlights = scales, highlights
+        self.scales, self.highlights, self.steps = scales, highlights, steps
         self.ids = frame.ids[indices] if kind else indices
         self.poses = frame.poses[indices] if kind else np.array([(*ZERO, *NO_TURN)])
 
@@ -135,13 +136,18 @@ class _ModelDrawer:
         self.radius = model.radius + abs(self._lift)
         self._wheels = WheelNodes(model, declared.wheels) if declared.wheels else None
         self._animator = None if declared.animation is None else Animator(model.skeleton)
+        # A wrong name is reported now, and not in play when the first of its kind appears.
+        if not callable(declared.animation) and (clip := _clip(declared.animation, None)):
+            model.skeleton.length(clip.name)
 
     def show(self, copies: _Copies, dt: float) -> None:
         declared, playing = self._declared, None
         motions = {name: _motion(each, copies) for name, each in declared.nodes.items()}
         if self._wheels is not None:
             steering = copies.amounts(declared.steering) if declared.steering else 0 * copies.scales
-            motions = self._wheels.motions(copies.ids, copies.poses, steering) | motions
+            motions = (
+                self._wheels.motions(copies.ids, copies.poses, steering, copies.steps) | motions
+            )
         if self._animator is not None:
             clips = [_clip(declared.animation, each) for each in copies.entities]
             playing = self._animator.advance(
@@ -224,7 +230,7 @@ class _Looks(ScenePlugin):
             indices, scales = indices[shown], np.minimum(left[shown] / SHRINK_SHARE, 1)
             highlights = None if shot.highlighter is None else shot.highlighter(frame, indices)
             kind = self.stage.world.game.kinds[number]
-            copies = _Copies(kind, frame, indices, scales, highlights)
+            copies = _Copies(kind, frame, indices, scales, highlights, shot.steps)
             for drawer in drawers:
                 drawer.show(copies, dt)
 

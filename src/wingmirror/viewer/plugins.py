@@ -77,6 +77,8 @@ class SceneFrame(NamedTuple):
     highlighter: Highlighter | None = None
     # The id of an entity to leave out, because the camera is inside it.
     hidden: int = -1
+    # The step that each entity on a moving floor, by its id, has made over it in this frame.
+    steps: Mapping[int, Vec] = {}
 
 
 class RenderedFrame(NamedTuple):

@@ -204,9 +204,9 @@ class _ReplayWindow:
         share = replay_clock.seconds / replay_clock.duration if replay_clock.duration else 1.0
         self._progress.show_if(shown, replay.draw_progress, round(share, 3))
         others = {
-            number: (name, look.frame[number].position)
+            number: (name, drawn.position, self._playback.game.kind(drawn.kind))
             for number, name in players.items()
-            if shown and name != following and number in look.frame
+            if shown and name != following and (drawn := look.frame.get(number))
         }
         self._tags.choose(look.view, self._scene.raycast, others)
         self._tags.show(look.frame, self._scene.project)

@@ -23,6 +23,7 @@ from wingmirror.vectors import Vec
 from wingmirror.viewer import netcode_overlay
 from wingmirror.viewer.camera import CameraView, near_plane
 from wingmirror.viewer.declared_looks import DeclaredLooks, PlainLooks
+from wingmirror.viewer.footing import Footing
 from wingmirror.viewer.graphics import RenderTarget
 from wingmirror.viewer.plugins import SceneFrame, ScenePlugin, Stage, plugins_of
 from wingmirror.viewer.render.instancing import LINE_ORDER
@@ -67,6 +68,7 @@ class Scene:
         named = plugins_of(presentation, ScenePlugin)
         classes: list[type[ScenePlugin]] = [DeclaredLooks, *named, PlainLooks]
         self._plugins = [plugin(self.stage) for plugin in classes]
+        self._footing = Footing(world.game.kinds)
         self._outlines = netcode_overlay.Outlines(world.game.kinds)
         progress(1.0)
         # The sun is made last, or its shadow maps would be drawn with each frame of the loading
@@ -140,7 +142,10 @@ class Scene:
 
         client, far = self.client, self._graphics.draw_distance
         tints = partial(netcode_overlay.tints, client) if client and self.netcode else None
-        shot = SceneFrame(frame, view, half_angle, far, focus, seconds, client, tints, hidden)
+        steps = self._footing.update(frame, seconds)
+        shot = SceneFrame(
+            frame, view, half_angle, far, focus, seconds, client, tints, hidden, steps
+        )
         for plugin in self._plugins:
             plugin.update(shot)
         if client and self.netcode:

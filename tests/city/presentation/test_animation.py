@@ -26,6 +26,7 @@ from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.level.format import KERB_HEIGHT, Building, Pavement
 from wingmirror.vectors import rotate
 from wingmirror.viewer.camera import CameraView
+from wingmirror.viewer.footing import Footing
 from wingmirror.viewer.render import instancing
 from wingmirror.viewer.render.instancing import (
     FIRST_ANGLE,
@@ -46,7 +47,7 @@ class Watch:
         self.world, self.player = self.match.world, self.match.join("ann", at=(0, -8))
         world = self.player.client.world
         self._entities = EntityRenderer(NodePath("root"), world, world.static_distance)
-        self._seconds = 0.0
+        self._footing, self._seconds = Footing(world.game.kinds), 0.0
 
     def spawn(self, kind, at=(0, 0), *arguments, **fields):
         entity = self.world[self.world.spawn(kind, at, *arguments, **fields)]
@@ -57,7 +58,8 @@ class Watch:
         """Draws one frame, this much later."""
         self._seconds += seconds
         frame = self.player.client.frame()
-        drawn = self._entities.update(frame, VIEW, 1.4, VIEW.eye, self._seconds, None)
+        steps = self._footing.update(frame, self._seconds)
+        drawn = self._entities.update(frame, VIEW, 1.4, VIEW.eye, self._seconds, None, -1, steps)
         (row,) = np.concatenate([batch.rows[batch.ids == entity.id] for batch in drawn.values()])
         return row
 
@@ -156,6 +158,21 @@ def test_legs_swing_in_turn_only_while_their_owner_moves(kind):
     left, right = watch.rows(walker, 70)[30:, angle_columns(figures.HIPS)].T
     assert np.ptp(left) > 0.8
     assert np.corrcoef(left, right)[0, 1] < -0.95
+
+
+def test_on_a_moving_truck_legs_swing_only_for_the_way_that_is_made_over_its_roof():
+    watch = Watch()
+    truck = watch.spawn("truck")
+    roof = truck.position[2] + truck.spec.solid.bounds.centre[2] + truck.spec.solid.bounds.half[2]
+    rider = watch.spawn("person", (0.5, 0, roof + 0.9))
+    driver = watch.match.join("bob", at=(0, 8))
+    watch.world.seat(driver.character, truck)
+    driver.input = Input(throttle=1)
+    standing = watch.rows(rider, 120)[30:, JOINTS]
+    assert rider.speed > 3
+    assert np.abs(standing).max() < 0.05
+    rider.move_x = -0.5
+    assert np.ptp(watch.rows(rider, 70)[25:, FIRST_ANGLE + figures.HIPS[0]]) > 0.7
 
 
 def test_a_dead_person_lies_on_their_back():

@@ -1,6 +1,6 @@
 """Draws a frame's entities: it culls them, has each category posed, and picks levels of detail."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 
 import numpy as np
 import shapely
@@ -15,6 +15,7 @@ from wingmirror.city.presentation.street_furniture import StandingPieces, pose_l
 from wingmirror.engine import Frame, World
 from wingmirror.level import Level
 from wingmirror.level.shapes import polygons_of
+from wingmirror.vectors import Vec
 from wingmirror.viewer.camera import CameraView, Raycast
 from wingmirror.viewer.declared_looks import RANGE, SHRINK_SHARE, VIEW_MARGIN
 from wingmirror.viewer.plugins import Highlighter
@@ -84,13 +85,14 @@ class EntityRenderer:
         seconds: float,
         highlighter: Highlighter | None,
         hidden: int = -1,
+        steps: Mapping[int, Vec] | None = None,
     ) -> dict[ModelCategory, PoseBatch]:
         """Pose and draw the entities in view and in range of `focus`, and return them by category.
 
         `half_angle` is the angle from the centre of the view to its corners, and `hidden` is the id
-        of an entity to leave out.
+        of an entity to leave out. Those on moving floors have made the `steps` over them.
         """
-        self._memory.begin(frame, seconds)
+        self._memory.begin(frame, seconds, steps or {})
         positions, categories = frame.poses[:, :3], self._categories[frame.kinds]
         loose = frame.fields_of(np.flatnonzero(categories == ModelCategory.PIECE.value))("piece")
         self._standing_pieces.update(view, half_angle, loose.astype(np.intp))

@@ -65,7 +65,14 @@ class CityScene(ScenePlugin):
     def update(self, shot: SceneFrame) -> None:
         frame, view, seconds = shot.frame, shot.view, shot.seconds
         drawn = self._entities.update(
-            frame, view, shot.half_angle, shot.focus, seconds, shot.highlighter, shot.hidden
+            frame,
+            view,
+            shot.half_angle,
+            shot.focus,
+            seconds,
+            shot.highlighter,
+            shot.hidden,
+            shot.steps,
         )
         self._effects.update(frame, drawn, view.eye, seconds)
         if self._lamps:

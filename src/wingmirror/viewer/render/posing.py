@@ -1,11 +1,13 @@
 """Turns a frame's entities into instance rows, and keeps their animation state between frames."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from wingmirror.columns import grown, room_for
 from wingmirror.engine import Frame
+from wingmirror.vectors import Vec
 from wingmirror.viewer.render.instancing import POSITION, ROTATION, blank_rows
 from wingmirror.viewer.render.rotations import axes_of
 
@@ -23,11 +25,14 @@ class AnimationMemory:
         self.frames = 1
         self.seconds = self.dt = 0.0
 
-    def begin(self, frame: Frame, seconds: float) -> None:
+    def begin(self, frame: Frame, seconds: float, steps: Mapping[int, Vec]) -> None:
+        """Start a frame, in which those on moving floors have made these `steps` over them."""
         self.dt, self.seconds = max(seconds - self.seconds, 0.0), seconds
         self.frames += 1
         if (needed := int(frame.ids.max(initial=0)) + 1) > len(self.rows):
             self.rows = grown(self.rows, room_for(needed))
+        for number, step in steps.items():
+            self.rows[number, _PLACE] = np.subtract(frame[number].position, step)
 
 
 class PoseBatch:
@@ -59,7 +64,7 @@ class PoseBatch:
         self.is_new = (kept[:, _LAST_DRAWN] != memory.frames - 1) | (
             kept[:, _GENERATION] != generations
         )
-        # How far each has moved since the last frame, along its own axes.
+        # How far each has moved over its floor since the last frame, along its own axes.
         self.displacements = (self.axes @ (self.positions - kept[:, _PLACE])[..., None])[..., 0]
         self.displacements[
             self.is_new | (np.abs(self.displacements).max(axis=1) > 1 + _FASTEST * self.dt)

@@ -17,6 +17,7 @@ from wingmirror.gltf.limits import MAX_BONES, GltfError, check_limit, quoted
 from wingmirror.gltf.scene import Gltf, Part
 from wingmirror.gltf.source import blaming
 from wingmirror.gltf.transforms import UNMOVED, matrices_of, rotation_matrices
+from wingmirror.vectors import Vec
 from wingmirror.viewer.render.rotations import about_z, axes_of, compose
 
 # Seconds in which one animation gives way to the next.
@@ -257,12 +258,20 @@ class WheelNodes:
         self._last: dict[int, list[float]] = {}
 
     def motions(
-        self, ids: Iterable[int], poses: np.ndarray, steering: np.ndarray | None = None
+        self,
+        ids: Iterable[int],
+        poses: np.ndarray,
+        steering: np.ndarray | None = None,
+        steps: Mapping[int, Vec] | None = None,
     ) -> dict[str, NodeMotion]:
+        """Return each wheel's motion. Those on moving floors have made the `steps` over them."""
         numbers, places = list(map(int, ids)), poses[:, :3]
         rows = zip(numbers, places.tolist(), strict=True)
         last = np.reshape([self._last.get(number, [*at, 0]) for number, at in rows], (-1, 4))
-        ahead = ((places - last[:, :3]) * axes_of(poses[:, 3:7])[:, 0]).sum(axis=1)
+        moves = places - last[:, :3]
+        if steps:
+            moves = np.reshape(list(map(steps.get, numbers, moves)), (-1, 3))
+        ahead = (moves * axes_of(poses[:, 3:7])[:, 0]).sum(axis=1)
         driven = last[:, 3] + np.where(np.abs(ahead) < _TELEPORT, ahead, 0)
         self._last = dict(zip(numbers, np.column_stack([places, driven]).tolist(), strict=True))
 

@@ -69,7 +69,7 @@ class Hud:
             self._choose_markers([each for each in elements if isinstance(each, Marker)])
             client, world = rendered.client, rendered.client.world
             others = {
-                other.id: (player.name, other.position)
+                other.id: (player.name, other.position, other.spec)
                 for player in (() if covered else world.profiles)
                 if (other := player.character) is not None and other.id != client.character
             }

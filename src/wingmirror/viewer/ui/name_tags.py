@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from wingmirror.engine import Frame
+from wingmirror.engine import Frame, Kind
 from wingmirror.viewer.camera import CameraView, Raycast
 from wingmirror.viewer.ui import style
 from wingmirror.viewer.ui.canvas import MIDDLE, Canvas
@@ -14,11 +14,12 @@ from wingmirror.viewer.ui.layers import UiRoot
 # Only this many of the nearest players get a tag, within this many metres. More would hide the
 # scene.
 _MAX_TAGS, _RANGE = 12, 90.0
-_OVERHEAD = 1.15
+# A tag is this many metres over its character's collider, and at least the second over its origin.
+_HEADROOM, _LOWEST = 0.25, 1.15
 _HEIGHT, _WIDEST = 22, 170
 
-# Each player's name and position, by the id of their character.
-Players = Mapping[int, tuple[str, Sequence[float]]]
+# Each player's name, position and kind, by the id of their character.
+Players = Mapping[int, tuple[str, Sequence[float], Kind]]
 # Given points (n, 3), it returns where each is drawn, from -1 to 1, and which are in view.
 Projection = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
@@ -28,27 +29,30 @@ class NameTags:
         self._ui_root = ui_root
         self._layers = [ui_root.layer() for _ in range(_MAX_TAGS)]
         self._chosen: dict[int, str] = {}
+        self._offsets: list[tuple[float, float, float]] = []
         self._shown: dict[int, int] = {}
 
     def choose(self, view: CameraView, raycast: Raycast, players: Players) -> None:
         """Choose the nearest players who are in front of the camera and not behind a wall."""
         (x, y, z), forward, near = view.eye.tolist(), view.forward.tolist(), []
-        for character, (_, head) in players.items():
-            way = head[0] - x, head[1] - y, head[2] + _OVERHEAD - z
+        for character, (name, at, kind) in players.items():
+            bounds = kind.solid.bounds
+            height = max(bounds.centre[2] + bounds.half[2] + _HEADROOM, _LOWEST)
+            way = at[0] - x, at[1] - y, at[2] + height - z
             is_ahead = way[0] * forward[0] + way[1] * forward[1] > 0
             far = math.hypot(*way)
             if is_ahead and far < _RANGE and raycast((x, y, z), way, 1.0) == 1.0:
-                near.append((far, character))
-        self._chosen = {
-            character: players[character][0] for _, character in sorted(near)[:_MAX_TAGS]
-        }
+                near.append((far, character, name, height))
+        near = sorted(near)[:_MAX_TAGS]
+        self._chosen = {character: name for _, character, name, _ in near}
+        self._offsets = [(0.0, 0.0, height) for *_, height in near]
 
     def show(self, frame: Frame, project: Projection) -> None:
         """Move the chosen players' tags to where this frame has drawn them."""
         placed: dict[int, tuple[float, float]] = {}
         if self._chosen:
             rows = frame.ids.searchsorted(list(self._chosen)) % len(frame.ids)
-            spots, seen = project(frame.poses[rows, :3] + (0.0, 0.0, _OVERHEAD))
+            spots, seen = project(frame.poses[rows, :3] + self._offsets)
             columns = self._chosen, frame.ids[rows].tolist(), spots.tolist(), seen.tolist()
             for character, found, spot, is_seen in zip(*columns, strict=True):
                 if is_seen and found == character:
