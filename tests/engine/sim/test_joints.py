@@ -27,6 +27,7 @@ from wingmirror.engine import (
 )
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import DrawProbe
+from wingmirror.parts import Person
 from wingmirror.vectors import NO_TURN, compose, relative
 
 CRANE = Kind("crane", solid=Solid([Capsule(0.1)], 1), path=lambda _, t: (t * DT, 0, 6, *NO_TURN))
@@ -279,6 +280,7 @@ def test_a_fixed_pair_keeps_its_shape_through_a_crash():
         (lambda w, post, crate: w.add_joint(post, crate, Hinge), "is not a joint"),
         (lambda w, post, crate: w.add_joint(post, None, Fixed()), "not in this world"),
         (lambda w, post, crate: w.add_joint(post, crate, Ball((500, 0, 0))), "world's axes"),
+        (lambda w, post, crate: w.spawn("hinge joint", (0, 0)), "call world.add_joint"),
         (lambda *_: Hinge((0, 0, 0), (0, 0, 0)), "give a direction"),
         (lambda *_: Hinge((0, 0), (0, 0, 1)), r"\(x, y, z\)"),
         (lambda *_: Hinge((0, 0, 0), (0, 0, 1), limits=(-45, 45)), "radians"),
@@ -293,3 +295,82 @@ def test_a_joint_that_cannot_be_is_refused_with_advice(attempt, advice):
     with pytest.raises(WingmirrorError, match=advice):
         attempt(world, spawned(world, "post", (0, 0)), spawned(world, "crate", (2, 0)))
     assert world.every(Joint) == []
+
+
+DOOR = Hinge((0, 0, 9), (0, 1, 0), limits=(-0.2, 0.5))
+ROPE = Spring((2, 0, 10), (2, 0, 9), longest=1)
+
+
+@pytest.mark.parametrize(
+    ("joint_type", "name", "value", "advice"),
+    [
+        (DOOR, "limits", (1, -1), "lower, higher"),
+        (DOOR, "limits", (-45, 45), "radians"),
+        (DOOR, "motor_speed", float("nan"), "from -400 to 400"),
+        (DOOR, "stiffness", 5, "set its motor_speed or"),
+        (DOOR, "b", None, "add another joint"),
+        (Ball((0, 0, 9)), "motor_force", 5, "cannot be set"),
+        (ROPE, "longest", -1, "metres"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_and_changes_nothing(joint_type, name, value, advice):
+    world, _, joint = hung(joint_type)
+    before = world.state_hash()
+    with pytest.raises(WingmirrorError, match=advice):
+        setattr(joint, name, value)
+    assert world.state_hash() == before
+
+
+@pytest.mark.parametrize(("joint_type", "name"), [(DOOR, "limits"), (ROPE, "longest")])
+def test_none_takes_a_limit_away(joint_type, name):
+    world, crate, joint = hung(joint_type)
+    setattr(joint, name, None)
+    run(world, 0.7)
+    assert crate.position[2] < 7.5
+
+
+def test_a_motor_that_a_predicted_system_reverses_is_predicted():
+    def flip(world):
+        for person in world.awake(Person):
+            for joint in world.every(Joint):
+                joint.motor_speed = 4 if person.sprint else -4
+
+    match = match_with(before=[System(flip, predicted=True)])
+    world, angles = match.world, []
+    post, crate = spawned(world, "post", (0, 0, 2)), spawned(world, "crate", (1, 0, 2.6))
+    hinge = Hinge((0, 0, 2), (0, 0, 1), limits=(-1, 1), motor=Motor(0, 900))
+    joint = world.add_joint(post, crate, hinge)
+    ann = match.join("ann", poor_link(), at=(0, 2.2))
+    match.run(0.5)
+
+    def press():
+        ann.input = Input(sprint=world.tick // 25 % 2 == 0)
+        angles.append(joint.travel)
+
+    assert p99(prediction_errors(match, ann, [crate], 1.5, press)[crate.id]) < 0.002
+    assert max(angles) - min(angles) > 1
+
+
+def test_a_chain_that_hangs_from_a_mover_is_predicted():
+    match = match_with(*KINDS)
+    links = add_chain(match.world, spawned(match.world, "crane", (0, 0)))
+    ann = match.join("ann", poor_link(), at=(1.5, 1))
+    assert p99(prediction_errors(match, ann, links[-1:], 1.5)[links[-1].id]) < 0.002
+    assert links[-1].position[0] > 1
+
+
+class Load(Entity):
+    def visible_with(self):
+        return tuple(joint.other(self) for joint in self.world.joints_of(self))
+
+
+def test_a_body_can_be_hidden_with_whatever_it_is_joined_to():
+    kind = Kind("load", Load, Solid([Capsule(0.3)], 5))
+    match = match_with(kind, visible=lambda world, viewer, entity: entity.kind != "post")
+    post, load = spawned(match.world, "post", (0, 0, 5)), spawned(match.world, "load", (0, 0, 3))
+    joint = match.world.add_joint(post, load, Ball((0, 0, 5)))
+    ann = match.join("ann", at=(0, 3))
+    assert list(ann.client.world) == [ann.character]
+    match.world.despawn(joint)
+    match.run(0.1)
+    assert load.id in ann.client.world

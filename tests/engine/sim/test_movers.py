@@ -1,16 +1,29 @@
 """A body with a path carries and pushes, is never mispredicted, and is drawn in the present."""
 
+from dataclasses import dataclass
 from math import cos, dist, sin
+from random import Random
 
 import pytest
 from playground import match_with, p99, poor_link, prediction_errors, spawned, world_with
 from stories import driven, run
 
 from wingmirror import Input, WingmirrorError
-from wingmirror.engine import DT, Box, Capsule, Entity, Kind, Solid, real
+from wingmirror.engine import (
+    DT,
+    Box,
+    Capsule,
+    Entity,
+    Kind,
+    Solid,
+    real,
+    records,
+    reference,
+    vector,
+)
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import DrawProbe
-from wingmirror.vectors import NO_TURN, from_heading, relative
+from wingmirror.vectors import NO_TURN, between, from_heading, relative
 
 
 class Deck(Entity):
@@ -229,3 +242,72 @@ def test_a_fixed_kind_may_be_put_elsewhere_but_not_moved_along():
     with pytest.raises(WingmirrorError, match=r"Kind\(path=\)"):
         post.body.set_motion((0, 0, 0), (0, 0, 1))
     assert post.position[0] == 10
+
+
+@dataclass(frozen=True)
+class Stop:
+    at: tuple[float, ...] = vector(-500, 500)
+
+
+class Tram(Entity):
+    stops: tuple[Stop, ...] = records(Stop, 200)
+    depot: Entity | None = reference()
+    secret: float = real(0, 9, seen_by="server")
+    fare: float = real(0, 9, seen_by="owner")
+
+    def on_spawn(self, world):
+        self.home = self.position
+
+
+def tram_kind(path):
+    return Kind("tram", Tram, Solid([Box((1, 1, 0.2))], 1), path=path)
+
+
+def from_stop_to_stop(tram, tick):
+    first, second = (tram.stops[(tick // 600 + i) % len(tram.stops)].at for i in range(2))
+    return between(first + NO_TURN, second + NO_TURN, tick % 600 / 600)
+
+
+def or_far_off(tram, tick):
+    return from_stop_to_stop(tram, tick) if tram.stops else (99, 99, 0, *NO_TURN)
+
+
+@pytest.mark.parametrize("path", [from_stop_to_stop, or_far_off])
+def test_a_mover_is_drawn_in_its_place_before_the_list_that_its_path_reads_has_come(path):
+    match, random = match_with(tram_kind(path)), Random(1)
+    ann = match.join("ann", poor_link(), at=(5, -2))
+    trams = []
+    for y in (0, 5, 10, 90):
+        stops = [Stop((i % 2 * 20 + random.random(), y, 0.2)) for i in range(200)]
+        trams.append(spawned(match.world, "tram", (0, 0), stops=stops))
+    lacking = 0
+    for _ in range(100):
+        match.step()
+        frame = ann.client.frame()
+        for tram in (each for each in trams if each.id in frame):
+            lacking += not ann.client.world[tram.id].stops
+            assert dist(frame[tram.id].position, path(tram, ann.client.tick)[:3]) < 0.15
+    assert lacking > 20
+    assert max(prediction_errors(match, ann, trams[:1], 0.5)[trams[0].id]) < 1e-9
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        lambda tram: tram.position[0] + 0.01,
+        lambda tram: tram.home[0],
+        lambda tram: tram.depot.position[0],
+        lambda tram: tram.secret,
+        lambda tram: tram.fare,
+    ],
+    ids=["own pose", "on_spawn", "reference", "server's field", "owner's field"],
+)
+def test_a_path_that_clients_could_not_follow_is_refused(x):
+    def play():
+        tram = spawned(world, "tram", (0, 0), depot=world.spawn("post", (5, 5)))
+        tram.secret = tram.fare = 0.5
+        world.step()
+
+    world = world_with(tram_kind(lambda tram, tick: (x(tram), 0, 1, *NO_TURN)))
+    with pytest.raises(WingmirrorError, match="fields that everyone sees"):
+        play()

@@ -20,7 +20,7 @@ from wingmirror.engine.protocol.rows import (
 )
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.entity_states import Change
-from wingmirror.engine.sim.movers import state_on_path
+from wingmirror.engine.sim.movers import coast_if_lost, state_on_path, stop_coasting
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import State
 
@@ -31,6 +31,8 @@ class Mirror:
         self._replica = replica
         # The riders whose carrier is not known. Each snapshot tries to seat them again.
         self._stranded: set[int] = set()
+        # The movers that lack a text or a list, which their paths may need.
+        self._incomplete: set[Entity] = set()
 
     def restore_fields(self, confirmed: set[int], changed: frozenset[int]) -> None:
         """Make and remove twins, and give the server's fields to all that may have other ones.
@@ -82,6 +84,20 @@ class Mirror:
         for twin in (*loose, *twins):
             twin.on_fields(world)
         replica.fields_changed.clear()
+        self._incomplete.update(t for t in twins if t.spec.path and t.spec.large_fields)
+        for mover in list(self._incomplete):
+            self._follow_or_coast(mover)
+
+    def _follow_or_coast(self, mover: Entity) -> None:
+        replica, number = self._replica, mover.id
+        if self._world.get(number) is not mover:
+            self._incomplete.remove(mover)
+        elif replica.lacks_values(number):
+            state = tuple(replica.states[number].tolist())
+            coast_if_lost(mover, int(replica.confirmed[number]), state)
+        else:
+            stop_coasting(mover)
+            self._incomplete.remove(mover)
 
     def forget_departed(self) -> None:
         """Let go of the removed twins that are no longer drawn in the past."""

@@ -12,7 +12,7 @@ import numpy as np
 from wingmirror.columns import Floats, Ints, grown, room_for
 from wingmirror.engine.client import interpolation
 from wingmirror.engine.client.interpolation import InterpolationBuffer, Update
-from wingmirror.engine.client.value_store import ValueStore, find_value
+from wingmirror.engine.client.value_store import ValueStore, find_value, has_value
 from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.protocol import delta_compression
 from wingmirror.engine.protocol.baselines import Baselines
@@ -21,6 +21,7 @@ from wingmirror.engine.protocol.rows import (
     CARRIER,
     DORMANT,
     GENERATION,
+    KIND,
     MOTION,
     TELEPORTS,
     LargeColumn,
@@ -105,6 +106,14 @@ class Replica:
         key = number, row[GENERATION], large.number
         found = find_value(self.values.histories, key, row[large.column])
         return found or large.field.encoded_default
+
+    def lacks_values(self, number: int) -> bool:
+        """Return whether an entity's row names a text or a list that has yet to come."""
+        row, histories = self.rows[number].tolist(), self.values.histories
+        return not all(
+            has_value(histories, (number, row[GENERATION], large.number), row[large.column])
+            for large in self.layout.large_fields_of[self.layout.kinds[row[KIND]]]
+        )
 
     def restore_fields(self, twin: Entity, row: Sequence[int]) -> None:
         """Give a twin the fields that its row has or names, without marking it as changed."""

@@ -62,6 +62,11 @@ def find_value(histories: Mapping[Key, History], key: Key, revision: int) -> Enc
     return None
 
 
+def has_value(histories: Mapping[Key, History], key: Key, revision: int) -> bool:
+    """Return whether that very revision of a value has come. Revision 0 is the default."""
+    return not revision or any(r.number == revision for r in histories.get(key, _NOTHING).revisions)
+
+
 class ValueStore:
     def __init__(self, layout: RowLayout) -> None:
         self._layout = layout

@@ -43,13 +43,16 @@ def _check_drive(limits: tuple[float, float] | None, motor: Motor | None, most: 
     if not (motor is None or isinstance(motor, Motor)):
         raise WingmirrorError(f"a joint's motor cannot be {motor!r}: give Motor(speed, force)")
     if limits is not None:
-        is_pair = isinstance(limits, tuple | list) and len(limits) == 2
-        for limit in limits if is_pair else ():
-            check_number(
-                "a joint's limit", limit, -most, most, "radians" if most == pi else "metres"
-            )
-        if not (is_pair and limits[1] - limits[0] > 1e-4):
-            raise WingmirrorError(f"a joint's limits cannot be {limits!r}: give (lower, higher)")
+        check_limits(limits, most)
+
+
+def check_limits(limits: tuple[float, float], most: float) -> None:
+    """Raise `WingmirrorError` unless they are (lower, higher), and each within `most` of zero."""
+    is_pair = isinstance(limits, tuple | list) and len(limits) == 2
+    for limit in limits if is_pair else ():
+        check_number("a joint's limit", limit, -most, most, "radians" if most == pi else "metres")
+    if not (is_pair and limits[1] - limits[0] > 1e-4):
+        raise WingmirrorError(f"a joint's limits cannot be {limits!r}: give (lower, higher)")
 
 
 @dataclass(frozen=True, slots=True)

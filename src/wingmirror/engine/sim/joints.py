@@ -7,7 +7,7 @@ builds Rapier's joint from those fields, as the wire rounds them, whenever it ha
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import atan2, dist, hypot
+from math import atan2, dist, hypot, pi
 from typing import Any
 
 from wingmirror.engine.physics.constraints import Connection, Constraint, Freedom
@@ -23,8 +23,9 @@ from wingmirror.engine.sim.joint_types import (
     JointType,
     Slider,
     Spring,
+    check_limits,
 )
-from wingmirror.errors import WingmirrorError
+from wingmirror.errors import WingmirrorError, check_number
 from wingmirror.vectors import NO_TURN, Pose, Quat, compose, inverse, multiply, relative, rotate
 
 _LENGTH_STEP, _TURN_STEP, _FORCE_STEP = 2**-16, 2**-20, 2**-6
@@ -63,12 +64,31 @@ class Joint(Entity):
     _connection: Connection | None = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        is_change = self._connection and name in _SETTINGS and value != getattr(self, name)
+        is_change = False
+        if self._connection and name in _FIELDS:
+            value = self._checked(name, value)
+            is_change = value != getattr(self, name)
         super().__setattr__(name, value)
         if is_change:
             self.connect()
             for end in self._ends:
                 self.world.wake(end)
+
+    def _checked(self, name: str, value: Any) -> Any:
+        """Return what a field is to hold for a value that a game assigns, or refuse that."""
+        if name not in (settings := _SETTINGS[self.freedom]):
+            raise WingmirrorError(
+                f"a {self.kind}'s {name} cannot be set: set its {' or '.join(settings)}, or "
+                "despawn it and add another joint"
+            )
+        if name == "limits":
+            if value is None or value == (0, 0):
+                return 0.0, 0.0
+            check_limits(value, LONGEST if self.freedom is Freedom.SLIDE else pi)
+        elif name in _UNITS:
+            field, value = self.spec.fields[name], 0 if value is None else value
+            check_number(f"a joint's {name}", value, field.low, field.high, _UNITS[name])
+        return value
 
     @property
     def freedom(self) -> Freedom:
@@ -113,6 +133,11 @@ class Joint(Entity):
 
     def on_added(self, world: AnyWorld) -> None:
         self.connect()
+
+    def on_spawn(self, world: AnyWorld) -> None:
+        if not self._ends:
+            world.despawn(self)
+            raise WingmirrorError("a joint cannot be spawned: call world.add_joint(a, b, joint)")
 
     def on_fields(self, world: AnyWorld) -> None:
         self.connect()
@@ -217,10 +242,22 @@ _FREEDOMS = {
 # Every game has these kinds, after its own.
 JOINT_KINDS = tuple(_FREEDOMS)
 # The fields that a game may change while a joint is there.
-_SETTINGS = frozenset(
-    {"a", "b", "anchor_a", "anchor_b", "collides", "limits", "motor_speed", "motor_force"}
-    | {"length", "longest", "stiffness", "damping"}
-)
+_SETTINGS = {
+    Freedom.NONE: ("collides",),
+    Freedom.TURN: ("motor_speed", "motor_force", "limits", "collides"),
+    Freedom.SLIDE: ("motor_speed", "motor_force", "limits", "collides"),
+    Freedom.SWIVEL: ("limits", "collides"),
+    Freedom.STRETCH: ("length", "longest", "stiffness", "damping", "collides"),
+}
+_UNITS = {
+    "motor_speed": "rad/s or m/s",
+    "motor_force": "newtons or newton metres",
+    "length": "metres",
+    "longest": "metres",
+    "stiffness": "N/m",
+    "damping": "N s/m",
+}
+_FIELDS = frozenset({*AxisJoint.declared, *SpringJoint.declared})
 
 
 def check_ends(a: Entity, b: Entity) -> None:

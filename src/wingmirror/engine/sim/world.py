@@ -30,7 +30,7 @@ from wingmirror.engine.sim.joint_types import JointType
 from wingmirror.engine.sim.joint_upkeep import JointUpkeep
 from wingmirror.engine.sim.joints import BALL_JOINT, Joint, check_ends, describe
 from wingmirror.engine.sim.lag_compensation import LagCompensation, Ray, ViewTimes
-from wingmirror.engine.sim.movers import state_on_path
+from wingmirror.engine.sim.movers import check_path, state_on_path
 from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground_z, standing
 from wingmirror.engine.sim.profiles import Profile
 from wingmirror.engine.sim.secret_random import SecretRandom
@@ -340,9 +340,12 @@ class World:
         self.entities.place(entity, state)
         self._dormancy.wake_floor(entity)
         entity.on_added(self)
+        # A twin gets no further than this.
+        attributes = {} if spec.path is None else vars(entity).copy()
         entity.on_spawn(self)
         if spec.path is not None and entity.id in self:
             round_fields(entity)
+            check_path(entity, self.tick, attributes)
             self.entities.place(entity, state_on_path(entity, self.tick))
         return entity.id
 
