@@ -35,7 +35,8 @@ def awkward_town(side):
 @pytest.mark.parametrize(("drive_on", "side"), [("right", 1), ("left", -1)])
 def test_traffic_and_the_crowd_flow_through_awkward_streets(tmp_path, drive_on, side):
     level, _ = awkward_town(side).imported(tmp_path, drive_on=drive_on)
-    flow = bench.flow(level, minutes=1, bots=0)
+    # There are only eight cars, so a shorter run would measure one queue at the roundabout.
+    flow = bench.flow(level, minutes=2, bots=0)
     assert flow.last_speed_m_s > 4
     assert flow.last_stuck_share == 0
     assert flow.last_walking_share > 0.9

@@ -10,6 +10,7 @@ import pytest
 from maps import Map, bounds, count, covered, degrees, main_street, square, village
 
 from wingmirror import WingmirrorError
+from wingmirror.level.checks import positions
 from wingmirror.level.osm import Bounds, extract, import_map, importer, reading
 from wingmirror.level.osm.settings import ImportLimits
 
@@ -256,3 +257,14 @@ def test_a_map_with_too_many_points_is_refused_before_it_is_built(tmp_path, monk
     steps = []
     assert "points" in refusal(village().save(tmp_path), progress=lambda s, _: steps.append(s))
     assert steps[-1] == "Sorting the map's objects"
+
+
+def test_the_points_of_a_grid_of_long_streets_are_foreseen(tmp_path, monkeypatch):
+    town, stops = Map(160), range(-150, 151, 100)
+    for across in stops:
+        town.street(*((along, across) for along in stops))
+        town.street(*((across, along) for along in stops))
+    points = sum(len(some) for _, some in positions(town.imported(tmp_path)[0]))
+    monkeypatch.setattr(importer, "MAX_POINTS", points * 2 // 3)
+    foreseen = re.search(r"would have about ([\d,]+) points", refusal(town.save(tmp_path)))
+    assert int(foreseen[1].replace(",", "")) <= points
