@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from wingmirror import Level
+from wingmirror import Level, WingmirrorError
 from wingmirror.cli.hosting import HostOptions
 from wingmirror.cli.saves import default_save, with_a_free_save
 from wingmirror.cli.server_process import ServerProcess
@@ -29,14 +29,23 @@ def test_each_level_file_has_one_save_however_it_is_named_or_edited(tmp_path, mo
     assert (len(saves), {each.parent for each in saves}) == (5, {first.parent})
 
 
-def test_a_second_server_on_a_level_says_so_and_keeps_to_a_save_of_its_own(
-    tmp_path, monkeypatch, caplog
-):
+@pytest.fixture
+def start(tmp_path, monkeypatch):
     monkeypatch.setattr(save_file, "_LOCK_WAIT_SECONDS", 0)
+    default = tmp_path / "g.l.sqlite"
+    return lambda port: closing(with_a_free_save(lambda p: SaveFile(p, "g"), default, "::", port))
 
-    def start(port):
-        return closing(with_a_free_save(lambda p: SaveFile(p, "g"), tmp_path / "g.l.sqlite", port))
 
+def test_a_server_whose_own_save_is_busy_is_refused_and_never_given_an_empty_one(start):
+    with start(1):
+        pass
+    with start(0), pytest.raises(WingmirrorError, match="open in another server"):
+        start(1)
+    with start(1) as again:
+        assert again.path.name == "g.l.sqlite"
+
+
+def test_a_second_server_on_a_level_says_so_and_keeps_to_a_save_of_its_own(start, caplog):
     with start(1) as first, start(2) as second, start(0) as third:
         names = [each.path.name for each in (first, second, third)]
     assert names == ["g.l.sqlite", "g.l.port-2.sqlite", "g.l.2.sqlite"]

@@ -104,10 +104,21 @@ def lists(player, things: list):
         (lambda mod: mod.command("x!")(lambda player: None), "cannot be called"),
         (lambda mod: mod.on_join(waits), "yield"),
         (lambda mod: mod.on_death(lambda player: None), r"\(player, killer\)"),
-        (lambda mod: mod.every(lambda: None), "seconds cannot be"),
+        (lambda mod: mod.every(lambda: None), r"@mod\.every\(1\)"),
         (lambda mod: mod.spawn_vehicle("car", (0, 0)), "on_start"),
     ],
 )
 def test_a_mistake_in_a_declaration_says_what_to_write(declare, advice):
     with pytest.raises(WingmirrorError, match=advice):
         declare(Mod("wrong"))
+
+
+def test_a_command_with_no_name_is_called_after_its_function():
+    mod = Mod("short")
+
+    @mod.command(menu="Wave")
+    def wave(player):
+        player.tell("hello")
+
+    match, ann, _ = modded(mod)
+    assert answer(match, ann, "/wave") == "hello"

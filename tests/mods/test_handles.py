@@ -27,6 +27,7 @@ def test_cash_items_and_team_reach_the_player():
     with pytest.raises(WingmirrorError, match="give a number"):
         player.cash = nan
     assert dict(player.items) == {"repair_kit": 1, "cash": 120}
+    assert player.items["gun"] == 0
     match.run(0.3)
     pockets = private_state(ann.client.world).pockets.stacks
     assert pockets == (Stack(Item.REPAIR_KIT), Stack(Item.CASH, 120))
@@ -94,9 +95,10 @@ def test_protection_stops_damage_but_not_the_mod():
 def test_a_mod_has_only_so_many_vehicles(monkeypatch):
     monkeypatch.setattr(mod_module, "MOST_VEHICLES", 2)
     _, _, player = modded(mod := Mod("spam"))
-    player.enter(first := mod.spawn_vehicle("car", player))
+    player.car = sold = mod.spawn_vehicle("car", player)
+    player.enter(first := mod.spawn_vehicle("car", player, lent=True))
     second, third = mod.spawn_vehicle("car", player), mod.spawn_vehicle("car", player, lent=True)
-    assert (first.exists, second.exists, third.exists) == (True, False, True)
+    assert (sold.exists, first.exists, second.exists, third.exists) == (True, True, False, True)
     with pytest.raises(RefusalError, match="in use"):
         mod.spawn_vehicle("car", player)
 
@@ -121,3 +123,11 @@ def test_a_bot_overtakes_a_standing_van_and_stops_at_the_end_of_its_route():
     car.drive([(0, 300), (70, 300), (70, 320)])
     until(match, lambda: car.distance_to((70, 320)) < 5 and car.speed < 1, 12)
     assert van.distance_to((35, 300)) < 0.1
+
+
+def test_protection_and_a_team_outlast_a_reset():
+    match, _, player = modded(Mod("guard"))
+    player.protected, player.team = True, "red"
+    match.server.reset()
+    match.step()
+    assert (player.protected, player.team) == (True, "red")

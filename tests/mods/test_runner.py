@@ -76,7 +76,7 @@ def test_timers_and_scripts_keep_time_and_can_be_cancelled():
     ticking = mod.every(0.25, lambda: seen.append(("every", round(mod.time * 60))))
     mod.after(0.1, script, "a")
     stopped = mod.after(0.5, script, "b")
-    mod.after(0.55, lambda: (ticking.cancel(), stopped.cancel()))
+    mod.after(0.55)(lambda: (ticking.cancel(), stopped.cancel()))
     Match(flat(), mods=[mod]).run(1)
     assert seen == [("a", 7), ("a", 13), ("every", 16), ("a", 19), ("b", 31), ("every", 31)]
 
@@ -194,3 +194,18 @@ def test_a_mod_replaces_a_shipped_one_of_its_name_and_another_game_takes_none():
     with pytest.raises(WingmirrorError, match="Mods are for the city"):
         Match(game=ARENA, mods=[])
     assert Match(flat(), game=replace(CITY, name="mine"), mods=["dealer"]).mods["dealer"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_mod_runs_however_it_was_saved_and_a_traceback_quotes_what_ran(
+    tmp_path, caplog, encoding
+):
+    file = tmp_path / "cafe.py"
+    source = "from wingmirror.mods import Mod\r\nmod = Mod('cafe')\r\n"
+    source += "mod.store['é'] = '€'\r\nmod.after(0, lambda: 1 / 0)  # Zoë"
+    file.write_bytes(source.encode(encoding))
+    match, runner = served(file)
+    file.write_text("# edited\n" * 9, encoding="utf-8")
+    match.run(0.1)
+    assert dict(runner["cafe"].store) == {"é": "€"}
+    assert "1 / 0)  # Zoë" in caplog.text

@@ -93,7 +93,9 @@ def open_host(
     )
     if options.keeps_save and options.save is None:
         default = default_save(game.name, options.level)
-        host = with_a_free_save(lambda save: opening(save=save), default, options.port)
+        host = with_a_free_save(
+            lambda save: opening(save=save), default, options.host, options.port
+        )
     else:
         host = opening(save=options.save if options.keeps_save else None)
     runner = None if mods is None else ModRunner(host.server, mods, admins=admins)

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -12,6 +13,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.files import write_atomically
 
 # So many servers can run one level on ports that the system picks.
 _MOST_SERVERS = 32
@@ -53,16 +55,21 @@ def default_save(game: str, level: Path | None) -> Path:
     return home() / "saves" / f"{game if is_plain else _file_name(game, game)}.{name}.sqlite"
 
 
-def with_a_free_save(open_server: Callable[[Path], T], default: Path, port: int) -> T:
+def with_a_free_save(open_server: Callable[[Path], T], default: Path, host: str, port: int) -> T:
     """Open a server on a level's save or, if another server has that, on one of its own.
 
     A server with a fixed port then keeps to its own, whichever of the two starts first next time.
+    But the one that last had the level's save is refused, since it would seem to forget everyone.
     """
     from wingmirror.engine.server.save_file import SaveInUseError
 
+    note, endpoint = default.with_suffix(".server"), f"{host} {port}\n".encode()
     if port:
         own = default.with_suffix(f".port-{port}.sqlite")
         saves = [own] if os.path.lexists(own) else [default, own]
+        with suppress(OSError):
+            if note.read_bytes() == endpoint:
+                saves = [default]
     else:
         saves = [
             default,
@@ -70,7 +77,7 @@ def with_a_free_save(open_server: Callable[[Path], T], default: Path, port: int)
         ]
     for save, following in pairwise(saves):
         try:
-            return open_server(save)
+            server = open_server(save)
         except SaveInUseError:
             log.warning(
                 "The save %s is open in another server, so this one keeps its players apart, in %s",
@@ -78,6 +85,11 @@ def with_a_free_save(open_server: Callable[[Path], T], default: Path, port: int)
                 following,
                 extra={"event": "save_in_use"},
             )
+            continue
+        if port:
+            with suppress(OSError):
+                write_atomically(note, endpoint)
+        return server
     return open_server(saves[-1])
 
 

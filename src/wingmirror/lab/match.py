@@ -212,7 +212,7 @@ class Match:
         default it is the name, unless a player who is here has that identity.
         """
         if identity is None and credentials is None:
-            here = {player.identity for player in self.players}
+            here = {each.identity for each in self.players if each._session in self.server.sessions}
             spares = (f"{name} ({number})" for number in count(2))
             identity = next(each for each in chain([str(name)], spares) if each not in here)
         link, credentials = link or Link(), credentials or Credentials()

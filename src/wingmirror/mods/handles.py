@@ -1,5 +1,6 @@
 """Players and vehicles as a mod sees them. Reading one looks at the world; changing one acts."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import dist
@@ -181,10 +182,9 @@ class Player(Audience):
     @property
     def items(self) -> Mapping[str, int]:
         """How many of each item the player has, by name. Change it with `give` and `take`."""
-        counts: dict[str, int] = {}
+        counts = Counter[str]()
         for stack in self._presence.character.bag.stacks:
-            name = stack.item.name.lower()
-            counts[name] = counts.get(name, 0) + stack.count
+            counts[stack.item.name.lower()] += stack.count
         return MappingProxyType(counts)
 
     def give(self, item: str, count: int = 1) -> None:
@@ -195,7 +195,7 @@ class Player(Audience):
     def take(self, item: str, count: int = 1) -> bool:
         """Take items if the player has that many, and return whether they had."""
         name, count = one_of(item, ITEMS, "item"), round(number(count, "count", 0))
-        if not self.is_here or self.items.get(name, 0) < count:
+        if not self.is_here or self.items[name] < count:
             return False
         self._act(actions.ChangeItems, ITEMS[name], -count)
         return True

@@ -1,11 +1,15 @@
 """Finding and running a mod's file."""
 
+import linecache
 import os
 import sys
+from importlib.util import decode_source
+from io import StringIO
 from pathlib import Path
 from types import ModuleType
 
 from wingmirror.errors import WingmirrorError
+from wingmirror.files import decode_text
 from wingmirror.mods.city import City
 from wingmirror.mods.mod import Mod, loading_for
 
@@ -30,10 +34,24 @@ def mod_file(source: str | os.PathLike[str]) -> Path:
     return path.absolute()
 
 
+def _source_of(path: Path) -> str:
+    """Read a file as Python would, or else as Windows' editors and shells save it."""
+    data = path.read_bytes()
+    if b"\0" in data:
+        data = decode_text(data).encode()
+    try:
+        return decode_source(data)
+    except (SyntaxError, UnicodeDecodeError):
+        return decode_source(data.decode("cp1252").encode())
+
+
 def run_file(path: Path, city: City) -> Mod:
     """Run a mod's file afresh, and return its `Mod`. Whatever the file raises is passed on."""
     # This goes round the import system, whose cache misses an edit made within the same second.
-    code = compile(path.read_bytes(), str(path), "exec", dont_inherit=True)
+    source = _source_of(path)
+    code = compile(source, str(path), "exec", dont_inherit=True)
+    # Tracebacks quote the lines that run, and not those that the file has been given since.
+    linecache.cache[str(path)] = len(source), None, list(StringIO(source)), str(path)
     module = ModuleType(f"wingmirror_mod_{path.stem}")
     module.__file__ = str(path)
     # Dataclasses look their module up here.

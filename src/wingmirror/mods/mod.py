@@ -31,6 +31,12 @@ MOST_VEHICLES = 256
 loading_for: ContextVar[City | None] = ContextVar("loading_for", default=None)
 
 
+def _check_wait(seconds: object, timer: str) -> None:
+    if callable(seconds):
+        raise WingmirrorError(f"mod.{timer} needs its seconds first: write @mod.{timer}(1)")
+    number(seconds, "seconds", 0)
+
+
 class Places:
     """The circles that a mod watches, and which of them each player is in."""
 
@@ -104,7 +110,7 @@ class Mod(Audience):
     @overload
     def command(
         self,
-        name: str,
+        name: str | None = None,
         /,
         help: str | None = None,
         *,
@@ -114,7 +120,7 @@ class Mod(Audience):
 
     def command(
         self,
-        name: str | F,
+        name: str | F | None = None,
         /,
         help: str | None = None,
         *,
@@ -134,7 +140,7 @@ class Mod(Audience):
             self._commands[command.name] = command
             return function
 
-        return add if isinstance(name, str) else add(name)
+        return add if name is None or isinstance(name, str) else add(name)
 
     def _on(self, event: str, function: F, *parameters: str) -> F:
         check_callback(function, f"@mod.on_{event}", *parameters)
@@ -206,10 +212,21 @@ class Mod(Audience):
         """The seconds of play since the server started."""
         return self._city.world.tick * DT
 
-    def after(self, seconds: float, function: Callback, *arguments: object) -> Timer:
+    @overload
+    def after(self, seconds: float, /) -> Callable[[Callback], Timer]: ...
+
+    @overload
+    def after(self, seconds: float, function: Callback, /, *arguments: object) -> Timer: ...
+
+    def after(self, seconds: float, /, *call: Any) -> Timer | Callable[[Callback], Timer]:
         """Call function(*arguments) once, after so many seconds."""
-        check_callback(function, "mod.after", *["argument"] * len(arguments))
-        return self._callbacks.later(seconds, function, *arguments, again=False)
+        _check_wait(seconds, "after")
+
+        def add(function: Callback, *arguments: object) -> Timer:
+            check_callback(function, "mod.after", *["argument"] * len(arguments))
+            return self._callbacks.later(seconds, function, *arguments, again=False)
+
+        return add(*call) if call else add
 
     @overload
     def every(self, seconds: float) -> Callable[[Callback], Timer]: ...
@@ -221,7 +238,7 @@ class Mod(Audience):
         self, seconds: float, function: Callback | None = None
     ) -> Timer | Callable[[Callback], Timer]:
         """Call function() every so many seconds. With 0, that is in every tick."""
-        number(seconds, "seconds", 0)
+        _check_wait(seconds, "every")
 
         def add(function: Callback) -> Timer:
             check_callback(function, "mod.every")
@@ -267,8 +284,10 @@ class Mod(Audience):
         heading = angle(getattr(near, "heading", 0.0) if heading is None else heading)
         colour = None if paint is None else PAINTS.index(one_of(paint, PAINTS, "paint"))
         scope.forget_the_gone()
-        if len(scope.spawned) >= MOST_VEHICLES:
-            oldest = next(filter(parking.is_unclaimed, scope.spawned), None)
+        # Players' own cars do not count, or a dealer would have to close once it had sold so many.
+        spawned_cars = [each for each in scope.spawned if not (each.keeper or each.left_by)]
+        if len(spawned_cars) >= MOST_VEHICLES:
+            oldest = next(filter(parking.is_unclaimed, spawned_cars), None)
             if oldest is None:
                 raise RefusalError(f"The mod {self.name} has {MOST_VEHICLES} vehicles in use.")
             scope.city.act(actions.RemoveVehicle(oldest.id))
@@ -310,7 +329,7 @@ class Mod(Audience):
         return best and best.part(0, min(best.length, 1.25 * length))
 
     def clear_parking(self, at: Where, radius: float) -> None:
-        """Remove the parked vehicles in a circle, but for those that a player has a claim on."""
+        """Remove the parked vehicles in a circle, but for those that a player here would miss."""
         action = actions.ClearParking(point(at), number(radius, "radius", 0, 200))
         city = self._scope.city
         # Bays that are still waiting from an earlier time must not be refilled meanwhile.

@@ -320,6 +320,8 @@ class ModRunner:
             elif character is not presence.character or session is not presence.session:
                 presence.session, presence.character = session, character
                 presence.sent, presence.is_stale = None, True
+                for scope in [m._scope for m in self._mods if presence in m._scope.protected]:
+                    scope.player(presence).protected = True
         for presence in gone:
             self._leave(presence)
         if was_reset:
@@ -476,8 +478,9 @@ def _crashes(world: World) -> list[tuple[CityVehicle, CityVehicle | None, float]
         for name, number, strength in world.effects
         if name == "crash" and isinstance(car := world.get(number), CityVehicle)
     ]
+    # A heavy vehicle that a light one hits has no crash of its own, so all are looked at.
     awake = world.awake(CityVehicle) if crashed else ()
-    jolted = [each for each in awake if dist(each.velocity, each.velocity_before) > _JOLT]
+    jolted = [each for each in awake if dist(each.state[7:10], each.velocity_before) > _JOLT]
     crashes = []
     for car, speed in crashed:
         gaps = {each: dist(each.position, car.position) for each in jolted if each is not car}

@@ -14,6 +14,7 @@ from wingmirror.city.ambient.crowd import walker_spawner
 from wingmirror.city.ambient.scheduler import AmbientLife
 from wingmirror.city.ambient.traffic import car_spawner
 from wingmirror.city.rules.input import CONTROL_STEP
+from wingmirror.city.rules.vehicles import locks
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.engine.sim.time import DT
 from wingmirror.lab import Match
@@ -202,6 +203,8 @@ def test_a_carjacked_car_is_the_players_and_its_driver_runs_off(short_lives):
     ann.input = Input(throttle=-1)
     match.run(1)
     assert car.speed > 3
+    # It would be kept for her while she is away, unless she gave it up.
+    locks.give_up_car(world, world[ann.character])
     match.leave(ann)
     run(world, 7)
     assert world.get(car.id) is car, "not while anyone could see"

@@ -46,3 +46,21 @@ def test_however_a_derby_ends_the_car_park_is_as_it_was(ending):
     [player] = match.mods["derby"].players
     assert (player.activity, player.protected, ann.screen.markers) == (None, False, {})
     assert sorted(match.world[each].kind for each in match.world) == ["car", "person"]
+
+
+def test_players_own_cars_are_kept_out_of_the_ring_and_are_theirs_afterwards():
+    match, ann, _, cy, *players = modded("derby", names=("ann", "bob", "cy"), lots=(CAR_PARK,))
+    mod = match.mods["derby"]
+    for player, y in zip(players, (-10, 10, 20), strict=True):
+        player.car = mod.spawn_vehicle("van", (100, y))
+    own = [player.car for player in players]
+    players[0].enter(own[0])
+    match.leave(cy)
+    answer(match, ann, "/derby start")
+    ann.say("/derby go")
+    until(match, lambda: players[0].vehicle.model == "car")
+    assert min(car.distance_to((100, 0)) for car in own if car.exists) > module_of("derby").RING
+    match.mods.reload("derby")
+    match.join("cy")
+    ann_again, *others = match.mods["derby"].players
+    assert [each.model for each in (ann_again.vehicle, *(p.car for p in others))] == ["van"] * 3

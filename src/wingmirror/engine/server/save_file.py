@@ -110,7 +110,7 @@ class SaveFile:
         if self.problem:
             raise WingmirrorError(
                 f"the save {self.path} could not be written ({self.problem}), so it holds the game "
-                "as it was before that began: make room, or mend the disk"
+                "as it was before that began: make room, or fix the disk"
             )
 
     def _write_waiting(self) -> None:

@@ -23,7 +23,9 @@ class Slot(NamedTuple):
 def checked_key(key: object) -> str:
     """Return a key as plain text, or raise an error if a save could not hold it."""
     if not isinstance(key, str):
-        raise WingmirrorError(f"{key!r:.40} cannot be a key in the store: give text, as str(key)")
+        raise WingmirrorError(
+            f"{key!r:.40} cannot be a key in the store: give text, such as a player's id"
+        )
     return _checked_text(key)
 
 

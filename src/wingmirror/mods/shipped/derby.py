@@ -7,7 +7,7 @@ point for every car outlasted, and the most points win. Nobody is hurt, and the 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
-from math import atan2, cos, dist
+from math import atan2, cos, dist, sin
 
 import shapely
 
@@ -239,6 +239,11 @@ def line_up(derby: Derby) -> Iterator[float]:
             driver.home, driver.player.protected = driver.player.whereabouts, True
         if driver.car is not None:
             driver.car.remove()
+    # Players' own cars are parked outside the ring, where they will not be smashed.
+    for own in [player.car for player in mod.players if player.car]:
+        if own.distance_to((x, y)) < RING + 5 and all(map(driver_of, own.riders)):
+            away = atan2(own.position[1] - y, own.position[0] - x)
+            own.move_to((x + (RING + 12) * cos(away), y + (RING + 12) * sin(away)))
     for number, driver in enumerate(derby.drivers[:]):
         if driver in derby.drivers:
             at = derby.arena.starts[(number + derby.round) % count]

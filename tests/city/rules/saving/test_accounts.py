@@ -23,6 +23,7 @@ from wingmirror.city.rules.players.looks import Wear
 from wingmirror.city.rules.saving import cars
 from wingmirror.city.rules.vehicles import locks, parking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
+from wingmirror.engine import ServerSettings
 from wingmirror.engine.recording.recorder import Recorder
 from wingmirror.engine.recording.verify import verify
 from wingmirror.lab import Match
@@ -95,6 +96,18 @@ def test_a_player_who_leaves_drops_nothing_and_finds_it_all_again_even_with_no_s
     assert carried(bob) == {}
     use(match, bob, "Locked")
     assert van.left_by
+    check_ann(match, match.join("ann"))
+
+
+@pytest.mark.parametrize("how", ["a lost link", "a kick"])
+def test_a_player_who_is_cut_off_or_kicked_keeps_it_all_too(how):
+    match = Match(TOWN, settings=ServerSettings(grace_seconds=1))
+    ann = live_a_little(match)
+    if how == "a kick":
+        match.server.dismiss(ann._session, "kicked")
+    else:
+        ann.paused = True
+    until(match, lambda: not match.world.players, 20)
     check_ann(match, match.join("ann"))
 
 

@@ -21,6 +21,7 @@ from wingmirror.city.rules.people.citizen import Cause, Citizen
 from wingmirror.city.rules.people.injuries import hurt, respawn_players
 from wingmirror.city.rules.people.person import FULL_HEALTH, OUTFITS, Stance
 from wingmirror.city.rules.placement import PlaceFinder, clamp_to_level, points_around
+from wingmirror.city.rules.saving.cars import Cars
 from wingmirror.city.rules.vehicles import locks, parking, racing
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle, Condition
 from wingmirror.city.rules.vehicles.vehicle import PAINTS
@@ -314,7 +315,10 @@ def _drive_bot(world: World, action: DriveBot) -> None:
 
 
 class ClearParking(_Action, frozen=True):
-    """Remove the parked vehicles in a circle that nobody has a claim on. It returns their bays."""
+    """Remove the parked vehicles in a circle that nobody has a claim on. It returns their bays.
+
+    Absent players' cars are garaged, and so come back with their owners.
+    """
 
     at: Point
     radius: Annotated[float, Meta(ge=0, le=200)]
@@ -322,8 +326,15 @@ class ClearParking(_Action, frozen=True):
 
 def _clear_parking(world: World, action: ClearParking) -> list[Bay]:
     bays = []
-    for car in world.every(CityVehicle):
-        if dist(car.state[:2], action.at) < action.radius and parking.is_unclaimed(car):
+
+    def inside() -> list[CityVehicle]:
+        cars = world.every(CityVehicle)
+        return [each for each in cars if dist(each.state[:2], action.at) < action.radius]
+
+    for owner in [car.left_by for car in inside() if car.left_by]:
+        world.part(Cars).garage(owner)
+    for car in inside():
+        if parking.is_unclaimed(car):
             bays += [car.bay] if car.bay else []
             world.despawn(car)
     return bays

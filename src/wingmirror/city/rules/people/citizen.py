@@ -75,8 +75,8 @@ class Citizen(Person):
         self.busy_until = 0
         # The ticks at which this player last had a vehicle recovered, and was told where all are.
         self.recovered_at = self.located_at = -inf
-        # Where the game put this player as they joined, and the player who last killed them.
-        self.spawned_at: tuple[float, ...] = ()
+        # This player's `teleports` once the game had spawned them, and who last killed them.
+        self.teleports_at_spawn = 0
         self.killed_by: Entity | None = None
 
     def stays_awake(self) -> bool:

@@ -132,7 +132,7 @@ def join(world: World, name: str) -> int:
     number = world.spawn("person", *free_spawn(world), outfit=len(world.players) % OUTFITS)
     starter_kit.give_starter_kit(world, person := world[number])
     if isinstance(person, Citizen):
-        person.spawned_at = person.position
+        person.teleports_at_spawn = person.teleports
     return number
 
 

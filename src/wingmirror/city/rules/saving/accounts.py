@@ -117,7 +117,7 @@ def _restore_player(world: World, character: Citizen, saved: SavedPlayer) -> Non
         unpack(world, saved.items, None, at[:3])
         return
     # A program that has put the character somewhere since it was spawned has the last word.
-    if place and character.position == character.spawned_at:
+    if place and character.teleports == character.teleports_at_spawn:
         character.ghost = INJURIES.ghost_ticks
         world.teleport(character, *place)
     unpack(world, saved.items, character.bag, character.position)

@@ -105,7 +105,7 @@ class Cars:
             for oldest in list(
                 islice(self._parked, max(len(self._parked) - GARAGE.most_parked, 0))
             ):
-                self._garage(oldest)
+                self.garage(oldest)
 
     def look_up(self, owner: str) -> SavedCar | None:
         """Return a player's saved car, brought up to date if it is parked in the world."""
@@ -174,7 +174,7 @@ class Cars:
         self._saved[owner] = car, None
         return car
 
-    def _garage(self, owner: str) -> None:
+    def garage(self, owner: str) -> None:
         """Take an absent player's car out of the world, unless somebody is busy with it."""
         self.save(owner, car := self._parked_car(owner))
         if car is None:
@@ -207,7 +207,7 @@ class Cars:
                 for at in (car.state[:2], *([car.bay.at] if car.bay else []))
             )
         ):
-            self._garage(owner)
+            self.garage(owner)
 
 
 def garage_obstructions(world: World) -> None:
