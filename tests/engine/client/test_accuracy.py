@@ -52,9 +52,7 @@ def test_when_two_players_on_steady_inputs_crash_the_client_is_within_a_millimet
 
 
 @pytest.mark.parametrize(("crash", "speed"), list(zip(CRASHES, (40, 10, 40), strict=True)))
-def test_an_error_in_the_last_bits_of_each_tick_stays_within_millimetres(
-    crash, speed, monkeypatch
-):
+def test_an_error_in_the_last_bits_of_each_tick_stays_within_millimetres(crash, speed, monkeypatch):
     rng = np.random.default_rng(0)
 
     def round_otherwise(world):
