@@ -260,7 +260,7 @@ class PlainLooks(_Looks):
         game = stage.world.game
         for number in sorted(stage.undrawn_kinds):
             if not (kind := game.kinds[number]).solid.sensor:
-                mesh = models.collider_mesh(kind)
+                mesh = models.collider_mesh(kind, number)
                 self._of_kinds[number] = [_MeshDrawer(stage.root, mesh, kind.solid.radius)]
         if not stage.is_level_drawn:
             add_geometry(stage.root, game.levels.geometry(stage.world.level))

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,9 @@ TURN = from_axis((0, 1, 0), 0.7)
 SHAPES = [
     Box((1, 2, 3), (1, 0, -1)),
     Box((1, 2, 3), (1, 0, -1), TURN),
+    Box((0.15, 26, 0.01)),
+    Box((200, 200, 0.02), turn=TURN),
+    Cylinder(40, 0.01),
     Capsule(0.5, 1, (0, 2, 0), TURN),
     Capsule(2),
     Cylinder(1, 3, (0, 2, 0), TURN),
@@ -27,6 +32,13 @@ def test_a_kind_with_no_model_is_drawn_the_size_that_it_collides(shape):
     assert offsets.max(axis=(0, 1)) == pytest.approx(solid.bounds.half, rel=0.02)
     assert -offsets.min(axis=(0, 1)) == pytest.approx(solid.bounds.half, rel=0.02)
     assert ((attributes["facing"] * offsets).sum(axis=2) > -1e-6).all(), "faces look outward"
+
+
+def test_kinds_that_give_no_colour_can_be_told_apart_and_from_the_grey_floor():
+    kind = Kind("crate", solid=Solid([Box((1, 1, 1))], 1))
+    colours = np.array([collider_mesh(kind, n).arrays(0)[1]["colour"][0, 0] for n in range(8)])
+    assert np.ptp(colours, axis=1).min() > 0.3
+    assert min(np.abs(a - b).max() for a, b in combinations(colours, 2)) > 0.1
 
 
 def test_a_ball_has_two_shades_of_its_colour_so_that_it_is_seen_to_roll():

@@ -59,10 +59,16 @@ def _part_shape(part: Part) -> rapier.SharedShape:
 
 def faces_of(part: Box | Cylinder | Hull) -> Floats:
     """Return a part's triangles (n, 3, 3) in the solid's axes, anticlockwise from outside."""
-    hull = rapier.SharedShape.convex_hull(np.array(part.corners, "f4")).as_convex_polyhedron()
+    # Rapier flattens a long, thin shape, so it is given one stretched to be as thick as it is long.
+    middle = np.mean(part.corners, axis=0)
+    stretched, sizes, axes = np.linalg.svd(part.corners - middle, full_matrices=False)
+    hull = rapier.SharedShape.convex_hull(
+        np.array(stretched, "f4", order="C")
+    ).as_convex_polyhedron()
     assert hull is not None
     points, triangles = hull.to_trimesh()
-    return np.array(points[triangles], float)
+    faces: Floats = ((points * sizes) @ axes + middle)[triangles]
+    return faces if np.linalg.det(axes) > 0 else faces[:, ::-1]
 
 
 def _part_pose(part: Part, tilt: rapier.Rotation3) -> rapier.Isometry3:

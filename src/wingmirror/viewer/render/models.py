@@ -6,6 +6,7 @@ entity that has none.
 """
 
 from collections.abc import Sequence
+from colorsys import hsv_to_rgb
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -32,6 +33,8 @@ _JOINTS = 3
 _SIDES, _BANDS = 24, 12
 # A ball's squares are this many faces across, and the dark ones have this much of the brightness.
 _PANEL, _SHADE = 4, 0.12
+# Kinds that give no colour get hues a golden angle apart.
+_NO_COLOUR, _FIRST_HUE, _HUE_STEP = Kind("plain").colour, 0.58, 0.382
 
 
 class Finish(IntEnum):
@@ -185,9 +188,10 @@ class Model(NamedTuple):
     glass: MeshBuilder | None = None
 
 
-def collider_mesh(kind: Kind) -> MeshBuilder:
-    """Return a mesh that shows a kind's collision shapes, in the kind's colour."""
-    mesh, colour = MeshBuilder(), from_srgb(kind.colour)
+def collider_mesh(kind: Kind, number: int = 0) -> MeshBuilder:
+    """Return a mesh of a kind's collision shapes, in its colour or else one for its `number`."""
+    spare = hsv_to_rgb((_FIRST_HUE + _HUE_STEP * number) % 1, 0.6, 0.9)
+    mesh, colour = MeshBuilder(), from_srgb(spare if kind.colour == _NO_COLOUR else kind.colour)
     for shape in kind.solid.parts:
         if isinstance(shape, Capsule) and not shape.half_height:
             _ball(mesh, colour, _rings(shape))
