@@ -1,12 +1,14 @@
 """Tag with a lasting leaderboard, as a mod: `wingmirror play --mod examples/tag.py`."""
 
-from wingmirror.mods import Mod
+from wingmirror.mods import Mod, Player
 
 mod = Mod("tag")
-playing, it, safe_until = [], None, 0.0
+playing: list[Player] = []
+it: Player | None = None
+safe_until = 0.0
 
 
-def make_it(player):
+def make_it(player: Player | None) -> None:
     global it, safe_until
     it, safe_until = player, mod.time + 3
     if player is None:
@@ -17,13 +19,13 @@ def make_it(player):
 
 
 @mod.on_start
-def show_board():
+def show_board() -> None:
     best = sorted(mod.store.values(), key=lambda row: -row["tags"])[:10]
     mod.show_table("Most tags", [(row["name"], row["tags"]) for row in best])
 
 
 @mod.command("tag", menu="Play tag")
-def join(player):
+def join(player: Player) -> None:
     """Join the game of tag, or leave it."""
     if player in playing:
         leave(player)
@@ -36,7 +38,7 @@ def join(player):
 
 
 @mod.on_leave
-def leave(player):
+def leave(player: Player) -> None:
     if player in playing:
         playing.remove(player)
         player.activity = None
@@ -45,7 +47,7 @@ def leave(player):
 
 
 @mod.every(0.1)
-def touch():
+def touch() -> None:
     if it is None or mod.time < safe_until:
         return
     for other in playing:

@@ -6,7 +6,7 @@ import pytest
 
 PUBLIC = {
     "wingmirror",
-    *(f"wingmirror.{name}" for name in ("presentation", "chat")),
+    *(f"wingmirror.{name}" for name in ("presentation", "chat", "mods")),
     *(f"wingmirror.{name}" for name in ("engine", "parts", "vectors", "level", "lab")),
 }
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))

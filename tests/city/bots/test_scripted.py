@@ -38,6 +38,7 @@ def errand(kind):
     return Mission(kind, Spawn((4, 6), -math.pi / 2), Spawn((10, 0)), (42, 0))
 
 
+@pytest.mark.slow
 def test_each_mission_is_finished_on_the_poor_link_in_a_small_city():
     city = Level.city(blocks=1)
     # Each starts by their contact, which saves a third of the time.
