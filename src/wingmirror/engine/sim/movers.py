@@ -10,6 +10,7 @@ at the velocity that the latest snapshot gave it.
 """
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cache
 from math import dist, hypot
 from typing import Any
@@ -70,10 +71,10 @@ def check_path(mover: Entity, tick: int, attributes: Mapping[str, Any]) -> None:
 
     `attributes` is what a twin has in its `__dict__` apart from the fields.
     """
-    pose, kind, twin = _ask_path(mover, tick), mover.spec, object.__new__(type(mover))
+    pose, kind, twin = _ask_path(mover, tick), mover.spec, copy(mover)
     fields = {key: v for key, v in vars(mover).items() if key in kind.fields or "." in key}
-    vars(twin).update({**attributes, **fields, **_unshared_defaults(kind), "_state": _ELSEWHERE})
-    cause = None
+    twin.__dict__ = {**attributes, **fields, **_unshared_defaults(kind)}
+    twin._state, cause = _ELSEWHERE, None
     try:
         if _ask_path(twin, tick) == pose:
             return
