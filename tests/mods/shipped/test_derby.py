@@ -2,7 +2,7 @@ import pytest
 from mod_stories import answer, modded, module_of
 from stories import until
 
-from wingmirror.level import Bay, Lot
+from wingmirror.level import Bay, Building, Level, Lot
 
 CAR_PARK = Lot(((70, -30), (130, -30), (130, 30), (70, 30)), bays=(Bay((100, 0)),))
 
@@ -17,9 +17,19 @@ def in_the_ring(rounds):
     return match, ann, player
 
 
-def test_a_level_with_no_car_park_has_no_derby():
-    match, ann, _ = modded("derby")
-    assert "no car park" in answer(match, ann, "/derby start")
+def test_a_town_with_only_a_tiny_car_park_has_its_derby_on_open_ground():
+    tiny = Lot(((10, 10), (18, 10), (18, 18), (10, 18)))
+    block = Building(((-400, 20), (400, 20), (400, 400), (-400, 400)), height=9)
+    match, ann, player = modded("derby", lots=(tiny,), buildings=(block,))
+    answer(match, ann, "/derby start")
+    ann.say("/derby go")
+    until(match, lambda: "Derby" in ann.screen.markers and player.vehicle)
+    assert ann.screen.markers["Derby"][1] < 20 - module_of("derby").RING
+
+
+def test_a_level_with_no_room_has_no_derby():
+    match, ann, _ = modded("derby", terrain=Level.flat(12).terrain)
+    assert "no car park or open ground" in answer(match, ann, "/derby start")
 
 
 def test_a_driver_who_hides_outside_the_ring_is_out_unhurt_and_unpaid():

@@ -4,12 +4,13 @@ A hit costs the car that takes it more than the car that deals it with its nose.
 point for every car outlasted, and the most points win. Nobody is hurt, and the cars are lent.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from math import atan2, cos, dist, sin
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from wingmirror.mods import PAINTS, Crash, Lobby, Mod, Player, RefusalError, Vehicle, Whereabouts
 
@@ -21,6 +22,8 @@ FIELD, MOST_DRIVERS = 6, 10
 ROUNDS, ROUND_SECONDS, LOBBY_SECONDS, COUNTDOWN_SECONDS = 3, 45, 30, 3
 # The ring's radius (m) at the start and the end of a round, and the health lost a second outside.
 RING, LAST_RING, OUTSIDE_DAMAGE = 28.0, 10.0, 12
+# A town with no car park has its derby within this distance (m) of the first spawn point.
+OPEN_GROUND_DISTANCE = 300
 # The health lost for each m/s of an impact, and the share of it for a car that hits with its nose.
 DAMAGE, NOSE_SHARE = 9.0, 0.45
 # A car is out at this health. It is kept there, so that it smokes but never explodes.
@@ -72,14 +75,32 @@ derbies: list[Derby] = []
 
 @cache
 def arenas() -> list[Arena]:
-    """Return the car parks that fill the most of a ring, or other lots in a town with none."""
-    lots = [lot for lot in mod.level.lots if lot.use == "car_park"] or [
-        lot for lot in mod.level.lots if lot.use != "street"
-    ]
-    floors: list[tuple[shapely.geometry.base.BaseGeometry, Point]] = []
-    for lot in lots:
+    """Return the town's largest car parks, or open ground if none is large enough."""
+    lots = [lot for lot in mod.level.lots if lot.use == "car_park"]
+    car_parks = [shapely.Polygon(lot.outline, lot.holes) for lot in lots]
+    return arenas_in(car_parks) or arenas_in([open_ground()])
+
+
+def open_ground() -> BaseGeometry:
+    """Return the ground near the first spawn point that has no building, water, road or wall."""
+    level = mod.level
+    start = shapely.Point(level.spawns[0].at if level.spawns else (0, 0))
+    near = start.buffer(OPEN_GROUND_DISTANCE) & shapely.box(*level.terrain.bounds)
+    areas = [shapely.Polygon(each.outline, each.holes) for each in level.waters]
+    areas += [shapely.Polygon(each.outline) for each in level.buildings]
+    lines = [shapely.LineString(each.points) for each in level.roads]
+    lines += [shapely.LineString(each.points) for each in level.walls]
+    taken = [each.buffer(0) for each in areas if each.intersects(near)]
+    taken += [each.buffer(5) for each in (start, *lines) if each.intersects(near)]
+    return near - shapely.union_all(taken)
+
+
+def arenas_in(areas: Iterable[BaseGeometry]) -> list[Arena]:
+    """Return an arena in each of the areas that fill the most of a ring."""
+    floors: list[tuple[BaseGeometry, Point]] = []
+    for area in areas:
         # A car needs this much room from the edge.
-        floor = shapely.Polygon(lot.outline, lot.holes).buffer(-3)
+        floor = area.buffer(-3)
         if not floor.is_empty:
             x, y = shapely.maximum_inscribed_circle(floor, 0.5).coords[0]
             floors.append((floor.intersection(shapely.Point(x, y).buffer(RING - 6)), (x, y)))
@@ -116,7 +137,7 @@ def open_lobby(player: Player) -> None:
     if derbies:
         raise RefusalError("Say /derby join" if lobby().is_open else "A derby is under way.")
     if not arenas():
-        raise RefusalError("This level has no car park that is large enough.")
+        raise RefusalError("This level has no car park or open ground that is large enough.")
     waiting = Lobby(mod, "Demolition derby", "a derby", seconds=LOBBY_SECONDS, most=MOST_DRIVERS)
     waiting.join(player)
     derbies.append(Derby(min(arenas(), key=lambda each: player.distance_to(each.centre)), waiting))
