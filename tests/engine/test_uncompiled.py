@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 
 from xxhash import xxh3_64_hexdigest
@@ -11,12 +12,16 @@ from xxhash import xxh3_64_hexdigest
 from wingmirror import Input, Level
 from wingmirror.engine import kernels
 from wingmirror.lab import Link, Match
+from wingmirror.parts import CITY
+
+# One kernel runs only in a game that hides something.
+FOGGY_CITY = replace(CITY, visible=lambda world, viewer, entity: entity.id % 16 > 0)
 
 
 def play():
     """Return each tick's state hash and datagrams, for a drive into a car park in a small city."""
     # So late a tick does not fit the 32 bits of an interest stamp.
-    match = Match(Level.city(3, blocks=2), seed=1, start_tick=2**40)
+    match = Match(Level.city(3, blocks=2), seed=1, start_tick=2**40, game=FOGGY_CITY)
     world, step, log = match.world, match.server.step, []
 
     def step_and_log():

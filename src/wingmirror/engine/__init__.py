@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     )
     from wingmirror.engine.physics.space import GRAVITY, Hit
     from wingmirror.engine.physics.wheels import Suspension, Wheel, Wheels
+    from wingmirror.engine.recording.recorder import Recorder
+    from wingmirror.engine.recording.verify import verify_recording
     from wingmirror.engine.runtime.guest import Guest, connect
     from wingmirror.engine.runtime.host import Host, open_server
     from wingmirror.engine.server.admission_hook import Applicant
@@ -92,6 +94,7 @@ __all__ = [
     "Mode",
     "Motor",
     "Profile",
+    "Recorder",
     "ServerSettings",
     "Slider",
     "Solid",
@@ -120,6 +123,7 @@ __all__ = [
     "shares_input",
     "text",
     "vector",
+    "verify_recording",
     "whole",
 ]
 
@@ -142,6 +146,8 @@ _NAMES_BY_MODULE = {
     ),
     "wingmirror.engine.physics.space": ("GRAVITY", "Hit"),
     "wingmirror.engine.physics.wheels": ("Suspension", "Wheel", "Wheels"),
+    "wingmirror.engine.recording.recorder": ("Recorder",),
+    "wingmirror.engine.recording.verify": ("verify_recording",),
     "wingmirror.engine.runtime.guest": ("Guest", "connect"),
     "wingmirror.engine.runtime.host": ("Host", "open_server"),
     "wingmirror.engine.server.admission_hook": ("Applicant",),

@@ -1,10 +1,12 @@
 """Joints, movers and sensors survive being made, broken, moved and removed in any order."""
 
+from dataclasses import replace
 from math import sin
 
 import pytest
 from playground import match_with, playground, poor_link
 
+from wingmirror import WingmirrorError
 from wingmirror.engine import (
     DT,
     Ball,
@@ -15,15 +17,14 @@ from wingmirror.engine import (
     Joint,
     Kind,
     Motor,
+    Recorder,
     Slider,
     Solid,
     Spring,
     System,
+    verify_recording,
     whole,
 )
-from wingmirror.engine.recording.reader import Recording
-from wingmirror.engine.recording.recorder import Recorder
-from wingmirror.engine.recording.verify import verify
 from wingmirror.lab import play_at_random
 from wingmirror.vectors import from_heading
 
@@ -92,5 +93,7 @@ def test_a_recording_of_them_verifies(tmp_path):
         match.join("ann", poor_link())
         match.run(5)
     assert match.world.every(Joint)
-    with (tmp_path / "it.wmr").open("rb") as file:
-        assert verify(Recording(file, "it.wmr"), match.world.game).differs_at is None
+    game = match.world.game
+    assert verify_recording(tmp_path / "it.wmr", game).state_hash() == match.world.state_hash()
+    with pytest.raises(WingmirrorError, match=r"tick 10 of .* differs"):
+        verify_recording(tmp_path / "it.wmr", replace(game, after_physics=SYSTEMS[:1]))

@@ -41,8 +41,13 @@ log = logging.getLogger("wingmirror.recording")
 class Recorder:
     """Records a server to a file. If the recording fails, it stops and the server goes on."""
 
-    def __init__(self, server: Server, path: Path, *, mid_game: bool = False) -> None:
+    def __init__(self, server: Server, path: Path | str, *, mid_game: bool = False) -> None:
         """A `mid_game` recording can begin at any time, but cannot be verified."""
+        if not isinstance(server, Server):
+            raise WingmirrorError(
+                f"cannot record a {type(server).__name__}: give host.server or match.server"
+            )
+        path = Path(path)
         if server.entity_table.capacity and not mid_game:
             raise WingmirrorError("a recording must begin before the server's first tick")
         self._is_mid_game = mid_game

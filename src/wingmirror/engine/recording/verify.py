@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 from wingmirror.engine.protocol.rows import RowLayout
 from wingmirror.engine.recording.format import FormatError
-from wingmirror.engine.recording.reader import Recording, level_of
+from wingmirror.engine.recording.reader import Recording, level_of, open_recording
 from wingmirror.engine.recording.tick_hash import TickHasher
 from wingmirror.engine.server.capture import EntityTable
 from wingmirror.engine.server.command_executor import CommandExecutor
@@ -70,3 +71,17 @@ def verify(
             ticks += 1
         progress(index + 1)
     return Verification(ticks, world)
+
+
+def verify_recording(path: Path | str, game: Game) -> World:
+    """Run a recording again and return its last world, or raise `WingmirrorError` if it differs."""
+    with open_recording(Path(path)) as recording:
+        result = verify(recording, game)
+        if result.differs_at is not None:
+            raise WingmirrorError(
+                f"tick {result.differs_at} of {path} is the first that differs ({result.how}): "
+                "give the game that recorded it, and see docs/recordings.md for what it must avoid"
+            )
+        if recording.damage is not None:
+            raise WingmirrorError(f"{path} is damaged ({recording.damage}): copy it again")
+    return result.world

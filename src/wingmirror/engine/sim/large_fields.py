@@ -94,6 +94,9 @@ class LargeField(CompoundField):
             values = entity.__dict__
             old = self.read(values, name)
             new = old if value is old.value else self.encode(label, value, old.value)
+            if new is not old and hasattr(entity, "spec") and entity.spec.path is not None:
+                # A path must read the very numbers that clients are sent.
+                new = self.decode(new.data)
             if new.data != old.data:
                 set_column(entity, column, self.revision, values[column] % MAX_STEPS + 1)
             self.restore(values, name, new)
