@@ -11,6 +11,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 GAMES = sorted(path.stem for path in EXAMPLES.glob("*.py") if b"\nGAME = " in path.read_bytes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GAMES)
 def test_an_example_survives_random_play(name):
     if name == "crates":

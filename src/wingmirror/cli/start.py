@@ -47,7 +47,7 @@ class Launcher:
         self._preferences, self._opened = preferences, ExitStack()
         self._recent = RecentServers(recent_servers_path(), game.name)
         presentation = presentation_of(game)
-        check_files(presentation)
+        check_files(game)
         self._pages = StartPages(
             presentation.title_for(game),
             name,

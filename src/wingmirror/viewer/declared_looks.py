@@ -9,10 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 from panda3d.core import NodePath
 
-from wingmirror.engine import Frame, Kind
+from wingmirror.engine import Frame, Game, Geometry, Kind
 from wingmirror.gltf.reader import read_gltf
-from wingmirror.presentation import Clip, DrawnEntity, Model, Presentation, Shape, Slide, Turn
+from wingmirror.presentation import Clip, DrawnEntity, Model, Shape, Slide, Turn
 from wingmirror.presentation.checks import check_colour, check_number, require
+from wingmirror.presentation.declaration import presentation_of
 from wingmirror.presentation.models import Amount, Look, Tint, pieces_of
 from wingmirror.vectors import NO_TURN, ZERO, Vec
 from wingmirror.viewer.plugins import SceneFrame, ScenePlugin, Stage
@@ -33,8 +34,11 @@ VIEW_MARGIN = 8.0
 _SPEED = "speed"
 
 
-def check_files(presentation: Presentation) -> None:
-    """Read every model, so that a bad file is reported before a window opens."""
+def check_files(game: Game) -> None:
+    """Read every model and texture, so that a bad file is reported before a window opens."""
+    presentation, level = presentation_of(game), game.level
+    if presentation.level is None and isinstance(level, Geometry) and level.gltf is not None:
+        level.gltf.check_images()
     for look in (*presentation.models.values(), presentation.level, presentation.scenery):
         for piece in pieces_of(look):
             if isinstance(piece, Model):

@@ -46,7 +46,7 @@ def run_replay(
         presentation_of(world.game),
         (settings.window.width, settings.window.height),
     )
-    check_files(presentation)
+    check_files(world.game)
     with (
         closing(open_audio(world.game, settings.sound.volume)) as sound,
         closing(open_window(presentation.title_for(world.game), size)) as render_target,

@@ -1,7 +1,6 @@
 """Draws what a player sees as a PNG, without a display. It imports without Panda3D."""
 
 from wingmirror.engine import Client, Game
-from wingmirror.presentation.declaration import presentation_of
 from wingmirror.viewer.display import require_panda
 
 _SIZE = (1280, 720)
@@ -17,7 +16,7 @@ class Screenshotter:
         from wingmirror.viewer.graphics import open_offscreen
         from wingmirror.viewer.renderer import Renderer
 
-        check_files(presentation_of(game))
+        check_files(game)
         self._render_target = open_offscreen(_SIZE)
         self._renderer = Renderer(self._render_target, game)
 

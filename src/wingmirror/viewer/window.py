@@ -48,7 +48,7 @@ def open_game_window(
     `say` prints a line in the terminal. A `render_target` that is given is used, and is left open.
     """
     presentation, wanted = presentation_of(game), preferences.settings.window
-    check_files(presentation)
+    check_files(game)
     with ExitStack() as stack:
         sound = stack.enter_context(closing(open_audio(game, 0.0)))
         if render_target is None:

@@ -12,8 +12,10 @@ from make import png
 from panda3d.core import Camera, NodePath, OrthographicLens
 from PIL import Image
 
-from wingmirror import WingmirrorError
-from wingmirror.engine import Geometry, Heightfield, block
+from wingmirror import Input, WingmirrorError
+from wingmirror.engine import Game, Geometry, Heightfield, block
+from wingmirror.parts import PERSON
+from wingmirror.viewer.declared_looks import check_files
 from wingmirror.viewer.graphics import open_offscreen
 from wingmirror.viewer.render.gltf_level import add_geometry
 from wingmirror.viewer.render.gltf_model import GltfModel
@@ -105,6 +107,18 @@ def test_a_level_has_its_texture(stage, root, tmp_path, members, transform, scal
     writer.node("roof-colonly", writer.mesh([tile(6, 1)]))
     add_geometry(root, Geometry.from_gltf(writer.save(tmp_path / "level.glb")))
     assert corners_of(picture(stage)) == hues
+
+
+def test_a_levels_missing_texture_is_reported_before_a_window_opens(tmp_path):
+    writer = Writer()
+    material = writer.material("paint", texture=writer.texture(uri="paint.png"))
+    writer.node("floor", writer.mesh([tile(1), material]))
+    level = Geometry.from_gltf(writer.save(tmp_path / "level.glb"))
+    game = Game(
+        name="bare", level=level, kinds=[PERSON], input=Input, apply_input=print, join=print
+    )
+    with pytest.raises(WingmirrorError, match=r"needs the texture 'paint\.png'"):
+        check_files(game)
 
 
 def test_an_instance_is_tinted_and_animated_and_its_shadow_goes_with_it(stage, root, tmp_path):
