@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from wingmirror.engine.protocol.inputs import InputCodec
+from wingmirror.engine.protocol.inputs import InputCodec, Steps
 from wingmirror.engine.server.commands import (
     Act,
     Command,
@@ -52,6 +52,8 @@ class CommandExecutor:
         # What the handler of the last `Act` returned, and what it raised.
         self._outcome: tuple[Any, Exception | None] = (None, None)
         self._to_input = lru_cache(1024)(InputCodec(world.game.input).of_one_tick)
+        # The last tick's inputs by character, as they came and as the game takes them.
+        self._last_inputs: tuple[dict[int, Steps], dict[int, Any]] = {}, {}
 
     def apply(self, command: Command) -> None:
         """Apply a command. One that no server would make only raises `ProtocolError`."""
@@ -62,10 +64,7 @@ class CommandExecutor:
         was_torn, self.is_torn = self.is_torn, True
         match command:
             case StepWorld():
-                inputs = dict(
-                    zip(command.inputs, map(self._to_input, command.inputs.values()), strict=True)
-                )
-                self.changed |= world.step(inputs, command.views, self._blame)
+                self.changed |= world.step(self._decode(command.inputs), command.views, self._blame)
             case Reset():
                 world.reset()
             case Load():
@@ -90,6 +89,16 @@ class CommandExecutor:
         for each in (Load(reads), command) if reads else (command,):
             for observer in self.observers:
                 observer(each)
+
+    def _decode(self, inputs: dict[int, Steps]) -> dict[int, Any]:
+        """Return a tick's inputs as the game's objects. Most are the very ones of the last tick."""
+        steps_before, before = self._last_inputs
+        decoded = {
+            each: before[each] if steps_before.get(each) is steps else self._to_input(steps)
+            for each, steps in inputs.items()
+        }
+        self._last_inputs = inputs, decoded
+        return decoded
 
     def act(self, action: object) -> Any:
         """Apply one of the game's actions as a command, and return what its handler returns.

@@ -2,7 +2,8 @@
 
 Nothing walks all entities in a tick. The awake and the guided are taken to change in every tick,
 and any other entity is marked when it is placed, removed, given away or has a field set.
-`World.step` returns the marked ids, for the server to capture or the client to roll back.
+`World.step` returns the marked ids, for the server to capture or the client to roll back. An awake
+entity that has a field set is only noted as *edited*, so that the server need not read the others'.
 """
 
 from collections.abc import Container, Set
@@ -27,6 +28,7 @@ class DirtyTracker:
         # While the game acts for one player, that player's character. It answers for bad values.
         self.author: int | None = None
         self._dirty: set[int] = set()
+        self._edited: set[int] = set()
         self._awake, self._authoritative = awake, authoritative
         self._suspects: dict[tuple[Entity, str], _Suspect] = {}
 
@@ -44,6 +46,11 @@ class DirtyTracker:
         self._dirty.clear()
         return dirty
 
+    def take_edited(self) -> set[int]:
+        """Return the ids of those that have had a field set while awake, since the last call."""
+        edited, self._edited = self._edited, set()
+        return edited
+
     def field_changes(self, entity: Entity, name: str, field: Field, value: Any) -> None:
         """Take note that a field is about to get a new value."""
         if not self._authoritative:
@@ -55,9 +62,7 @@ class DirtyTracker:
         elif self.author is not None and not field.holds(value):
             old = getattr(entity, name)
             self._suspects.setdefault((entity, name), _Suspect(self.author, old))
-        # An awake entity is captured in every tick anyway.
-        if entity.id not in self._awake:
-            self._dirty.add(entity.id)
+        (self._edited if entity.id in self._awake else self._dirty).add(entity.id)
 
     def undo_illegal_values(self) -> dict[int, WingmirrorError]:
         """Give each field that an author has left out of its range its last legal value back.
