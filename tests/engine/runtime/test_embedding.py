@@ -118,3 +118,12 @@ def test_a_server_on_every_address_invites_others_by_one_that_they_can_use(monke
     with open_server(ARENA) as host:
         assert Invite.parse(host.invite).host_port == "192.0.2.7:26570"
         assert Invite.parse(host.local_invite).host_port == "127.0.0.1:26570"
+
+
+def test_the_documented_recording_verifies(monkeypatch, tmp_path):
+    page = PAGE.with_name("recordings.md").read_text("utf-8")
+    [code] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "mygame", SimpleNamespace(GAME=ARENA, Keys=arena.Keys))
+    exec(code, {})
+    assert (tmp_path / "test.wmr").exists()
