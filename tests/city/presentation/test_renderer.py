@@ -21,8 +21,19 @@ from wingmirror.city.rules.vehicles.city_vehicle import Condition
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.engine import Box, Capsule, Game, Kind, Solid, World
 from wingmirror.errors import WingmirrorError
-from wingmirror.lab import Match
-from wingmirror.level.format import Building, Door, Piece, Ramp, Road, Sign, Signal, Wall, Water
+from wingmirror.lab import Link, Match
+from wingmirror.level.format import (
+    Building,
+    Door,
+    Piece,
+    Railway,
+    Ramp,
+    Road,
+    Sign,
+    Signal,
+    Wall,
+    Water,
+)
 from wingmirror.parts import levels, vehicle_kind
 from wingmirror.viewer import netcode_overlay
 from wingmirror.viewer.graphics import open_offscreen
@@ -370,12 +381,32 @@ def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
 
 
-def test_a_traffic_light_shows_what_the_tick_says(see):
-    light = Signal((6, 1), np.pi, cycle=10, start=1, green=2)
+def test_a_traffic_light_shows_the_same_to_a_player_who_joins_later_on_a_poor_link(see):
+    light = Signal((6, 1), np.pi, cycle=10, start=3, green=2)
     match, ann = stand_in(replace(FIELD, signals=(light,)))
-    assert red(see(ann)[:110]).sum() > 20
-    match.run(1.2)
-    assert not red(see(ann)[:110]).any()
+    match.run(1)
+    bob = match.join("bob", Link(rtt_ms=150, jitter_ms=20, loss=0.05), at=(0, 1.5))
+    for seconds, is_red in ((2.5, True), (3.3, False)):
+        match.run(seconds - match.world.tick / 60)
+        assert [red(see(each)[:110]).sum() > 20 for each in (ann, bob)] == [is_red] * 2
+
+
+def test_a_church_and_a_station_do_not_look_like_flats(see):
+    hall = Building(((9, -12), (30, -12), (30, 12), (9, 12)), height=12, colour="#e0d8c8")
+    flats, *landmarks = (
+        see(stand_in(replace(FIELD, buildings=(replace(hall, use=use),)))[1])
+        for use in ("flats", "church", "station")
+    )
+    assert min(changed(flats, landmark).mean() for landmark in landmarks) > 0.05
+
+
+def test_railways_and_tram_lines_are_drawn_each_in_its_way(see):
+    def picture(*kinds):
+        tracks = tuple(Railway(((-5, 2), (60, 2)), kind) for kind in kinds)
+        return see(stand_in(replace(FIELD, railways=tracks))[1])
+
+    bare = picture()
+    assert changed(bare, picture("rail")).sum() > 2 * changed(bare, picture("tram")).sum() > 200
 
 
 def test_a_sign_is_written_in_letters(see):
