@@ -91,8 +91,8 @@ def test_short_scripts_do_not_wait_for_the_compiler_which_fills_the_cache_after_
         assert (run.stdout, run.stderr) == ("(8, True)\n", "")
     assert entry.read() is None
     (tmp_path / "picking.py.go").touch()
-    deadline = time.monotonic() + 120
-    while entry.read() is None and time.monotonic() < deadline:
+    deadline = time.perf_counter() + 120
+    while entry.read() is None and time.perf_counter() < deadline:
         time.sleep(0.05)
     assert entry.read() is not None
     assert sorted(path.suffix for path in folder.iterdir()) == [".kernel", ".lock"]

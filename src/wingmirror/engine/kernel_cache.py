@@ -31,9 +31,6 @@ OPTIONS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-# The code is for any processor that NumPy runs on, since an image is built on one and run on many.
-_IS_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
-PROCESSOR = "x86-64-v2" if _IS_X86 and np.lib.NumpyVersion(np.__version__) >= "2.4.0" else "generic"
 
 _BESIDE_THE_PACKAGE = Path(__file__).parent / "__pycache__"
 _CHECKSUM_BYTES = 8
@@ -108,6 +105,17 @@ def _folders() -> Iterator[Path]:
 # What compiled code depends on
 
 
+def processor() -> str:
+    """Return the class of processor to compile for.
+
+    It is a wide one, since an image or a bundle is built on one machine and runs on many. On an
+    x86 without AVX2, their code counts as missing.
+    """
+    extensions = np.show_config("dicts").get("SIMD Extensions", {})
+    usable = {*extensions.get("baseline", ()), *extensions.get("found", ())}
+    return "x86-64-v3" if usable & {"X86_V3", "AVX2"} else "generic"
+
+
 def argument_hints(function: FunctionType) -> list[Any]:
     """Return the annotations of a function's arguments."""
     hints = get_type_hints(function, include_extras=True)
@@ -133,7 +141,7 @@ def globals_used(function: FunctionType) -> list[object]:
 def _toolchain() -> object:
     from importlib.metadata import version
 
-    return version("numba"), np.__version__, sysconfig.get_platform(), PROCESSOR, OPTIONS
+    return version("numba"), np.__version__, sysconfig.get_platform(), processor(), OPTIONS
 
 
 def _describe_global(value: object) -> object:

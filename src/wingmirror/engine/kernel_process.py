@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from wingmirror.engine.kernel_cache import PROCESSOR, turn_to_compile
+from wingmirror.engine.kernel_cache import processor, turn_to_compile
 from wingmirror.errors import WingmirrorError
 
 _NICENESS = 15
@@ -66,7 +66,7 @@ def _compile(modules: list[str], folder: Path | None) -> Unkept:
 
     kernels = [each for name in modules for each in kernels_of(name)]
     del os.environ["NUMBA_DISABLE_JIT"]
-    os.environ.update(NUMBA_CPU_NAME=PROCESSOR, NUMBA_CPU_FEATURES="")
+    os.environ.update(NUMBA_CPU_NAME=processor(), NUMBA_CPU_FEATURES="")
     unkept, why = {}, "no folder can be written in"
     for each in kernels:
         if each.entry.read() is not None:
@@ -99,7 +99,7 @@ def _run_child(folder: Path | None, modules: list[str]) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     with turn_to_compile(folder):
         unkept = _compile(modules, folder)
-    with suppress(OSError), open(pipe, "wb") as file:
+    with suppress(OSError), os.fdopen(pipe, "wb") as file:
         file.write(msgspec.msgpack.encode(unkept))
 
 

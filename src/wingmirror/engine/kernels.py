@@ -82,6 +82,16 @@ def kernel(function: F) -> F:
     return cast("F", _kernels[-1])
 
 
+def until_compiled(of: F) -> Callable[[F], F]:
+    """Have a function run in place of a kernel's Python, to do the same quickly with NumPy."""
+
+    def register(function: F) -> F:
+        cast("_Kernel", of).uncompiled = function
+        return function
+
+    return register
+
+
 def load_kernels(*, wait: bool = False) -> None:
     """Load each kernel that has been imported, and have those compiled that the cache lacks.
 
@@ -124,6 +134,7 @@ def kernels_of(module: str) -> list["_Kernel"]:
 class _Kernel:
     def __init__(self, function: FunctionType) -> None:
         self.function = function
+        self.uncompiled: Callable[..., Any] = function
         self.run: Callable[..., Any] = self._run_first
         self.is_seen_to = self.is_compiled = False
         update_wrapper(self, function)
@@ -146,7 +157,7 @@ class _Kernel:
     def _run_uncompiled(self, *arguments: Any) -> Any:
         # Compiled code does not warn of arithmetic on infinity and NaN, so nor should this.
         with np.errstate(all="ignore"):
-            return _as_python(self.function(*arguments))
+            return _as_python(self.uncompiled(*arguments))
 
 
 def _as_python(result: Any) -> Any:

@@ -1,5 +1,6 @@
 """The operator's console commands, such as `kick` and `ban`. Each runs between ticks."""
 
+import gc
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from wingmirror.engine.runtime.heap import freeze_heap
 from wingmirror.engine.runtime.host import Host
 from wingmirror.errors import WingmirrorError
 from wingmirror.ops.remote_console import Answer
@@ -126,7 +126,8 @@ class Console:
     def _reset(self) -> Answer:
         self._host.reset()
         # Without this, megabytes of garbage from each reset would wait for a rare full collection.
-        freeze_heap()
+        # It leaves out the heap that was frozen at the start, to walk which would be a long stall.
+        gc.collect()
         return Answer("The level has been reset.")
 
     def _back_up(self, file: str) -> Outcome:

@@ -117,11 +117,15 @@ class LoadTest:
         return process_clock() - self.server.snapshots.thread_seconds
 
     def reset(self) -> float:
-        """Reset the level, and return the CPU time of that and of the next tick."""
+        """Reset the level, and return the longest stall in CPU time until all is back.
+
+        That is the reset with the tick that follows it, or else any tick of the next two seconds.
+        """
         start = process_clock()
         self.server.reset()
-        self.server.step()
-        return process_clock() - start
+        seconds = process_clock() - start
+        first, *later = self.run(2)
+        return max(seconds + first, *later)
 
     def _lap(self, name: str) -> None:
         now = self._clock()

@@ -39,9 +39,10 @@ class OutsiderTracker:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._bays = {world[number]: world[number].state[:2] for number in world}
+        self._bays = {each: each.state for each in world.every(Entity)}
         # The level's entities where it put them, sorted from west to east to make searches quick.
-        self._in_bays = boxes_of(sorted(self._bays, key=self._bays.__getitem__))
+        boxes = boxes_of(list(self._bays))
+        self._in_bays = boxes.take(np.argsort(boxes.at, kind="stable"))
         sizes = np.hypot(self._in_bays.half_length, self._in_bays.half_width)
         self._widest = float(sizes.max(initial=0))
         self._known: list[Entity] = []
@@ -55,7 +56,7 @@ class OutsiderTracker:
 
     def _is_in_its_bay(self, entity: Entity) -> bool:
         bay = self._bays.get(entity)
-        return bay is not None and dist(bay, entity.state[:2]) < _IN_ITS_BAY
+        return bay is not None and dist(bay[:2], entity.state[:2]) < _IN_ITS_BAY
 
     def survey(self, members: set[int]) -> Outsiders:
         """Return the outsiders that have left their bays. `members` are the ids of real agents."""

@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wingmirror.columns import Floats, Ints, distinct, grown, room_for
-from wingmirror.engine.kernels import Flags1, Float32s2, Floats2, Ints1, Ints2, kernel
+from wingmirror.engine.kernels import (
+    Flags1,
+    Float32s2,
+    Floats2,
+    Ints1,
+    Ints2,
+    kernel,
+    until_compiled,
+)
 from wingmirror.engine.protocol.rows import (
     CARRIER,
     KIND,
@@ -24,7 +32,7 @@ from wingmirror.engine.protocol.rows import (
 )
 from wingmirror.engine.server.value_table import ValueTable
 from wingmirror.engine.sim.entity import Entity
-from wingmirror.engine.sim.quantisation import quantise_into
+from wingmirror.engine.sim.quantisation import quantise, quantise_into
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.engine.sim.world import World
 
@@ -175,3 +183,14 @@ def _move_along(
     for at in range(len(riders.ids)):
         for axis in range(2):
             entities.xy[axis, riders.ids[at]] = entities.xy[axis, riders.carriers[at]]
+
+
+@until_compiled(_move_along)
+def _move_along_with_numpy(
+    entities: EntityColumns, tick: int, guided: Ints1, states: Floats2, riders: Riders
+) -> None:
+    motion = quantise(states[guided])
+    entities.changed_at[guided[(entities.rows[guided, :MOTION] != motion).any(axis=1)]] = tick
+    entities.rows[guided, :MOTION], entities.moved_at[guided] = motion, tick
+    entities.states[guided], entities.xy[:, guided] = states[guided], states[guided, :2].T
+    entities.xy[:, riders.ids] = entities.xy[:, riders.carriers]

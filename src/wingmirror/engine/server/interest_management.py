@@ -24,6 +24,7 @@ from wingmirror.engine.kernels import (
     UInt32s1,
     UInt32s2,
     kernel,
+    until_compiled,
 )
 from wingmirror.engine.server.capture import (
     WORD_BITS,
@@ -231,6 +232,16 @@ def _find_changes(
         changed[index] = word
     for at in range(len(riders.ids)):
         _assign(carried, riders.ids[at], changed_at[riders.carriers[at]] > since)
+
+
+@until_compiled(_find_changes)
+def _find_changes_with_numpy(
+    changed: UInt32s1, carried: UInt32s1, changed_at: Ints1, since: int, riders: Riders
+) -> None:
+    flags = np.zeros((2, len(changed_at)), bool)
+    flags[0] = changed_at > since
+    flags[1, riders.ids] = flags[0, riders.carriers]
+    changed[:], carried[:] = np.packbits(flags, axis=1, bitorder="little").view(np.uint32)
 
 
 @kernel

@@ -228,6 +228,10 @@ class Entity:
         """Return whether the game has a reason to keep it from dozing."""
         return bool(self.riders)
 
+    def outlasts_reset(self) -> bool:
+        """Return whether a reset is to leave it, since `populate` would only make it again."""
+        return False
+
     def linked(self) -> tuple[Entity, ...]:
         """Return bodies that are to be simulated, drawn and woken with it, as joined ones are."""
         return ()

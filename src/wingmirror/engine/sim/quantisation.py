@@ -3,9 +3,8 @@
 Steps are powers of two and the arithmetic is exactly rounded, so every platform turns the same
 numbers into the same state.
 
-`_to_steps` and `_rotation_divisor` are the rule, for numbers and arrays alike. `quantise` applies
-it to many states with NumPy, since a client runs no compiled code, and `quantise_into` to one
-state in a server's kernel.
+`quantise` rounds many states with NumPy, since a client runs no compiled code, and `quantise_into`
+rounds one state alike in a server's kernel.
 """
 
 from typing import Any
@@ -42,9 +41,14 @@ _STEPS = np.repeat([POSITION_STEPS, ROTATION_STEPS, VELOCITY_STEPS, SPIN_STEPS],
 _FLIP_BELOW = -0.05
 
 
-def _to_steps(value: Any, steps_per_unit: Any) -> Any:
-    """Return the nearest whole number of steps, as a float. NaN becomes the lowest."""
-    return np.fmin(np.fmax(np.rint(value * steps_per_unit), -MAX_STEPS), MAX_STEPS)
+def nearest_between(value: float, low: float, high: float) -> int:
+    """Return the nearest whole number between two others. NaN becomes the lowest."""
+    return round(high if value > high else value if value > low else low)
+
+
+def all_nearest_between(values: Any, low: Any, high: Any) -> Any:
+    """Return `nearest_between` for each number of an array, as floats."""
+    return np.fmin(np.fmax(np.rint(values), low), high)
 
 
 def _rotation_divisor(w: Any) -> Any:
@@ -56,20 +60,21 @@ def quantise(states: Floats) -> Ints:
     """Return the columns of motion, of shape (n, 12), for states of shape (n, 13)."""
     values = np.concatenate((states[:, :6], states[:, 7:]), axis=1)
     values[:, 3:6] /= _rotation_divisor(states[:, 6:7])
-    columns: Ints = _to_steps(values, _STEPS).astype(np.int64)[:, _TO_COLUMNS]
+    steps = all_nearest_between(values * _STEPS, -MAX_STEPS, MAX_STEPS)
+    columns: Ints = steps.astype(np.int64)[:, _TO_COLUMNS]
     return columns
 
 
 def quantise_into(motion: Ints, state: Floats) -> bool:
     """Write one state's columns of motion, and return whether any of them has changed."""
-    changed = False
+    changed, divisor = False, _rotation_divisor(float(state[6]))
     for index in range(len(motion)):
         value = state[index if index < 6 else index + 1]
         if 3 <= index < 6:
-            value /= _rotation_divisor(state[6])
-        steps = int(_to_steps(value, _STEPS[index]))
-        changed |= motion[_FROM_COLUMNS[index]] != steps
-        motion[_FROM_COLUMNS[index]] = steps
+            value /= divisor
+        steps = nearest_between(float(value * _STEPS[index]), -MAX_STEPS, MAX_STEPS)
+        if motion[_FROM_COLUMNS[index]] != steps:
+            changed, motion[_FROM_COLUMNS[index]] = True, steps
     return changed
 
 

@@ -73,6 +73,8 @@ class World:
         self.level = level
         self.tick = tick
         self.authoritative = authoritative
+        # How many times the level has been reset. Only the server counts.
+        self.resets = 0
 
         self.space = Space(
             game.levels.geometry(level), DT, BodyHooks(self.wake, self._unsettle, self._join)
@@ -455,12 +457,15 @@ class World:
         if not self.authoritative:
             raise WingmirrorError("a client cannot reset the level: ask the server in a request")
         self.game.save(self)
+        by_id = self._by_id
+        kept = {e for e in by_id.values() if not (e.owner or e._joints) and e.outlasts_reset()}
         # An entity's `on_despawn` may spawn others, such as what it was carrying.
-        while len(self):
-            for number in list(self):
-                if number in self:
-                    self.entities.remove(self[number])
+        while doomed := sorted(number for number, each in by_id.items() if each not in kept):
+            for number in doomed:
+                if number in by_id:
+                    self.entities.remove(by_id[number])
         self._parts.clear()
+        self.resets += 1
         self.game.populate(self)
 
     # What touched what in the latest physics step

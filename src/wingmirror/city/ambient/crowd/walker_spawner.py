@@ -23,6 +23,8 @@ class CrowdSettings:
     room: float = 5.0
     # This many places are tried for one new walker.
     tries: int = 12
+    # After a reset the people come back this many at a time, so that no one tick is long.
+    batch: int = 80
     # A walker's mean lifetime (s), if it is ever out of sight. That is a walk of a few blocks.
     lifetime: float = 300.0
 
@@ -42,7 +44,11 @@ class WalkerSpawner:
             & (ways.along_of % CROWD.spacing == CROWD.spacing // 2)
             & (ways.along_of < ways.lengths[ways.track_of] - CROWD.spacing / 2)
         )
-        self._spawn(rng.choice(self._starts, self._wanted, replace=False))
+        stations = rng.choice(self._starts, self._wanted, replace=False)
+        # The places of the people who have yet to come back after a reset.
+        self._backlog = stations if walkers.world.resets else stations[:0]
+        if not walkers.world.resets:
+            self._spawn(stations)
 
     @property
     def _wanted(self) -> int:
@@ -88,6 +94,11 @@ class WalkerSpawner:
         """
         walkers = self.walkers
         counted = np.flatnonzero(~walkers.is_dog & ~walkers.leaving)
+        if len(self._backlog):
+            stations, self._backlog = np.split(self._backlog, [CROWD.batch])
+            lacking = max(self._wanted - len(counted), 0)
+            self._spawn(self._free_among(stations, outsiders)[:lacking])
+            return
         if len(counted) > self._wanted:
             # Dogs go too, or they would be left behind to leave one at a time.
             rows = np.union1d(counted, np.flatnonzero(walkers.leaving))
@@ -112,13 +123,14 @@ class WalkerSpawner:
             walkers.world.despawn(int(walkers.ids[rows[found]]))
             walkers.drop(int(rows[found]))
 
-    def _add_one(self, outsiders: Boxes) -> bool:
-        points = self.walkers.tracks.points
-        stations = self._rng.choice(self._starts, CROWD.tries)
+    def _free_among(self, stations: Ints, outsiders: Boxes) -> Ints:
         others = np.concatenate((self.walkers.boxes().at, outsiders.at))
-        taken, _ = close_pairs(points[stations], others, CROWD.room)
-        free = stations[~marked(len(stations), taken)]
-        found = find_hidden(self.walkers.world, points[free])
+        taken, _ = close_pairs(self.walkers.tracks.points[stations], others, CROWD.room)
+        return stations[~marked(len(stations), taken)]
+
+    def _add_one(self, outsiders: Boxes) -> bool:
+        free = self._free_among(self._rng.choice(self._starts, CROWD.tries), outsiders)
+        found = find_hidden(self.walkers.world, self.walkers.tracks.points[free])
         if found is not None:
             self._spawn(free[[found]])
         return found is not None

@@ -30,6 +30,8 @@ class TrafficSettings:
     spacing: int = 12
     # This many places are tried for one new car. In a jam most are taken.
     tries: int = 12
+    # After a reset the cars come back this many at a time, so that no one tick is long.
+    batch: int = 40
     # A car's mean lifetime (s), if it is ever out of sight. That is a few trips across town.
     lifetime: float = 300.0
     # A car that was taken from the traffic is despawned once nobody has used it for this long.
@@ -55,7 +57,11 @@ class CarSpawner:
         self._abandoned: dict[Vehicle, int] = {}
         # The drivers who are still getting out of those cars.
         self._ejected: list[Entity] = []
-        self._spawn(rng.choice(self._starts, self._wanted, replace=False))
+        stations = rng.choice(self._starts, self._wanted, replace=False)
+        # The places of the cars that have yet to come back after a reset.
+        self._backlog = stations if cars.world.resets else stations[:0]
+        if not cars.world.resets:
+            self._spawn(stations)
 
     @property
     def _wanted(self) -> int:
@@ -100,6 +106,10 @@ class CarSpawner:
         `seconds` is the time since the last call. An overloaded server despawns several at once.
         """
         cars = self.cars
+        if len(self._backlog):
+            stations, self._backlog = np.split(self._backlog, [TRAFFIC.batch])
+            self._spawn(self._free_among(stations, outsiders)[: max(self._wanted - len(cars), 0)])
+            return
         if (surplus := len(cars) - self._wanted) > 0:
             for row in find_sheddable(cars.world, cars.boxes().at, surplus):
                 cars.drop(row)
@@ -118,14 +128,16 @@ class CarSpawner:
         else:
             self._clear_abandoned()
 
-    def _add_one(self, outsiders: Boxes) -> bool:
-        stations = self._rng.choice(self._starts, TRAFFIC.tries)
+    def _free_among(self, stations: Ints, outsiders: Boxes) -> Ints:
         places = self.cars.tracks.points[stations]
         others = Boxes.join(self.cars.boxes(), outsiders)
         place, other = close_pairs(places, others.at, DRIVING.look_ahead)
         braking = np.abs(others.velocity[other]) ** 2 / (2 * DRIVING.braking)
         near = np.abs(places[place] - others.at[other]) < TRAFFIC.spacing + braking
-        free = stations[~marked(len(stations), place[near])]
+        return stations[~marked(len(stations), place[near])]
+
+    def _add_one(self, outsiders: Boxes) -> bool:
+        free = self._free_among(self._rng.choice(self._starts, TRAFFIC.tries), outsiders)
         found = find_hidden(self.cars.world, self.cars.tracks.points[free])
         if found is not None:
             self._spawn(free[[found]])

@@ -55,9 +55,11 @@ def add(world: World, character: Entity, name: str, amount: int = 1) -> None:
 
 
 def _send_scores(world: World, characters: list[Entity], to: Entity | None) -> None:
-    rows = []
+    rows, table = [], world.store.table("records")
     for character in characters:
-        records = of(world, character)
+        profile = world.player_of(character)
+        if not (records := profile and profile.id and table.get(profile.id)):
+            continue
         kills, deaths, jobs = (min(int(records.get(n, 0)), _LARGEST_SCORE) for n in Score._fields)
         if kills or deaths or jobs:
             rows.append((character.id, kills, deaths, jobs))

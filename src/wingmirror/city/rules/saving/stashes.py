@@ -19,13 +19,6 @@ from wingmirror.city.rules.saving.saved_forms import (
 from wingmirror.engine import STATIC, Entity, World
 
 
-class _Start:
-    """The `World.fixture` that tells a reset from the server's start."""
-
-    def __init__(self, _: World) -> None:
-        self.is_past = False
-
-
 def _last_saved(_: World) -> dict[int, object]:
     """Create the `World.part` with what each stash was like when last saved, by its holder's id."""
     return {}
@@ -51,9 +44,8 @@ def save(world: World, saved_elsewhere: Container[Entity]) -> None:
 
 def bring_out(world: World) -> None:
     """Put the saved stashes back as the server starts. A reset clears them away instead."""
-    table, start = world.store.table("stashes", SavedStash), world.fixture(_Start)
-    stashes = [] if start.is_past else list(table.values())
-    start.is_past = True
+    table = world.store.table("stashes", SavedStash)
+    stashes = [] if world.resets else list(table.values())
     # They are saved again at the next checkpoint, under their new holders' ids.
     table.clear()
     for stash in stashes:

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 from enum import IntEnum
+from functools import cache
+from math import dist
+from operator import itemgetter
+from typing import NamedTuple
 
 from wingmirror.city.rules.input import Input
 from wingmirror.city.rules.items.bags import Bag
@@ -9,11 +13,15 @@ from wingmirror.city.rules.items.piles import drop_bag
 from wingmirror.city.rules.people.person import FULL_HEALTH
 from wingmirror.city.rules.vehicles.specs import MODEL_SPECS
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, vehicle_kind
-from wingmirror.engine import Entity, World, choice, flag, reference, whole
+from wingmirror.engine import Entity, Mode, World, choice, flag, reference, whole
 from wingmirror.level import Bay
+from wingmirror.vectors import State
 
 # The value of `flat_tyres` that has the bit of every tyre set.
 ALL_TYRES = 0b1111
+# A vehicle whose pose is within this of where it was parked has only settled on its springs. It is
+# in metres, and in half radians of turn.
+_SETTLING = 0.02
 
 
 class Condition(IntEnum):
@@ -28,6 +36,14 @@ class Condition(IntEnum):
     BURNING = 2
     BURNT = 3
     SUNK = 4
+
+
+class AsParked(NamedTuple):
+    """How the level parked a vehicle: in which of its bays, where, and with what in its fields."""
+
+    bay_number: int
+    state: State
+    fields: tuple[object, ...]
 
 
 class CityVehicle(Vehicle):
@@ -48,6 +64,7 @@ class CityVehicle(Vehicle):
         # filled when it is first opened.
         self.bag: Bag | None = None
         self.bay: Bay | None = None
+        self.as_parked: AsParked | None = None
         # A spare has no bay to go back to, and is despawned once it has been abandoned.
         self.is_spare = False
         # A mod has lent it, so it becomes nobody's own car, and it is never towed.
@@ -101,6 +118,22 @@ class CityVehicle(Vehicle):
             or self.worked_on_at >= self.world.tick
         )
 
+    def note_as_parked(self, bay_number: int) -> None:
+        """Remember it as it is now, so that a reset need not replace it unless it has changed."""
+        # A game's own class may have more to it than `outlasts_reset` knows of.
+        if type(self) is CityVehicle:
+            self.as_parked = AsParked(bay_number, self.state, _shared(_fields_of(vars(self))))
+
+    def outlasts_reset(self) -> bool:
+        if (parked := self.as_parked) is None or self.bay is None or self.mode is not Mode.DORMANT:
+            return False
+        is_used = self.teleports or self.riders or self.left_by or self.is_lent
+        return (
+            not (is_used or self.bag is not None)
+            and _fields_of(vars(self)) == parked.fields
+            and (self.state is parked.state or dist(self.state[:7], parked.state[:7]) < _SETTLING)
+        )
+
     def on_despawn(self, world: World) -> None:
         super().on_despawn(world)
         if self.bag and self.bag.is_stash:
@@ -108,3 +141,10 @@ class CityVehicle(Vehicle):
 
 
 VEHICLE_KINDS = tuple(vehicle_kind(model, CityVehicle) for model in MODEL_SPECS)
+_fields_of = itemgetter(*VEHICLE_KINDS[0].fields)
+
+
+@cache
+def _shared(fields: tuple[object, ...]) -> tuple[object, ...]:
+    """Return one tuple for all that are equal. Thousands of vehicles have a few dozen in all."""
+    return fields

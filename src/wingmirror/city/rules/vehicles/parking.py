@@ -69,19 +69,26 @@ def _move_the_misplaced(world: World, parked: list[CityVehicle]) -> None:
 
 
 def park_vehicles(world: World) -> None:
-    """Spawn a vehicle in every bay of the level, and lock some of them."""
+    """Spawn a vehicle in each bay of the level that a reset left none in, and lock some."""
     by_spawns = CellIndex()
     for number, spawn in enumerate(world.level.spawns):
         by_spawns.add(number, spawn.at[0], spawn.at[1], PARKING.spawn_distance)
-    parked = []
-    for lot in world.level.lots:
-        share = PARKING.dealer_locked if lot.use == "dealer" else PARKING.others_locked
-        for bay in lot.bays:
-            parked.append(vehicle := _park(world, bay, Place(bay.at, bay.heading)))
-            if world.random.random() < share and not vehicle.is_trailer:
-                vehicle.locked = not by_spawns.touching(bay.at[0], bay.at[1], 0.0)
-    _move_the_misplaced(world, parked)
-    doze_the_level(world, [each for each in parked if each.id in world])
+    kept = {e.as_parked.bay_number: e for e in world.every(CityVehicle) if e.as_parked}
+    in_bays, parked = world.part(_bay_vehicles), {}
+    bays = ((bay, lot.use) for lot in world.level.lots for bay in lot.bays)
+    for number, (bay, use) in enumerate(bays):
+        if number in kept:
+            in_bays[bay] = kept[number]
+            continue
+        vehicle = parked[number] = _park(world, bay, Place(bay.at, bay.heading))
+        share = PARKING.dealer_locked if use == "dealer" else PARKING.others_locked
+        if world.random.random() < share and not vehicle.is_trailer:
+            vehicle.locked = not by_spawns.touching(bay.at[0], bay.at[1], 0.0)
+    _move_the_misplaced(world, list(parked.values()))
+    parked = {number: each for number, each in parked.items() if each.id in world}
+    doze_the_level(world, list(parked.values()))
+    for number, vehicle in parked.items():
+        vehicle.note_as_parked(number)
 
 
 def doze_the_level(world: World, parked: list[CityVehicle]) -> None:
