@@ -73,8 +73,7 @@ $(BIN)/pip:
 .venv/.game-installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the game into .venv..." >&2
 	@$(INSTALL) -e '.[view,plots]' >&2
-	@echo "Compiling the server's kernels..." >&2
-	@$(BIN)/python -c 'from wingmirror import Level, lab; lab.Match(Level.flat())'
+	@$(BIN)/wingmirror compile
 	@touch $@
 
 .venv/.bundle-installed: .venv/.game-installed

@@ -15,13 +15,14 @@ RUN apt-get update \
 COPY --from=build /opt/wingmirror /opt/wingmirror
 # A missing shared library fails the build here, and not a running server.
 RUN /opt/wingmirror/bin/python -c "import numba, osmium, qh3, rapier3d, shapely"
+RUN /opt/wingmirror/bin/wingmirror compile
 COPY deploy/server.toml /etc/wingmirror/server.toml
 RUN install -d -o 10001 -g 10001 -m 700 /data
 # By number, so that Kubernetes can check that it is not root.
 USER 10001:10001
 ENV PATH=/opt/wingmirror/bin:$PATH WINGMIRROR_HOME=/data NUMBA_CACHE_DIR=/data/compiled \
     OPENBLAS_NUM_THREADS=1
-# The server's identity, its bans and its compiled kernels.
+# The server's identity and its bans, and kernels if this processor cannot run the image's.
 VOLUME /data
 WORKDIR /data
 EXPOSE 26570/udp

@@ -56,7 +56,10 @@ class Scope:
     def vehicle(self, entity: Entity | None) -> "Vehicle | None":
         if not isinstance(entity, CityVehicle):
             return None
-        return self._vehicles.setdefault(entity, Vehicle(self, entity))
+        vehicle = self._vehicles.get(entity)
+        if vehicle is None or (self.city.exists(entity) and not vehicle.exists):
+            vehicle = self._vehicles[entity] = Vehicle(self, entity)
+        return vehicle
 
     def forget_the_gone(self) -> None:
         exists = self.city.exists
@@ -324,10 +327,12 @@ class Player(Audience):
 class Vehicle:
     """A vehicle in the city. Once it has ceased to exist, changing it does nothing."""
 
-    __slots__ = ("__weakref__", "_entity", "_scope")
+    __slots__ = ("__weakref__", "_entity", "_resets", "_scope")
 
     def __init__(self, scope: Scope, entity: CityVehicle) -> None:
         self._scope, self._entity = scope, entity
+        # A parked car may outlast a reset, but to a mod it is then a new one.
+        self._resets = scope.city.world.resets
 
     def __repr__(self) -> str:
         return f"<Vehicle {self.paint} {self.model}>"
@@ -342,7 +347,8 @@ class Vehicle:
 
     @property
     def exists(self) -> bool:
-        return self._scope.city.exists(self._entity)
+        city = self._scope.city
+        return city.exists(self._entity) and self._resets == city.world.resets
 
     @property
     def model(self) -> str:
