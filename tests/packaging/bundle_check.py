@@ -161,7 +161,8 @@ def hosts(system, command, screen, folder, host, router, friend):
     )
     bots.communicate(invite)
     assert bots.returncode == 0
-    screen.press("Up", "Up", "Return")
+    # This is Quit. A slow window may not yet know that the bot has left, and then asks again.
+    screen.press("Up", "Up", "Return", "Right", "Return")
     assert game.wait(120) == 0
     assert router.mappings() == []
     if system == "windows":
@@ -176,11 +177,17 @@ def check(system, display):
         print(f"The bundle for {system}: {size}")
         host, router, friend = homes.build(folder)
         router.start_upnp()
-        is_compiled(console, screen, folder, friend)
-        joins(system, command, screen, folder, host, friend)
-        stop_wine(system)
-        hosts(system, command, screen, folder, host, router, friend)
-        stop_wine(system)
+        try:
+            is_compiled(console, screen, folder, friend)
+            joins(system, command, screen, folder, host, friend)
+            stop_wine(system)
+            hosts(system, command, screen, folder, host, router, friend)
+            stop_wine(system)
+        except BaseException:
+            screen.grab().save(RESULTS / f"{system}-failed.png")
+            for log in folder.glob("home/*.log"):
+                print(log.read_text("utf-8", "replace"), file=sys.stderr)
+            raise
 
 
 def stop_wine(system):

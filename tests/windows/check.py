@@ -39,7 +39,7 @@ def output_of(*command, **how):
 
 def tests():
     """Every test that Windows can run, but for the slow ones. PYTEST_ADDOPTS chooses fewer."""
-    command = [*PYTHON["Windows"], "-m", "pytest", "-q", "-m", "not slow"]
+    command = [*PYTHON["Windows"], "-m", "pytest", "-q", "-n", "2", "-m", "not slow"]
     with Screen() as screen:
         subprocess.run(command, cwd=ROOT, env=screen.env, stdin=DEVNULL, check=True)
 
@@ -105,6 +105,8 @@ def main(names):
     steps = {step.__name__: step for step in (demo, window, joins, prediction, tests)}
     if not set(names) <= set(steps):
         sys.exit(f"The steps are: {', '.join(steps)}.")
+    # The steps run in real time, which uncompiled kernels could not keep.
+    os.environ["WINGMIRROR_WAIT_FOR_KERNELS"] = "1"
     RESULTS.mkdir(parents=True, exist_ok=True)
     for name in names or steps:
         print(f"== {name}: {steps[name].__doc__}", flush=True)
