@@ -85,6 +85,8 @@ class EntityTable:
         none = np.zeros(0, np.int64)
         rows, xy = np.zeros((0, layout.width), np.int64), np.zeros((2, 0), np.float32)
         self._use(EntityColumns(rows, np.zeros((0, 13)), none > 0, none, none, xy))
+        # By id, what `RowLayout.read_values` last gave.
+        self._read = np.zeros((0, layout.width - MOTION))
         self.awake, self.riders = none, Riders(none, none)
         # Half of the clients are sent snapshots on even ticks, and half on odd ones. This is the
         # tick of the capture before this one for the half whose turn it is.
@@ -108,6 +110,9 @@ class EntityTable:
             changed = changed.union(world, np.flatnonzero(self.alive).tolist())
         dirty = changed.difference(self.awake.tolist()) if changed else changed
         self._reserve(max((*dirty, *self.awake[-1:]), default=0) + 1)
+        # Most of the awake have only moved, and their fields need not be read again.
+        edited = [n for n in changed.union(world.entities.dirty.take_edited()) if n in world]
+        self._read[edited] = self.layout.read_values(list(map(world.__getitem__, edited)))
 
         stored, riders_changed = self.awake, self._store(awake, self.awake, states, tick)
         if others := [world[number] for number in dirty if number in world]:
@@ -131,7 +136,7 @@ class EntityTable:
     def _store(self, entities: Sequence[Entity], ids: Ints, states: Floats, tick: int) -> bool:
         """Capture some entities, and return whether any has got on or off a carrier."""
         layout = self.layout
-        batch = _Batch(ids, states, layout.read_values(entities))
+        batch = _Batch(ids, states, self._read.take(ids, axis=0))
         riders_changed, legal = _store(self.columns, tick, batch, layout.scales, layout.has_place)
         if not legal:
             check_fields(entities)
@@ -144,6 +149,7 @@ class EntityTable:
             larger = (*(grown(each, size) for each in by_id), grown(xy, 2, size))
             self._use(EntityColumns._make(larger))
             self._xy[:, before:] = inf
+            self._read = grown(self._read, size)
 
 
 @kernel

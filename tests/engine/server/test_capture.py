@@ -1,0 +1,23 @@
+import pytest
+from stories import new_match
+
+from wingmirror.engine import Mode
+
+CHANGES = {
+    "a field": lambda world, car, player: setattr(world[car], "paint", 3),
+    "a reference": lambda world, car, player: setattr(world[car], "keeper", world[player]),
+    "the owner": lambda world, car, player: world.give(car, player),
+    "a teleport": lambda world, car, player: world.teleport(car, (0, -50)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_the_capture_follows_a_change_to_an_entity_that_had_only_been_moving(change):
+    match = new_match()
+    ann = match.join("ann", at=(0, 0))
+    car, table = match.world.spawn("car", (0, -30), speed=9), match.server.entity_table
+    match.run(0.2)
+    change(match.world, car, ann.character)
+    match.step()
+    assert match.world[car].mode is Mode.SIMULATED
+    assert table.rows[car].tolist() == table.layout.capture([match.world[car]])[0][0].tolist()
