@@ -16,7 +16,9 @@ import msgspec
 from wingmirror.engine.kernel_cache import processor, turn_to_compile
 from wingmirror.errors import WingmirrorError
 
-_NICENESS = 15
+# On a core that it shares with a busy server, this leaves it a quarter. With less, a server that
+# is slow for want of its kernels would stay so for many minutes.
+_NICENESS = 5
 # The code that is not in the cache, by its digest, and the reason why it is not.
 Unkept = tuple[dict[str, bytes], str]
 
@@ -43,7 +45,9 @@ def _start(arguments: list[str], urgent: bool) -> "subprocess.Popen[bytes]":
     }
     flags = 0
     if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | (0 if urgent else subprocess.IDLE_PRIORITY_CLASS)
+        flags = subprocess.CREATE_NO_WINDOW | (
+            0 if urgent else subprocess.BELOW_NORMAL_PRIORITY_CLASS
+        )
     # It shares no stream with its parent, or whoever reads the parent's would wait for it too.
     child = subprocess.Popen(
         [sys.executable or "", "-P", "-m", __name__, *arguments],
@@ -57,7 +61,7 @@ def _start(arguments: list[str], urgent: bool) -> "subprocess.Popen[bytes]":
     )
     if sys.platform != "win32" and not urgent:
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, child.pid, _NICENESS)
+            os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + _NICENESS)
     return child
 
 
