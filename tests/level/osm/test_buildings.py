@@ -132,3 +132,19 @@ def test_a_low_building_of_no_stated_use_suits_its_surroundings(
         town.way(square(x, 70, 25), building="apartments", building__levels=neighbours)
     low = [each for each in built(town, tmp_path)[0] if each.outline[0][1] < 50]
     assert [building.use for building in low] == uses
+
+
+def test_a_guessed_height_follows_the_houses_nearby_and_not_a_church_or_a_canopy(tmp_path):
+    town = Map()
+    town.way(square(0, 0, 20), building="office")
+    town.way(square(30, 0, 20), building="apartments", height=18)
+    town.way(square(0, 30, 20), building="church", height=7)
+    town.way(square(30, 30, 20), building="roof", height=5)
+    assert [each.height for each in built(town, tmp_path)[0] if each.use == "office"] == [18]
+
+
+def test_low_buildings_that_stand_wall_to_wall_are_no_warehouses(tmp_path):
+    town = Map()
+    for x in (0, 30, 80):
+        town.way(square(x, 0, 30), building="yes", height=7 + x / 100)
+    assert [each.use for each in built(town, tmp_path)[0]] == ["flats", "flats", "any"]

@@ -130,9 +130,14 @@ def _subtract(shape: Shape, other: Shape) -> Shape:
     return union([opened(rest, _SLIVER).intersection(rest)])
 
 
+def _is_typical(mass: BuildingMass) -> bool:
+    """Return whether a building says anything of its neighbours. A hut or a church does not."""
+    return mass.shape.area >= _HOUSE and mass.look.use not in ("church", "plain")
+
+
 def _guess_heights(masses: list[BuildingMass], summary: Summary) -> None:
     """Give each building that has no height one that suits its size and its neighbours."""
-    known = [mass for mass in masses if mass.height and mass.shape.area >= _HOUSE]
+    known = [mass for mass in masses if mass.height and _is_typical(mass)]
     tree = shapely.STRtree([mass.shape.centroid for mass in known])
     for mass in (mass for mass in masses if not mass.height):
         summary.adjusted[GUESSED] += 1
@@ -148,15 +153,18 @@ def _guess_uses(masses: list[BuildingMass], features: Features) -> None:
     From its size alone it would be drawn as a warehouse or a cottage, even in an old town's square.
     """
     works = ShapeIndex(a.shape for a in features.areas if land_cover.is_industrial(a.tags))
-    large = [mass for mass in masses if mass.shape.area >= _HOUSE]
+    large = [mass for mass in masses if _is_typical(mass)]
     tree = shapely.STRtree([mass.shape for mass in large])
     for mass in (mass for mass in masses if mass.look.use == "any" and mass.height < _LOW):
         near = tree.query(mass.shape, "dwithin", _NEIGHBOURHOOD)
+        is_hut = mass.height < 1.5 * TOWN.storey
         if works.touching(mass.shape.centroid):
             mass.look = replace(mass.look, use="shed")
         elif sum(large[n].height >= _TOWN_HOUSE for n in near) >= max(len(near) / 3, 3):
-            is_hut = mass.height < 1.5 * TOWN.storey
             mass.look = replace(mass.look, use="shop" if is_hut else "flats")
+        elif not is_hut and _is_typical(mass) and len(tree.query(mass.shape, "dwithin", 0.5)) > 1:
+            # It stands wall to wall with another, as in an old street.
+            mass.look = replace(mass.look, use="flats")
 
 
 def footprints(masses: list[BuildingMass]) -> ShapeIndex:
