@@ -13,16 +13,19 @@ from wingmirror.bench.report import BLUE, GREY, ORANGE, Report, new_figure, png_
 from wingmirror.engine import Entity, Mode
 from wingmirror.engine.protocol.channel import OVERHEAD_BYTES
 from wingmirror.engine.runtime.heap import freeze_heap
+from wingmirror.engine.server.commands import Shed
 from wingmirror.engine.sim.time import DT, TICK_RATE
 from wingmirror.engine.transport.listener_process import ListenerProcess, has_a_core_to_spare
 
-PLAYERS, IN_A_SQUARE = 128, 64
-FEWER = (0, 13, 32, 64)
+PLAYERS, IN_A_SQUARE = 200, 100
+# Memory is measured with this many players.
+USUAL = 128
+FEWER = (0, 20, 64)
 FEW_DORMANT = 1000
 WARM_UP_SECONDS, SECONDS = 4, 15
 # Targets: the tick as a multiple of its floor, the factor that dormancy saves, the share by which
 # ten times the dormant cars may slow the tick, and memory.
-MOST_OVER_FLOOR, LEAST_SAVING, MOST_RISE, MOST_BYTES = 3, 10, 0.1, 500e6
+MOST_OVER_FLOOR, LEAST_SAVING, MOST_RISE, MOST_BYTES = 2.2, 10, 0.1, 500e6
 FLOOR_TICKS = 30
 
 PARTS_SHOWN = 12
@@ -63,14 +66,15 @@ def _memory(load: LoadTest) -> int | None:
 
 def _measure() -> dict[str, Any]:
     level = standard_city()
-    # Only the first two have a QUIC process, so that the ratios count all the CPU time used.
+    # The ratios are of loads that use one core, so that they count all the CPU time.
     separate = has_a_core_to_spare()
-    # Each load is a level, a square to crowd into, a player count, and whether QUIC is separate.
+    # Each load is a level, a square to crowd into, a player count, and whether it has two cores.
     loads = {
+        "usual_as_served": (level, None, USUAL, separate),
         "spread_as_served": (level, None, PLAYERS, separate),
+        "shed_as_served": (level, None, PLAYERS, separate),
         "square_as_served": (level, square_of(level), IN_A_SQUARE, separate),
         "spread": (level, None, PLAYERS, False),
-        "square": (level, square_of(level), IN_A_SQUARE, False),
         "few_dormant": (None, None, PLAYERS, False),
         **{str(players): (level, None, players, False) for players in FEWER},
     }
@@ -81,6 +85,8 @@ def _measure() -> dict[str, Any]:
             load = tests[name] = stack.enter_context(
                 LoadTest(place or standard_city(FEW_DORMANT), square, quic_process=is_separate)
             )
+            if name == "shed_as_served":
+                load.server.executor.apply(Shed(0.0))
             # The traffic and the crowd start with physics bodies, and drop them in a few ticks.
             load.run(1)
             freeze_heap()
@@ -93,7 +99,7 @@ def _measure() -> dict[str, Any]:
         freeze_heap()
         costs: dict[str, list[float]] = {name: [] for name in tests}
         floors, served = [], tests["spread_as_served"]
-        quic_before = served.quic_seconds
+        second_core_before = served.second_core_seconds
         # The loads take turns, so that noise from the machine affects them all alike.
         for _ in range(SECONDS):
             for name, load in tests.items():
@@ -103,7 +109,7 @@ def _measure() -> dict[str, Any]:
         figures["parts_s"] = {
             name: seconds / ticks for name, seconds in spread.part_seconds.items()
         }
-        figures["quic_process_s"] = (served.quic_seconds - quic_before) / ticks
+        figures["second_core_s"] = (served.second_core_seconds - second_core_before) / ticks
         wheels, packets = np.mean(floors, axis=0).tolist()
         figures["floor_s"] = {
             "step": figures["parts_s"]["rapier"],
@@ -113,7 +119,7 @@ def _measure() -> dict[str, Any]:
         figures["floor_quic_range_s"] = [each(quic for _, quic in floors) for each in (min, max)]
         figures["longest_collection_s"] = spread.longest_collection
         figures["ticks"] = {name: _summary(each) for name, each in costs.items()}
-        figures["reset_s"] = tests["square"].reset()
+        figures["reset_s"] = tests[str(FEWER[-1])].reset()
         figures["with_dormancy_s"], figures["without_dormancy_s"] = _without_dormancy(spread)
     return figures
 
@@ -129,10 +135,12 @@ def _plot(figures: dict[str, Any], players: tuple[int, ...]) -> bytes:
     ):
         times = [1000 * tick[key] for tick in ticks]
         scaling.plot(players, times, label=label, color=colour, marker=marker)
-        if figures["quic_process_s"]:
-            served = 1000 * figures["ticks"]["spread_as_served"][key]
-            label += ", QUIC apart"
-            scaling.scatter(players[-1], served, label=label, ec=colour, fc="none", marker=marker)
+        if figures["second_core_s"]:
+            names = ("usual_as_served", "spread_as_served")
+            served = [1000 * figures["ticks"][name][key] for name in names]
+            label += ", on two cores"
+            style = {"label": label, "ec": colour, "fc": "none", "marker": marker}
+            scaling.scatter((USUAL, PLAYERS), served, **style)
     scaling.axhline(1000 * DT, color=GREY, linestyle=":", label="1/60 s")
     scaling.set(xlabel="Players, spread out", ylabel="ms", xticks=players, ylim=(0, None))
     scaling.set_title("The server's tick", fontsize=10)
@@ -164,6 +172,8 @@ def run() -> Report:
 
     rows = {
         f"{PLAYERS} spread out: mean / p99 / worst": tick("spread_as_served"),
+        f"{PLAYERS} with the ambient life shed": tick("shed_as_served"),
+        f"{USUAL} spread out": tick("usual_as_served"),
         f"{IN_A_SQUARE} in one square": tick("square_as_served"),
         "Against the floor": (
             f"{over_floor:.1f}x",
@@ -185,7 +195,7 @@ def run() -> Report:
             f"{MOST_RISE:+.0%}",
             rise <= MOST_RISE,
         ),
-        "Memory, with the load-test clients'": (
+        f"Memory with {USUAL}, and their load-test clients'": (
             "unknown" if memory is None else f"{memory / 1e6:.0f} MB",
             f"{MOST_BYTES / 1e6:.0f} MB",
             memory is not None and memory <= MOST_BYTES,
@@ -197,10 +207,10 @@ def run() -> Report:
         [(name, got, target, "yes" if met else "NO") for name, (got, target, met) in rows.items()],
         figures,
         all(met for _, _, met in rows.values()),
-        f"{SECONDS} s each, over QUIC on loopback and the poor link. The first two rows are as "
-        "`serve` runs here, and for the first its QUIC process took "
-        f"{figures['quic_process_s'] * 1000:.1f} ms of another core. All in one process, they take "
-        f"{times('spread')} and {times('square')}, and the ratios are of that. "
+        f"{SECONDS} s each, over QUIC on loopback and the poor link. The first four rows are as "
+        "`serve` runs here, and for the first its QUIC process and its snapshots took "
+        f"{figures['second_core_s'] * 1000:.1f} ms of another core. On one core it takes "
+        f"{times('spread')}, and the ratios are of that. "
         "The slowest tick while all "
         f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, the longest collection of "
         f"garbage {figures['longest_collection_s'] * 1000:.1f} ms, and a reset of the level "

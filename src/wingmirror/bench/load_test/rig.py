@@ -14,6 +14,7 @@ from wingmirror.city.game import CITY
 from wingmirror.engine.runtime.stopwatch import process_clock
 from wingmirror.engine.server.admission import Admission
 from wingmirror.engine.server.server import Server
+from wingmirror.engine.server.settings import ServerSettings
 from wingmirror.engine.sim.game import Game
 from wingmirror.engine.sim.time import DT, TICK_RATE
 from wingmirror.engine.transport.dialer import SimulatedLink
@@ -26,7 +27,7 @@ from wingmirror.lab.link import LinkConditioner
 from wingmirror.level import Level
 from wingmirror.level.format import Point
 
-TRAFFIC, CROWD = 200, 400
+MOST_PLAYERS, TRAFFIC, CROWD = 200, 200, 400
 # A city of this many blocks has enough parking bays for 10,000 cars.
 BLOCKS = 17
 # Each player's input changes this often.
@@ -64,7 +65,8 @@ class LoadTest:
         runs the tick before, and a thread writes the snapshots. Neither counts in the tick's time.
         """
         identity, secret = make_identity(), new_secret()
-        self.server = Server(game, level, admission=Admission(identity.fingerprint, secret))
+        admission, settings = Admission(identity.fingerprint, secret), ServerSettings(MOST_PLAYERS)
+        self.server = Server(game, level, settings=settings, admission=admission)
         if quic_process:
             self.server.snapshots.start_thread()
         self.listener = (ListenerProcess if quic_process else Listener)(LOOPBACK, 0, identity)
@@ -109,9 +111,10 @@ class LoadTest:
         return costs
 
     @property
-    def quic_seconds(self) -> float:
-        """The CPU time that the QUIC process has used so far, or zero if there is none."""
-        return self.listener.cpu_seconds if isinstance(self.listener, ListenerProcess) else 0.0
+    def second_core_seconds(self) -> float:
+        """The CPU time that any QUIC process and snapshot thread have used so far."""
+        quic = self.listener.cpu_seconds if isinstance(self.listener, ListenerProcess) else 0.0
+        return quic + self.server.snapshots.thread_seconds
 
     def _clock(self) -> float:
         return process_clock() - self.server.snapshots.thread_seconds
