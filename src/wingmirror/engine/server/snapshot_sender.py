@@ -84,8 +84,8 @@ class SnapshotSender:
         self._scratch = Scratch.allocate(table.layout, 0, settings)
         self._out = np.zeros(settings.max_players * MAX_DATAGRAM_BYTES, np.uint8)
         self._thread: ThreadPoolExecutor | None = None
-        # What the thread is writing, and the future of its size in bytes.
-        self._unfinished: tuple[_Batch, Future[int]] | None = None
+        # What the thread is writing, and the future of its bytes.
+        self._unfinished: tuple[_Batch, Future[bytes]] | None = None
         # The CPU time that the thread has used.
         self.thread_seconds = 0.0
 
@@ -150,10 +150,7 @@ class SnapshotSender:
             encode_pieces(pieces, recipients.value_ends),
         )
         batch = _Batch(tick, sessions, recipients.sizes, events, pieces)
-        connections = self._roster.connections
-        write = partial(
-            write_snapshots, self._out, recipients, connections, sources, self._scratch, half_rate
-        )
+        write = partial(self._write, recipients, sources, half_rate)
         if self._thread is None:
             self._deliver(batch, write())
         else:
@@ -162,22 +159,30 @@ class SnapshotSender:
             self.finish()
             self._roster.drop_or_raise(*self._visibility.faults.pop())
 
-    def _timed(self, write: Callable[[], int]) -> int:
-        size = write()
+    def _write(self, recipients: Recipients, sources: Sources, half_rate: bool) -> bytes:
+        """Return the snapshots end to end, and keep their rows, since any may be acknowledged."""
+        scratch, connections = self._scratch, self._roster.connections
+        size = write_snapshots(self._out, recipients, connections, sources, scratch, half_rate)
+        ids = scratch.was_sent.nonzero()[0]
+        scratch.was_sent[ids] = False
+        self._baselines.add(sources.tick, ids, self._table.rows.take(ids, axis=0))
+        return self._out[:size].tobytes()
+
+    def _timed(self, write: Callable[[], bytes]) -> bytes:
+        data = write()
         self.thread_seconds = thread_time()
-        return size
+        return data
 
     def finish(self, seconds: float | None = None) -> None:
         """Wait for the thread, for so long at most, and put what it has written in the channels."""
         if self._unfinished is not None:
-            batch, size = self._unfinished
-            if wait([size], seconds).done:
+            batch, written = self._unfinished
+            if wait([written], seconds).done:
                 self._unfinished = None
-                self._deliver(batch, size.result())
+                self._deliver(batch, written.result())
 
-    def _deliver(self, batch: _Batch, total_bytes: int) -> None:
-        sessions, sizes = batch.sessions, batch.sizes.tolist()
-        data, start = self._out[:total_bytes].tobytes(), 0
+    def _deliver(self, batch: _Batch, data: bytes) -> None:
+        sessions, sizes, start = batch.sessions, batch.sizes.tolist(), 0
         for session, size, ending in zip(sessions, sizes, batch.events, strict=True):
             if size:
                 session.channel.datagrams_out.append(data[start : start + size] + ending)
@@ -185,7 +190,6 @@ class SnapshotSender:
         for index, pieces in batch.pieces.items():
             if sizes[index]:
                 self._values.sent(sessions[index], batch.tick, pieces)
-        self._store_baselines(batch.tick)
 
     def _update_views(self, tick: int, sessions: list[Session], recipients: Recipients) -> Scan:
         """Find which columns and large values each of some clients may now have.
@@ -220,12 +224,6 @@ class SnapshotSender:
                 datagram = self._out[index * MOST_NEWS_BYTES :][: news.sizes[index]]
                 sessions[index].channel.datagrams_out.append(datagram.tobytes())
         return count
-
-    def _store_baselines(self, tick: int) -> None:
-        """Keep each row that was sent in this tick, since any of them may be acknowledged."""
-        ids = self._scratch.was_sent.nonzero()[0]
-        self._scratch.was_sent[ids] = False
-        self._baselines.add(tick, ids, self._table.rows.take(ids, axis=0))
 
 
 def _recipients(sessions: list[Session], events: list[bytes]) -> Recipients:
