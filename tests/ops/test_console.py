@@ -55,3 +55,14 @@ def test_a_reset_frees_the_old_level_although_the_heap_was_frozen():
             assert old() is None
         finally:
             gc.unfreeze()
+
+
+def test_a_backup_goes_into_a_folder_that_is_named_as_in_a_shell(tmp_path, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path))
+    (folder := tmp_path / "my backups").mkdir()
+    with open_server(CITY, Level.flat(50), save=tmp_path / "town.sqlite") as host:
+        console = Console(host, invite=str, new_invite=pytest.fail, status=dict, stop=pytest.fail)
+        answer = console.run(["backup", "~/my", "backups"])()
+    [backup] = folder.iterdir()
+    assert (answer.message, backup.name[:7]) == (f"Backed up to {backup}", "town.20")

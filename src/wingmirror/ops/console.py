@@ -1,6 +1,7 @@
 """The operator's console commands, such as `kick` and `ban`. Each runs between ticks."""
 
 import gc
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -131,9 +132,14 @@ class Console:
         return Answer("The level has been reset.")
 
     def _back_up(self, file: str) -> Outcome:
-        path = Path(file)
-        if not file and (checkpoints := self._host.server.checkpoints) is not None:
-            path = checkpoints.path.with_suffix(f".{datetime.now(UTC):%Y%m%d-%H%M%S}.sqlite")
+        # No shell has seen a line that was typed at the console.
+        path = Path(os.path.expanduser(file))  # noqa: PTH111 - Path's raises for an unknown user
+        if (checkpoints := self._host.server.checkpoints) is not None:
+            dated = checkpoints.path.with_suffix(f".{datetime.now(UTC):%Y%m%d-%H%M%S}.sqlite")
+            if not file:
+                path = dated
+            elif os.path.isdir(path):  # noqa: PTH112 - Path's raises if it may not look
+                path /= dated.name
         return partial(_wait_for_backup, self._host.back_up(path))
 
     def _stop_server(self, reason: str) -> Answer:

@@ -95,7 +95,8 @@ def test_players_who_come_back_at_once_all_get_free_dry_ground(surroundings, how
     for number, each in enumerate(person(match, player) for player in players):
         away = {"drowning": (120, 2 * number), "falling": (600, 2 * number, -99)}
         world.teleport(each, away.get(how, (-50, 2 * number)))
-        if how == "killed":
+        # A reset leaves the living where they were, and brings the dead to a spawn point.
+        if how in ("killed", "reset"):
             apply_damage(world, each, 100, Cause.SHOT)
             each.timer = 5
     if how == "reset":
