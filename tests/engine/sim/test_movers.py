@@ -16,6 +16,7 @@ from wingmirror.engine import (
     Entity,
     Kind,
     Solid,
+    press,
     real,
     records,
     reference,
@@ -311,3 +312,41 @@ def test_a_path_that_clients_could_not_follow_is_refused(x):
     world = world_with(tram_kind(lambda tram, tick: (x(tram), 0, 1, *NO_TURN)))
     with pytest.raises(WingmirrorError, match="fields that everyone sees"):
         play()
+
+
+@dataclass(frozen=True)
+class Aim:
+    fire: bool = press(aimed=True)
+    x: float = real(-100, 100)
+    y: float = real(-100, 100)
+
+
+@pytest.mark.parametrize("is_passenger", [False, True])
+def test_a_shot_at_a_drawn_mover_or_its_rider_hits_however_many_are_in_view(is_passenger):
+    def shoot_down(world, character, aim):
+        if aim.fire and world.authoritative:
+            hit = world.ray_as_seen(character, (aim.x, aim.y, 9), (0, 0, -1), 9)
+            hits.append(hit and hit.key)
+
+    def flight(duck, tick):
+        return (duck.pace * tick * DT, duck.y, 3, *NO_TURN)
+
+    duck_kind = Kind("duck", Deck, Solid([Box((0.3, 0.3, 0.3))], 1), path=flight)
+    match = match_with(duck_kind, deck_kind(flight), input=Aim, apply_input=shoot_down)
+    world, hits = match.world, []
+    ducks = [spawned(world, "duck", (0, 0), y=y, pace=9) for y in range(30)]
+    world.spawn("deck", (0, 0), y=50, pace=6)
+    rider = spawned(world, "person", (0, 50, 4.1), speed=6)
+    ann = match.join("ann", poor_link())
+    if is_passenger:
+        car = world.spawn("car", (-20, -30))
+        for each in (world.spawn("person", (0, -30)), ann.character):
+            world.seat(each, car)
+    match.run(1.2 + is_passenger)  # Until all has blended into its timeline
+    for target in (targets := [ducks[0], ducks[-1], rider]):
+        x, y, _ = ann.client.frame()[target.id].position
+        for aim in (Aim(True, x, y), Aim()):
+            ann.input = aim
+            match.run(2 * DT)
+    match.run(0.3)
+    assert hits == [target.id for target in targets]

@@ -24,6 +24,9 @@ def drawn_times(world: World, timelines: Timelines) -> DrawnTimes:
         for number, track in timelines.tracks.items()
         if number in timelines.shown and number in world and world[number].carrier is None
     }
+    if timelines.own:
+        # The server knows that movers are in the present, and there may be too many to list.
+        weights = {n: w for n, w in weights.items() if w < WEIGHT_STEPS or not world[n].spec.path}
     # For a still body, the timeline makes no difference.
     fastest = sorted(weights, key=lambda number: -hypot(*world[number].velocity))[:MAX_PRESENT]
     places = b"".join(pack_place(timelines.shown[number]) for number in fastest)

@@ -147,9 +147,11 @@ class LagCompensation:
         view = self._views.get(viewer) or ViewTimes()
         if entity.carrier is not None:
             return compose(self.pose(viewer, entity.carrier, tick), entity.offset)
-        # The player's own are in the present, but a passenger's vehicle is a remote like any other.
-        is_own = entity is viewer or entity is viewer.world.game.controlled(viewer)
-        weight = dict(view.weights).get(entity.id, WEIGHT_STEPS * is_own) / WEIGHT_STEPS
+        # The player's own and all movers are in the present, but a passenger sees only the past.
+        controlled = viewer.world.game.controlled(viewer)
+        is_passenger = controlled is None and viewer.carrier is not None
+        is_present = entity in (viewer, controlled) or bool(entity.spec.path and not is_passenger)
+        weight = dict(view.weights).get(entity.id, WEIGHT_STEPS * is_present) / WEIGHT_STEPS
         past = self._rewind(entity, tick - view.past / TICK_STEPS)
         present = self._rewind(entity, tick - view.present / TICK_STEPS)
         pose = between(past, present, weight)
@@ -192,8 +194,11 @@ class LagCompensation:
         """Return the ids of the moving bodies that may have been drawn in a ray's way."""
         ids = {number for number, _ in view.weights}
         history = self._since(floor(tick - view.past / TICK_STEPS))
+        samples = history[:: MAX_REWIND_TICKS // 3]
+        if self._entities.space.has_movers:
+            samples += self._since(floor(tick - view.present / TICK_STEPS))[:1]
         # The later samples find what only began to move after the time that was drawn.
-        for poses in (*history[:: MAX_REWIND_TICKS // 3], _PosesAtTick(self._entities)):
+        for poses in (*samples, _PosesAtTick(self._entities)):
             ids.update(poses.near(ray, self._search_radius))
         return ids
 
