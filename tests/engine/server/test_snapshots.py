@@ -1,6 +1,7 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from arena import ARENA
 from stories import drawn, driven, new_match, steps, until
@@ -10,8 +11,10 @@ from wingmirror.bench.scenes import driver, poor_link
 from wingmirror.chat import Say
 from wingmirror.engine.protocol import messages
 from wingmirror.engine.protocol.channel import OVERHEAD_BYTES
+from wingmirror.engine.protocol.rows import replicated_states
 from wingmirror.engine.server import interest_management
 from wingmirror.engine.sim.entity_states import Change
+from wingmirror.engine.sim.quantisation import quantise
 from wingmirror.lab import Link, Match
 
 
@@ -274,5 +277,7 @@ def test_a_client_would_make_the_same_rows_of_a_world_as_the_servers_kernels_do(
     table = match.server.entity_table
     for _ in steps(match, 3):
         ids = list(match.world)
-        rows, _ = table.layout.capture([match.world[number] for number in ids])
+        entities = [match.world[number] for number in ids]
+        motion = quantise(replicated_states(entities))
+        rows = np.hstack((motion, table.layout.capture_values(entities)))
         assert rows.tolist() == table.rows[ids].tolist()

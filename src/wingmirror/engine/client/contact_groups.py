@@ -13,7 +13,7 @@ import numpy as np
 
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.physics.shapes import Box
-from wingmirror.engine.protocol.rows import CARRIER, DORMANT, KIND
+from wingmirror.engine.protocol.rows import KIND
 from wingmirror.engine.sim import prediction_set
 from wingmirror.engine.sim.entity import Kind, joined_to
 from wingmirror.engine.sim.world import World
@@ -47,8 +47,7 @@ class ContactGroups:
         layout = replica.layout
         self._boxes = [_standing_box(kind) for kind in layout.kinds]
         self._radii = np.array([hypot(*box.half) + hypot(*box.centre) for box in self._boxes])
-        self._can_move = layout.has_body & ~layout.fixed
-        self._can_move &= [not kind.solid.sensor for kind in layout.kinds]
+        self._can_move = layout.is_movable & [not kind.solid.sensor for kind in layout.kinds]
 
     def grow(self, groups: Iterable[set[int]]) -> None:
         """Add to each group all that is in touch with it, directly or through others.
@@ -72,30 +71,29 @@ class ContactGroups:
 
         Pairs that are both among those already `together` are not looked at.
         """
-        replica = self._replica
-        rows = replica.rows[replica.ids][:, [KIND, CARRIER, DORMANT]]
-        is_free = self._can_move[rows[:, 0]] & ~rows[:, 1:].any(axis=1)
-        ids = replica.ids[is_free]
-        spheres = prediction_set.spheres(replica.states[ids], self._radii[rows[is_free, 0]])
-        is_moving = spheres[:, prediction_set.SPEED] > _MOVING
-        places = dict(zip(ids.tolist(), range(len(ids)), strict=True))
+        table = self._replica.sphere_table
+        (free,) = (self._can_move[table.kinds] & table.is_awake).nonzero()
+        ids, spheres = table.ids[free].tolist(), table.spheres.T.take(free, axis=1).T
+        spheres[:, prediction_set.RADIUS] = self._radii[table.kinds[free]]
+        speeds = spheres[:, prediction_set.SPEED]
 
         found: dict[int, set[int]] = {}
         while seeds:
             for number in seeds:
                 found[number] = self._attached(number)
-            if at := [places[number] for number in seeds if number in places]:
-                close = prediction_set.gaps(spheres[at], spheres) < TOUCHING
-                ours, theirs = np.nonzero(close & (is_moving[at, None] | is_moving))
-                for a, b in zip(ids[at][ours].tolist(), ids[theirs].tolist(), strict=True):
-                    if a != b and not (a in together and b in together) and self._touch(a, b):
+            at = [ids.index(number) for number in seeds.intersection(ids)]
+            ours, theirs = (prediction_set.gaps(spheres[at], spheres) < TOUCHING).nonzero()
+            for one, other in zip(map(at.__getitem__, ours.tolist()), theirs.tolist(), strict=True):
+                if one != other and max(speeds[one], speeds[other]) > _MOVING:
+                    a, b = ids[one], ids[other]
+                    if not (a in together and b in together) and self._touch(a, b):
                         found[a].add(b)
             seeds = {other for number in seeds for other in found[number]} - found.keys()
         return found
 
     def _attached(self, number: int) -> set[int]:
         twin = self._world.get(number)
-        if twin is None:
+        if twin is None or not (twin.riders or twin.carrier or twin._joints):
             return set()
         joined = (other for other in joined_to(twin) if not other.spec.fixed)
         others = (*twin.riders.values(), *joined, twin.carrier)

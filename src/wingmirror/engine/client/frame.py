@@ -4,7 +4,7 @@ Remotes come from the interpolation buffer, and whatever is in the present from 
 frame is a copy, so making or reading one changes nothing.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -12,11 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints, grown
-from wingmirror.engine.client.interpolation import POSE, SPEED
+from wingmirror.engine.client.interpolation import DRAWN_POSE, DRAWN_SPEED
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.timelines import Timelines
 from wingmirror.engine.client.value_store import find_value
-from wingmirror.engine.protocol.rows import CARRIER, GENERATION, KIND, SEAT, LargeColumn, RowLayout
+from wingmirror.engine.protocol.rows import (
+    CARRIER,
+    GENERATION,
+    KIND,
+    MOTION,
+    SEAT,
+    LargeColumn,
+    RowLayout,
+)
 from wingmirror.engine.sim.compound_fields import (
     ReferenceField,
     VectorField,
@@ -26,7 +34,7 @@ from wingmirror.engine.sim.compound_fields import (
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.world import World
 from wingmirror.errors import WingmirrorError
-from wingmirror.vectors import heading_of
+from wingmirror.vectors import heading_of, inverse, multiply
 
 Timeline = Literal["interpolated", "predicted", "own"]
 _TIMELINES: tuple[Timeline, ...] = ("interpolated", "predicted", "own")
@@ -120,7 +128,7 @@ class Frame(Mapping[int, Drawn]):
         return np.where((self.ids[at] == targets) & is_other, -1, targets)
 
     def __getitem__(self, number: int) -> Drawn:
-        index = np.searchsorted(self.ids, number) if number is not None else len(self.ids)
+        index = self.ids.searchsorted(number) if number is not None else len(self.ids)
         if index == len(self.ids) or self.ids[index] != number:
             raise KeyError(number)
         pose = tuple(self.poses[index].tolist())
@@ -134,26 +142,33 @@ class Frame(Mapping[int, Drawn]):
         return len(self.ids)
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    (x, y, z), (i, j, k) = a.T, b.T
-    return np.array((y * k - z * j, z * i - x * k, x * j - y * i)).T
+def _products(a: Floats, b: Floats) -> Floats:
+    """Return each number in a row of `a` times each number in the same row of `b`."""
+    return (a[:, :, None] * b[:, None, :]).reshape(len(a), -1)
+
+
+# A product of quaternions is linear in the products of their numbers, and so is a rotation's
+# matrix. These tables have what each of the 16 products adds.
+_UNITS = np.eye(4).tolist()
+_TO_PRODUCT = np.array([multiply(p, q) for p in _UNITS for q in _UNITS])
+_TO_MATRIX = np.array(
+    [
+        [multiply(multiply(p, axis), inverse(q))[:3] for axis in _UNITS[:3]]
+        for p in _UNITS
+        for q in _UNITS
+    ]
+).reshape(16, 9)
 
 
 def _compose(outer: Floats, inner: Floats) -> Floats:
     """Do as `vectors.compose` does, for arrays of poses."""
-    axis, w = outer[:, 3:6], outer[:, 6:]
-    twice = 2 * _cross(axis, inner[:, :3])
-    return np.concatenate(
-        (
-            outer[:, :3] + inner[:, :3] + w * twice + _cross(axis, twice),
-            w * inner[:, 3:6] + inner[:, 6:] * axis + _cross(axis, inner[:, 3:6]),
-            w * inner[:, 6:] - (axis * inner[:, 3:6]).sum(axis=1, keepdims=True),
-        ),
-        axis=1,
-    )
+    turn = outer[:, 3:]
+    axes = _products(turn, turn).dot(_TO_MATRIX).reshape(-1, 3, 3)
+    positions = outer[:, :3] + (inner[:, None, :3] @ axes)[:, 0]
+    return np.concatenate((positions, _products(turn, inner[:, 3:]).dot(_TO_PRODUCT)), axis=1)
 
 
-def _value_finder(replica: Replica, present: list[Entity]) -> FindValue:
+def _value_finder(replica: Replica, present: Iterable[Entity]) -> FindValue:
     """Return what finds large values as they are now: in the `present` twins, or else as sent."""
     histories, large_fields_of = replica.values.histories, replica.layout.large_fields_of
     predicted = {
@@ -173,47 +188,47 @@ def _value_finder(replica: Replica, present: list[Entity]) -> FindValue:
 
 def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
     # Everything starts in the past.
-    buffer, shown, tracks = replica.interpolation, timelines.shown, timelines.tracks
+    buffer, layout = replica.interpolation, replica.layout
+    shown, tracks = timelines.shown, timelines.tracks
     ids = buffer.visible()
-    samples, rows = buffer.samples(ids), buffer.rows.take(ids, axis=0)
+    samples, rows = buffer.drawn(ids), buffer.rows.take(ids, axis=0)
     if provisional := sorted(number for number in shown if number not in replica):
         ids = np.concatenate((ids, provisional))
         samples, rows = grown(samples, len(ids)), grown(rows, len(ids))
-    poses, speeds = np.ascontiguousarray(samples[:, POSE]), samples[:, SPEED].copy()
-    labels, carriers = np.zeros(len(ids), np.int64), rows[:, CARRIER].copy()
+    poses, speeds = samples[:, DRAWN_POSE].copy(), samples[:, DRAWN_SPEED].copy()
+    labels = np.zeros(len(ids), np.int64)
 
-    # What has a timeline of its own takes that pose, and its fields as of that time.
-    at, present = np.searchsorted(ids, list(shown)), []
-    if shown:
-        twins = [world[number] for number in shown]
-        poses[at] = list(shown.values())
-        rows[at], states = replica.layout.capture(twins)
-        speeds[at] = np.sqrt((states[:, 7:10] ** 2).sum(axis=1))
-        labels[at] = [_OWN if twin.id in timelines.own else _PREDICTED for twin in twins]
+    # What has a timeline of its own takes its fields as of that time, and later its pose.
+    at, twins = ids.searchsorted(list(shown)), [world[number] for number in shown]
+    present: dict[int, Entity] = {}
+    if twins:
+        speeds[at] = [0.0 if twin.carrier else twin.speed for twin in twins]
+        labels[at] = [_OWN if number in timelines.own else _PREDICTED for number in shown]
         for index, number, twin in zip(at.tolist(), shown, twins, strict=True):
             if number in tracks and (time := timelines.time_of(tracks[number])) < replica.tick - 1:
                 rows[index] = buffer.row_at(number, time)
             else:
-                present.append(twin)
-        carriers[at] = rows[at, CARRIER]
+                present[index] = twin
+        rows[list(present), MOTION:] = layout.capture_values(list(present.values()))
+        poses[at] = finished = np.array(list(shown.values()))
 
-    drawn = replica.layout.has_body[rows[:, KIND]]
+    drawn, carriers = layout.has_body[rows[:, KIND]], rows[:, CARRIER]
     if despawned := [number for number in tracks if number not in shown]:
         drawn &= ~np.isin(ids, despawned)
     # A rider's pose so far is its offset in its carrier, without which it is not drawn.
-    if len(riders := np.flatnonzero(carriers)):
-        under = np.minimum(np.searchsorted(ids, carriers[riders] - 1), len(ids) - 1)
-        drawn[riders] &= (ids[under] == carriers[riders] - 1) & (carriers[under] == 0)
-        drawn[riders] &= drawn[under]
-        finished = poses[at]
-        poses[riders] = _compose(poses[under], poses[riders])
-        poses[at] = finished
+    (riders,) = carriers.nonzero()
+    if len(riders):
+        wanted = carriers[riders] - 1
+        under = np.minimum(ids.searchsorted(wanted), len(ids) - 1)
+        drawn[riders] &= (ids[under] == wanted) & (carriers[under] == 0) & drawn[under]
+        poses[riders] = _compose(poses.take(under, axis=0), poses.take(riders, axis=0))
+        if twins:
+            poses[at] = finished
         # Riders are in their carrier's time, but only the player's own character is "own".
-        most = np.where(labels[riders] == _OWN, _OWN, _PREDICTED)
-        labels[riders] = np.minimum(labels[under], most)
-    find = _value_finder(replica, present) if replica.layout.large_fields else _default_value
-    if drawn.all():
-        return Frame(replica.layout, ids, poses, speeds, labels, rows, find)
-    return Frame(
-        replica.layout, ids[drawn], poses[drawn], speeds[drawn], labels[drawn], rows[drawn], find
-    )
+        labels[riders] = np.minimum(labels[under], np.maximum(labels[riders], _PREDICTED))
+    find = _value_finder(replica, present.values()) if layout.large_fields else _default_value
+    if np.count_nonzero(drawn) < len(drawn):
+        ids, poses, speeds, labels, rows = (
+            column.compress(drawn, axis=0) for column in (ids, poses, speeds, labels, rows)
+        )
+    return Frame(layout, ids, poses, speeds, labels, rows, find)

@@ -6,7 +6,8 @@ table. So births, deaths, teleports and fields all show in step with the motion 
 
 A remote is drawn between its last sample at or before the render time and the first one after it.
 With no later sample it stays at its newest: guessing on would put it through walls, and easing
-toward the newest would make its pace depend on the frame rate and on packet timing.
+toward the newest would make its pace depend on the frame rate and on packet timing. Only what is
+between two samples is worked out again for a new render time, and not before it is asked for.
 
 A remote that full snapshots have had no room for waits, and so falls behind the render time. Its
 next samples are put off until it has caught up at a believable pace.
@@ -29,7 +30,9 @@ from wingmirror.engine.sim.time import DT
 # `ENDS_PREVIOUS`. A removal is a sample that is not `ALIVE`. A rider's pose is its offset.
 # `_TRUE_TICK` is what `TICK` was before the sample was put off.
 TICK, MOVES_FROM, ENDS_PREVIOUS, ALIVE, _TRUE_TICK, SPEED = range(6)
-POSE, _POSITION, _ROTATION, COLUMNS = slice(6, 13), slice(6, 9), slice(9, 13), 13
+POSE, _POSITION, COLUMNS = slice(6, 13), slice(6, 9), 13
+# A drawn sample has only the columns from `SPEED` on.
+DRAWN_SPEED, DRAWN_POSE, _DRAWN_ROTATION = 0, slice(1, 8), slice(4, 8)
 _CLOCK = ClockSettings()
 
 
@@ -66,24 +69,32 @@ class InterpolationBuffer:
         # By id, the row of each entity at the render time, and its last sample up to then.
         self.rows = np.zeros((0, row_width), np.int64)
         self._last = np.zeros((0, COLUMNS))
-        # By id, the first sample in the queue. Its tick is zero if there is none.
+        # By id, the first sample in the queue, and two of its columns, which are infinite if there
+        # is none.
         self._next = np.zeros((0, COLUMNS))
+        self._moves_from, self._ends_at = np.zeros(0), np.zeros(0)
         # By id, the last sample that was added.
         self._newest = np.zeros((0, COLUMNS))
         self._queue: deque[Update] = deque()
-        self._alive = np.zeros(0, np.int64)
+        self._is_alive = np.zeros(0, bool)
+        # By id, the drawn sample. Those of the moving are as of the time `_drawn_at`.
+        self._drawn, self._drawn_at = np.zeros((0, COLUMNS - SPEED)), -inf
 
     def reserve(self, capacity: int) -> None:
-        self.rows = grown(self.rows, capacity)
+        added = np.full(capacity - len(self.rows), inf)
+        self._moves_from = np.append(self._moves_from, added)
+        self._ends_at = np.append(self._ends_at, added)
+        self.rows, self._is_alive = grown(self.rows, capacity), grown(self._is_alive, capacity)
         self._last, self._next = grown(self._last, capacity), grown(self._next, capacity)
-        self._newest = grown(self._newest, capacity)
+        self._newest, self._drawn = grown(self._newest, capacity), grown(self._drawn, capacity)
 
     def add(self, update: Update) -> None:
         """Queue the changes of a snapshot that is newer than all before it."""
         _, ids, samples, _ = update
         samples[:, _TRUE_TICK] = samples[:, TICK]
-        earliest = np.maximum(self._newest[ids, TICK], self.time)
-        if len(late := np.flatnonzero(samples[:, MOVES_FROM] < earliest)):
+        earliest = np.maximum(self._newest[:, TICK][ids], self.time)
+        (late,) = (samples[:, MOVES_FROM] < earliest).nonzero()
+        if len(late):
             samples[late] = _put_off(samples[late], self._newest[ids[late]], earliest[late])
         self._newest[ids] = samples
         self._queue.append(update)
@@ -96,7 +107,8 @@ class InterpolationBuffer:
             put_off = []
             while queue and queue[0].tick <= time:
                 update = queue.popleft()
-                if (is_due := update.samples[:, TICK] <= time).all():
+                is_due = update.samples[:, TICK] <= time
+                if np.count_nonzero(is_due) == len(is_due):
                     self._apply(update)
                 else:
                     self._apply(update.only(is_due))
@@ -107,7 +119,7 @@ class InterpolationBuffer:
 
     def waiting(self, ids: list[int]) -> list[int]:
         """Return those of some ids for which there is a sample in the queue."""
-        return list(compress(ids, self._next[ids, TICK].tolist()))
+        return list(compress(ids, (self._moves_from.take(ids) < inf).tolist())) if ids else []
 
     def skip_ahead(self, ids: list[int]) -> None:
         """Show some entities as the newest snapshot has them, without waiting for its time."""
@@ -120,17 +132,20 @@ class InterpolationBuffer:
 
     def _apply(self, update: Update) -> None:
         _, ids, samples, rows = update
-        has_births_or_deaths = (self._last[ids, ALIVE] != samples[:, ALIVE]).any()
-        self._last[ids], self.rows[ids], self._next[ids, TICK] = samples, rows, 0
-        if has_births_or_deaths:
-            self._alive = np.flatnonzero(self._last[:, ALIVE])
+        self._last[ids], self._drawn[ids], self.rows[ids] = samples, samples[:, SPEED:], rows
+        self._is_alive[ids] = samples[:, ALIVE]
+        self._moves_from[ids] = self._ends_at[ids] = inf
 
     def _offer_as_next(self, update: Update) -> None:
-        lacking = self._next[update.ids, TICK] == 0
-        self._next[update.ids[lacking]] = update.samples[lacking]
+        (lacking,) = (self._moves_from[update.ids] == inf).nonzero()
+        if len(lacking):
+            ids, samples = update.ids[lacking], update.samples.take(lacking, axis=0)
+            self._next[ids] = samples
+            self._moves_from[ids] = samples[:, MOVES_FROM]
+            self._ends_at[ids] = samples[:, ENDS_PREVIOUS]
 
     def __contains__(self, number: int) -> bool:
-        return bool(self._last[number, ALIVE])
+        return bool(self._is_alive[number])
 
     def has_shown(self, number: int, tick: int) -> bool:
         """Return whether what happened to an entity at a tick has left the queue."""
@@ -138,31 +153,32 @@ class InterpolationBuffer:
 
     def visible(self) -> Ints:
         """Return the ids of the entities that exist at the render time, in order."""
-        alive = self._alive
-        has_ended = (self._next[alive, ENDS_PREVIOUS] <= self.time) & (self._next[alive, TICK] > 0)
-        return np.compress(~has_ended, alive)
+        return (self._is_alive & (self._ends_at > self.time)).nonzero()[0]
 
-    def samples(self, ids: Ints) -> Floats:
-        """Return each entity's sample at the render time, with its pose interpolated."""
-        found = self._last.take(ids, axis=0)
-        ticks, starts = self._next[ids, TICK], self._next[ids, MOVES_FROM]
-        if len(moving := np.flatnonzero((ticks > 0) & (starts < self.time))):
-            a, b = found[moving], self._next.take(ids[moving], axis=0)
-            share = (self.time - starts[moving]) / (ticks[moving] - starts[moving])
-            # q and -q are one rotation: take the one that is the short way round.
-            dots = (a[:, _ROTATION] * b[:, _ROTATION]).sum(axis=1, keepdims=True)
-            b[:, _ROTATION] *= np.where(dots < 0, -1, 1)
-            a[:, SPEED:] += (b[:, SPEED:] - a[:, SPEED:]) * share[:, None]
-            a[:, _ROTATION] /= np.sqrt((a[:, _ROTATION] ** 2).sum(axis=1, keepdims=True))
-            found[moving] = a
-        return found
+    def drawn(self, ids: Ints | list[int]) -> Floats:
+        """Return each entity's speed and pose at the render time."""
+        if self._drawn_at != self.time:
+            self._drawn_at = self.time
+            self._interpolate((self._moves_from < self.time).nonzero()[0])
+        return self._drawn.take(ids, axis=0)
+
+    def _interpolate(self, ids: Ints) -> None:
+        # NumPy is quicker along a long axis, so these have a row for each column.
+        last, coming = (table.take(ids, axis=0).T.copy() for table in (self._last, self._next))
+        share = (self.time - coming[MOVES_FROM]) / (coming[TICK] - coming[MOVES_FROM])
+        a, b = last[SPEED:], coming[SPEED:]
+        turn, next_turn = a[_DRAWN_ROTATION], b[_DRAWN_ROTATION]
+        # q and -q are one rotation: take the one that is the short way round.
+        next_turn *= np.copysign(1.0, np.add.reduce(turn * next_turn))
+        a += (b - a) * share
+        turn /= np.sqrt(np.add.reduce(turn * turn))
+        self._drawn[ids] = a.T
 
     def row_at(self, number: int, time: float) -> Ints:
         """Return an entity's row at a time that is later than the render time."""
-        row: Ints = self.rows[number]
-        for update in self._queue:
-            if update.tick > time:
-                break
-            if len(at := np.flatnonzero(update.ids == number)):
-                row = update.rows[at[0]]
+        for update in reversed(self._queue):
+            if update.tick <= time and len(at := (update.ids == number).nonzero()[0]):
+                row: Ints = update.rows[at[0]]
+                return row
+        row = self.rows[number]
         return row

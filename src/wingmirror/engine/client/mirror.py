@@ -5,8 +5,6 @@ and the mirror makes the world's entities match it: first who exists and their f
 the prediction set is selected, and then their bodies.
 """
 
-import numpy as np
-
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.selection import PredictionSet
 from wingmirror.engine.protocol.rows import (
@@ -55,8 +53,8 @@ class Mirror:
 
         ids = [number for number in stale if number in replica]
         twins, new_twins, new_characters = [], [], []
-        for number, row in zip(ids, replica.rows[ids].tolist(), strict=True):
-            twin = world.get(number)
+        for number in ids:
+            twin, row = world.get(number), replica.rows[number].tolist()
             if twin is None:
                 kind, state = (
                     world.game.all_kinds[row[KIND]],
@@ -69,8 +67,8 @@ class Mirror:
             twin.teleports = row[TELEPORTS]
             replica.restore_fields(twin, row)
             twins.append(twin)
-        for twin, owner in zip(twins, replica.rows[ids, OWNER].tolist(), strict=True):
-            twin.owner = self._character(owner - 1)
+        for twin in twins:
+            twin.owner = self._character(replica.rows.item(twin.id, OWNER) - 1)
         # What a player owns may have come into view before their character did.
         for character in new_characters:
             for number in replica.ids[
@@ -128,17 +126,14 @@ class Mirror:
         near = prediction_set.near | simulated
         # A far twin that is already guided needs no visit, unless it has dozed or boarded.
         far = world.guided.ids
-        is_plain = ~replica.rows[far][:, [DORMANT, CARRIER]].any(axis=1)
-        world.guided.move(far, replica.states[far])
+        is_plain = (replica.rows[:, DORMANT][far] | replica.rows[:, CARRIER][far]) == 0
+        world.guided.move(far, replica.states.take(far, axis=0))
         staying = set(far[is_plain].tolist())
         due = ((replica.changed - staying) | (near & staying) | simulated) - confirmed
-        ids = np.array([number for number in sorted(due) if number in world], np.int64)
-        columns = replica.rows[ids][:, [DORMANT, CARRIER, SEAT]].tolist()
         riders = []
-        for number, state, (dormant, carrier, seat) in zip(
-            ids.tolist(), map(tuple, replica.states[ids].tolist()), columns, strict=True
-        ):
-            twin = world[number]
+        for twin in filter(None, map(world.get, sorted(due))):
+            number, state = twin.id, tuple(replica.states[twin.id].tolist())
+            dormant, carrier, seat = replica.rows[number, DORMANT : SEAT + 1].tolist()
             if carrier:
                 riders.append((twin, carrier - 1, seat, state))
                 continue

@@ -94,21 +94,21 @@ class MispredictionCheck:
         replica, layout = self._replica, self._replica.layout
         if any(rider in replica.changed for n in ids for rider in self._riders(n)):
             return True
-        others = np.fromiter(replica.changed - ids, np.int64)
-        kinds, carriers = replica.rows[others, KIND], replica.rows[others, CARRIER]
+        # Ours come first, and then the others.
+        every, count = np.array([*ids, *replica.changed - ids]), len(ids)
+        rows = replica.rows.take(every, axis=0)
+        kinds, carriers = rows[:, KIND], rows[:, CARRIER]
         # A joint's position only follows its bodies, and is no news.
-        has_set_fields = not replica.fields_changed.isdisjoint(
-            others[~layout.has_body[kinds]].tolist()
-        )
-        if has_set_fields or not ids.isdisjoint((carriers - 1).tolist()):
+        bodiless = set(every[~layout.has_body[kinds]].tolist()) - ids
+        if not replica.fields_changed.isdisjoint(bodiless):
             return True
-        some, every = (
-            prediction_set.spheres(replica.states[group], layout.radii[replica.rows[group, KIND]])
-            for group in (list(ids), others[carriers == 0])
-        )
-        return bool(
-            prediction_set.in_reach(some, every, prediction_set.gaps(some, every), horizon).any()
-        )
+        if not ids.isdisjoint((carriers[count:] - 1).tolist()):
+            return True
+        radii = np.where(carriers, -np.inf, layout.radii[kinds])
+        spheres = prediction_set.spheres(replica.states.take(every, axis=0), radii)
+        ours, others = spheres[:count], spheres[count:]
+        between = prediction_set.gaps(ours, others)
+        return bool(np.count_nonzero(prediction_set.in_reach(ours, others, between, horizon)))
 
     def _riders(self, number: int) -> list[int]:
         return [rider.id for rider in self._world[number].riders.values()]

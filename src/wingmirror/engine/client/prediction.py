@@ -9,6 +9,7 @@ has shared changes them (`server/shared_inputs.py`).
 """
 
 from collections import deque
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from wingmirror.engine.client.misprediction import MispredictionCheck
@@ -59,6 +60,8 @@ class Predictor:
         self._world, self._codec, self._settings, self._check = world, codec, settings, check
         self._history: dict[int, _TickInput] = {}
         self._last_steps = codec.neutral
+        # An input is mostly the same as the one before it.
+        self._to_input = lru_cache(1)(codec.to_input)
         # The tick at which each effect of each entity was last raised.
         self._raised_at: dict[tuple[str, int], int] = {}
         self._changed: frozenset[int] = frozenset()
@@ -84,7 +87,7 @@ class Predictor:
         """Schedule an input, and run one new tick. A press acts in the first tick that has it."""
         tick = self._world.tick + 1
         for due in range(max(self.input_tick + 1, tick), tick + self.input_delay_ticks + 1):
-            value = self._codec.to_input(steps, self._last_steps)
+            value = self._to_input(steps, self._last_steps)
             view = self.aimed_at.relative_to(due) if self.aimed_at else None
             self._history[due] = _TickInput(steps, value, view)
             self.input_tick, self._last_steps, self.aimed_at = due, steps, None

@@ -12,6 +12,7 @@ import numpy as np
 from wingmirror.columns import Floats, Ints, grown, room_for
 from wingmirror.engine.client import interpolation
 from wingmirror.engine.client.interpolation import InterpolationBuffer, Update
+from wingmirror.engine.client.spheres import SphereTable
 from wingmirror.engine.client.value_store import ValueStore, find_value, has_value
 from wingmirror.engine.physics.numbers import LIMIT
 from wingmirror.engine.protocol import delta_compression
@@ -29,6 +30,7 @@ from wingmirror.engine.protocol.rows import (
 )
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.large_fields import Encoded
+from wingmirror.engine.sim.prediction_set import speeds_of
 from wingmirror.engine.sim.quantisation import dequantise
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
 from wingmirror.errors import ProtocolError
@@ -38,6 +40,24 @@ from wingmirror.vectors import Pose, compose, relative
 _LARGEST = LIMIT / 4
 # Ticks.
 _AN_INSTANT = 1 / 64
+
+
+def _columns_that_tell(width: int) -> Floats:
+    """Return a row for each sort of change, with ones in the columns that show it.
+
+    In order: the entity is a new one; it has jumped; no motion leads to its pose; its state has to
+    be taken from the row; more than its motion has changed; and anything has.
+    """
+    fresh = [GENERATION]
+    jumped = [*fresh, TELEPORTS]
+    cut = [*jumped, CARRIER]
+    # A row that repeats the last one must not undo an exact state, unless it has dozed.
+    moved = [*cut, DORMANT, *range(MOTION)]
+    sorts = fresh, jumped, cut, moved, range(MOTION, width), range(width)
+    table = np.zeros((len(sorts), width))
+    for row, columns in zip(table, sorts, strict=True):
+        row[columns] = 1
+    return table
 
 
 class Replica:
@@ -64,9 +84,18 @@ class Replica:
         self.born: set[int] = set()
         self.values = ValueStore(layout)
         self._baselines = Baselines(layout.width)
+        self._columns_that_tell = _columns_that_tell(layout.width)
+        self._sphere_table: SphereTable | None = None
 
     def __contains__(self, number: int) -> bool:
-        return 0 <= number < len(self.known) and bool(self.known[number])
+        return 0 <= number < len(self.known) and self.known.item(number)
+
+    @property
+    def sphere_table(self) -> SphereTable:
+        """The spheres of the newest snapshot, which are worked out once."""
+        if self._sphere_table is None:
+            self._sphere_table = SphereTable.of(self.layout, self.ids, self.rows, self.states)
+        return self._sphere_table
 
     def store(self, snapshot: Snapshot) -> bool:
         """Store a snapshot, or return False if it is out of date. A bad one changes nothing."""
@@ -79,12 +108,12 @@ class Replica:
         self.layout.check(changes.rows)
         exact_ids, exact_states = _exact(snapshot)
         values = self.values.read(tick, snapshot.values)
-        self._reserve(int(max(changes.ids.max(initial=0), exact_ids.max(initial=0))) + 1)
+        self._reserve(max([0, *changes.ids[-1:].tolist(), *snapshot.exact_ids]) + 1)
 
         self._baselines.add(tick, changes.ids, changes.rows)
         intervals = min((tick - self.tick) // SNAPSHOT_INTERVAL_TICKS, ACK_BITS + 1)
         self.ack_bits = ((self.ack_bits << 1 | 1) << intervals >> 1) % (1 << ACK_BITS)
-        self.tick = tick
+        self.tick, self._sphere_table = tick, None
         self._apply(changes, exact_ids, exact_states)
         if values or self.layout.large_fields:
             # A large value may come later than the row that names it.
@@ -133,44 +162,36 @@ class Replica:
         self, changes: delta_compression.Changes, exact_ids: Ints, exact_states: Floats
     ) -> None:
         ids, rows = changes.ids, changes.rows
-        differs = self.rows[ids] != rows
-        new = ~self.known[ids]
-        fresh = new | differs[:, GENERATION]
-        jumped = fresh | differs[:, TELEPORTS]
-        # A row that repeats the last one must not undo an exact state, unless it has dozed.
-        moved = jumped | differs[:, :MOTION].any(axis=1) | differs[:, CARRIER] | differs[:, DORMANT]
-        removed = changes.removed[changes.removed < len(self.known)]
-        removed = removed[self.known[removed] & ~np.isin(removed, ids)] if len(removed) else removed
-        ends = self._end_ticks(np.concatenate((ids[fresh], removed)))
-        boarded = ids[differs[:, CARRIER] & ~jumped]
-        rows_before_boarding = self.rows[boarded]
+        old_rows = self.rows.take(ids, axis=0)
+        differs = old_rows != rows
+        differs[:, GENERATION] |= ~self.known[ids]
+        fresh, jumped, cut, moved, has_news, changed = self._columns_that_tell.dot(differs.T) > 0
+        removed = [number for number in changes.removed.tolist() if number in self]
+        born = ids[fresh].tolist()
+        ends = self._end_ticks(born + removed)
         self.rows[ids] = rows
-        self.states[ids[moved]] = dequantise(rows[moved, :MOTION]).clip(-_LARGEST, _LARGEST)
-        self.states[exact_ids] = exact_states.clip(-_LARGEST, _LARGEST)
+        self.states[ids[moved]] = _within_limits(dequantise(rows.compress(moved, axis=0)))
+        self.states[exact_ids] = _within_limits(exact_states)
 
-        if len(removed) or jumped.any():
-            self.known[removed], self.known[ids] = False, True
-            self.ids = np.flatnonzero(self.known)
-            self.jumped_at[removed] = self.jumped_at[ids[jumped]] = self.tick
-            self.jumped.update(ids[jumped].tolist(), removed.tolist())
-            self.born.update(ids[fresh].tolist())
-        changed = new | differs.any(axis=1)
-        self.fields_changed.update(
-            ids[fresh | differs[:, MOTION:].any(axis=1)].tolist(), removed.tolist()
-        )
-        self.changed.update(ids[changed].tolist(), removed.tolist(), exact_ids.tolist())
+        if jumps := ids[jumped].tolist() + removed:
+            self.known[born], self.known[removed] = True, False
+            (self.ids,) = self.known.nonzero()
+            self.jumped_at[jumps] = self.tick
+            self.jumped.update(jumps)
+            self.born.update(born)
+        updated = ids[changed].tolist() + removed
+        self.fields_changed.update(ids[has_news].tolist(), removed)
+        self.changed.update(updated, exact_ids.tolist())
 
-        if len(boarded):
-            self._lead_up_to_boarding(boarded, rows_before_boarding)
-        update = self._update(np.concatenate((ids[changed], removed)))
-        if len(ends) or jumped.any() or differs[:, CARRIER].any():
+        if np.count_nonzero(boarded := cut & ~jumped):
+            self._lead_up_to_boarding(ids[boarded], old_rows[boarded])
+        update = self._update(np.array(updated, np.int64))
+        if removed or np.count_nonzero(cut):
             # No motion leads to these samples, or none in the axes that they are in.
             gone = np.ones(len(removed), bool)
-            is_cut = np.concatenate(((jumped | differs[:, CARRIER])[changed], gone))
-            update.samples[is_cut, interpolation.MOVES_FROM] = self.tick
-            update.samples[np.concatenate((fresh[changed], gone)), interpolation.ENDS_PREVIOUS] = (
-                ends
-            )
+            is_cut, is_ending = (np.concatenate((each[changed], gone)) for each in (cut, fresh))
+            update.samples[:, interpolation.MOVES_FROM][is_cut] = self.tick
+            update.samples[:, interpolation.ENDS_PREVIOUS][is_ending] = ends
         self.interpolation.add(update)
 
     def _lead_up_to_boarding(self, ids: Ints, old_rows: Ints) -> None:
@@ -200,15 +221,17 @@ class Replica:
             return pose
         return compose(self.states[carrier].tolist(), pose) if carrier in self else None
 
-    def _end_ticks(self, ids: Ints) -> Ints:
+    def _end_ticks(self, ids: list[int]) -> list[int]:
         """Return the ticks from which to stop drawing entities that this snapshot has ended.
 
         One that was moving goes just after its last sample, so that it does not hang there.
         """
-        if not len(ids):
-            return ids
-        was_moving = self.states[ids, 7:10].any(axis=1)
-        return np.where(was_moving, np.minimum(self.confirmed[ids] + 1, self.tick), self.tick)
+        return [
+            min(self.confirmed.item(number) + 1, self.tick)
+            if any(self.states[number, 7:10].tolist())
+            else self.tick
+            for number in ids
+        ]
 
     def _update(self, ids: Ints) -> Update:
         """Return the newest samples of some entities, for the interpolation buffer."""
@@ -218,17 +241,22 @@ class Replica:
         samples[:, interpolation.MOVES_FROM] = self.confirmed[ids]
         samples[:, interpolation.ENDS_PREVIOUS] = inf
         samples[:, interpolation.ALIVE] = self.known[ids]
-        samples[:, interpolation.SPEED] = np.sqrt((states[:, 7:10] ** 2).sum(axis=1))
+        samples[:, interpolation.SPEED] = speeds_of(states)
         samples[:, interpolation.POSE] = states[:, :7]
         return Update(self.tick, ids, samples, self.rows.take(ids, axis=0))
+
+
+def _within_limits(states: Floats) -> Floats:
+    return np.minimum(np.maximum(states, -_LARGEST), _LARGEST)
 
 
 def _exact(snapshot: Snapshot) -> tuple[Ints, Floats]:
     """Return the ids and the states that a snapshot has at full precision."""
     if len(snapshot.exact_states) != 13 * 4 * len(snapshot.exact_ids):
         raise ProtocolError("a snapshot's exact states do not match their ids")
-    states = np.frombuffer(snapshot.exact_states, "<f4").reshape(-1, 13)
-    # The comparison is written so that NaN fails it.
-    if not (np.abs(states) < 1e7).all() or (np.abs(states[:, 3:7]).sum(axis=1) < 0.5).any():
-        raise ProtocolError("an exact state is out of range")
-    return np.array(snapshot.exact_ids, np.int64), states.astype(np.float64)
+    states = np.frombuffer(snapshot.exact_states, "<f4").reshape(-1, 13).astype(np.float64)
+    for sizes in np.abs(states).tolist():
+        # The comparisons are written so that NaN fails them.
+        if not (max(sizes) < 1e7 and sum(sizes) < inf and sum(sizes[3:7]) >= 0.5):
+            raise ProtocolError("an exact state is out of range")
+    return np.array(snapshot.exact_ids, np.int64), states

@@ -6,7 +6,7 @@ import numpy as np
 
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings
-from wingmirror.engine.protocol.rows import CARRIER, DORMANT, KIND, OWNER, SEAT
+from wingmirror.engine.protocol.rows import CARRIER, OWNER, SEAT
 from wingmirror.engine.sim import prediction_set
 
 
@@ -48,37 +48,36 @@ def select(
 
     `horizon` is the seconds to look ahead, and `blend` those that a change of timeline takes.
     """
-    ids = replica.ids[replica.rows[replica.ids, CARRIER] == 0]
-    focus = int(replica.rows[character, CARRIER]) - 1
-    is_focus = ids == (character if focus < 0 else focus)
-    if not is_focus.any():
+    table = replica.sphere_table
+    carrier = int(replica.rows[character, CARRIER]) - 1
+    if (focus := table.find(character if carrier < 0 else carrier)) is None:
         return NO_TWINS
-    kinds = replica.rows[ids, KIND]
-    every = prediction_set.spheres(replica.states[ids], replica.layout.radii[kinds])
-    own = every[is_focus]
-    between = prediction_set.gaps(own, every)
+    ids, every, movable = table.ids, table.spheres, table.is_movable
+    between = prediction_set.gaps(every[focus, None], every)[0]
+    speeds = every[:, prediction_set.SPEED]
     # A dormant twin is never chosen, but it can be pushed, so what is in its reach can be.
-    free = replica.rows[ids, DORMANT] == 0
+    free = table.is_awake & movable
     if excluded:
         free &= ~np.isin(ids, list(excluded))
 
-    movable = replica.layout.has_body[kinds] & ~replica.layout.fixed[kinds]
-    free &= movable
     # What the player owns, such as a shot in flight, stays in the present wherever it goes.
-    first = prediction_set.in_reach(own, every, between, horizon)[0] & movable
-    owned = replica.rows[ids, OWNER] == character + 1
+    owned = table.owners == character + 1
+    first = (between < prediction_set.reach(speeds[focus], speeds, horizon)) & movable
     first |= free & owned
     simulated = first & free
-    soon = prediction_set.in_reach(own, every, between, horizon + blend)[0]
-    every[~movable, prediction_set.RADIUS] = -np.inf
-    more = prediction_set.second_hand(every, first, horizon)
-    room = max(prediction_set.REACH.simulated_cap - int(simulated.sum()), 0)
-    simulated[more[free[more]][:room]] = True
+    # All that is in the reach of the player's own body is among the first already.
+    if np.count_nonzero(first) > int(first[focus]):
+        pushable = every.copy(order="K")
+        pushable[:, prediction_set.RADIUS][~movable] = -np.inf
+        more = prediction_set.second_hand(pushable, first, horizon)
+        room = max(prediction_set.REACH.simulated_cap - np.count_nonzero(simulated), 0)
+        simulated[more[free[more]][:room]] = True
 
+    soon = between < prediction_set.reach(speeds[focus], speeds, horizon + blend)
     present = simulated | free & soon
-    near = (replica.rows[ids, DORMANT] == 0) & (soon | (between[0] < settings.body_distance))
+    near = table.is_awake & (soon | (between < settings.body_distance))
     obstacles = (soon | owned) & ~free
     if settings.simulate_everything:
         simulated = free
     masks = simulated, present, near, obstacles
-    return PredictionSet(*(set(ids[mask].tolist()) for mask in masks))
+    return PredictionSet(*[set(ids[mask].tolist()) for mask in masks])

@@ -88,6 +88,8 @@ class VisualOffset:
 
     def advance(self, seconds: float, speed: float, spare_pace: float) -> None:
         """Let time pass. The body may seem faster or slower than its speed by `spare_pace`."""
+        if self._lag is self._error is self._rate is NOTHING:
+            return
         if self._lag is not NOTHING:
             distance = hypot(*self._lag[:3])
             made_up = max(speed, self._least_speed) * spare_pace * seconds

@@ -23,7 +23,7 @@ import numpy as np
 from wingmirror.engine.client import smoothing
 from wingmirror.engine.client.clock_sync import Clock
 from wingmirror.engine.client.contact_groups import ContactGroups
-from wingmirror.engine.client.interpolation import POSE, SPEED
+from wingmirror.engine.client.interpolation import DRAWN_POSE, DRAWN_SPEED
 from wingmirror.engine.client.joint_drawing import close_joints
 from wingmirror.engine.client.prediction import Predictor
 from wingmirror.engine.client.replica import Replica
@@ -129,7 +129,7 @@ class Timelines:
         self._show(drawn, gap_ticks)
 
     def _known_movers(self) -> set[int]:
-        if not self._has_path.any():
+        if not self._world.space.has_movers:
             return set()
         ids = self._replica.ids
         return set(ids[self._has_path[self._replica.rows[ids, KIND]]].tolist())
@@ -329,9 +329,10 @@ class Timelines:
         buffer = self._buffer
         if not (ids := [n for n in ids if n in self._replica and n in buffer]):
             return {}
-        at = np.array(ids)
-        carriers, samples = (buffer.rows[at, CARRIER] - 1).tolist(), buffer.samples(at).tolist()
+        rows = buffer.rows
         return {
-            number: _PastPose(carrier, tuple(sample[POSE]), sample[SPEED])
-            for number, carrier, sample in zip(ids, carriers, samples, strict=True)
+            number: _PastPose(
+                rows.item(number, CARRIER) - 1, tuple(sample[DRAWN_POSE]), sample[DRAWN_SPEED]
+            )
+            for number, sample in zip(ids, buffer.drawn(ids).tolist(), strict=True)
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from math import hypot
+from math import dist, hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,12 @@ STATIC_FRICTION = 0.7
 SOFT_KNOCK = 0.5
 # Metres: more than a step of float32 anywhere on a level.
 _HAIR = 0.002
+# Metres by which a query or a shape may exceed its sphere, for float32 and for its tilt.
+_SLACK = 0.05
 # A query-only collider costs about as much as refreshing this many colliders.
 _QUERY_ONLY_COST = 300
+# With more stale places than this, checking each query against them costs more than a refresh.
+_MOST_STALE = 64
 # Metres from a body within which another's wheels may reach it.
 _WHEELS_REACH = 0.75
 
@@ -107,6 +111,8 @@ class Space:
         self.queries = self.raw.query_pipeline
         self._bodies: dict[rapier.ColliderHandle, Body] = {}
         self._query_only = QueryColliders()
+        # The spheres in which queries are out of date, while a refresh is put off.
+        self.stale: list[tuple[Sequence[float], float]] = []
         # The keys of bodies that were added, removed, placed or reshaped, for the broad phase.
         self._changed: set[int] = set()
         # A client's rays also ask this, for the far proxies whose bodies are absent.
@@ -190,6 +196,8 @@ class Space:
         if not self.has_movers:
             return AT_REST
         x, y, z = body.state[:3]
+        if self.stale:
+            self.refresh_near((x, y, z), depth)
         which = layers_filter(layers).exclude_rigid_body(body.handle)
         found = self.queries.cast_ray(rapier.Ray((x, y, z), (0.0, 0.0, -1.0)), depth, True, which)
         if found is None or (floor := self._bodies.get(found[0])) is None or not floor.moves:
@@ -208,11 +216,30 @@ class Space:
         self.loads.clear()
         self.rolling.clear()
         self._query_only.clear()
+        self.stale.clear()
 
     def refresh(self) -> None:
         """Let queries see the bodies that were added or moved since the last step."""
         self.raw.update_query_pipeline()
         self._query_only.clear()
+        self.stale.clear()
+
+    def refresh_lazily(self, placed: list[Body]) -> None:
+        """Do as `refresh` does, but only if a query comes near these bodies before the next step.
+
+        A client's snapshots move a few proxies, which are mostly far from all that it simulates.
+        """
+        if len(self.stale) + 2 * len(placed) > _MOST_STALE or not all(b.held for b in placed):
+            self.refresh()
+        else:
+            self.stale += [(pose[:3], b.solid.radius) for b in placed for pose in b.poses()]
+
+    def refresh_near(self, centre: Sequence[float], reach: float) -> None:
+        """Do the refresh that was put off, if a query within this sphere would need it."""
+        for place, radius in self.stale:
+            if dist(place, centre) < reach + radius + _SLACK:
+                self.refresh()
+                return
 
     def refresh_few(self, placed: list[Body]) -> None:
         """Do as `refresh` does, but more quickly for a few bodies among many, except for wheels."""
@@ -234,6 +261,8 @@ class Space:
 
     def ray(self, origin: Vec, direction: Vec, limit: float, layers: int) -> Hit | None:
         """Cast a ray up to a limit, and return the first thing in these layers that it hits."""
+        if self.stale and layers & BODIES:
+            self.refresh_near(origin, limit * hypot(*direction))
         hit = self._cast(origin, direction, limit, layers_filter(layers))
         if self.cast_on_absent is not None and layers & BODIES:
             limit = limit if hit is None else hit.distance
@@ -260,6 +289,7 @@ class Space:
                 lambda handle, _: stops(self._query_only.bodies.get(handle)),
             )
         )
+        self.refresh_near(origin, limit * hypot(*direction))
         hit = self._cast(origin, direction, limit, real)
         if self.cast_on_absent is not None:
             limit = limit if hit is None else hit.distance
@@ -312,6 +342,8 @@ class Space:
         else:
             part = solid.bounds
             shape = rapier.SharedShape.round_cuboid(*part.half, distance)
+        if self.stale:
+            self.refresh_near(pose[:3], hypot(*part.centre) + hypot(*part.half) + distance)
         at = isometry(compose(pose, (*part.centre, 0.0, 0.0, 0.0, 1.0)))
         found: list[rapier.ColliderHandle] = []
         self.queries.intersect_shape(at, shape, found.append, layers_filter(layers))
@@ -329,6 +361,7 @@ class Space:
         found: list[rapier.ColliderHandle] = []
         shape = shape_of(body.solid, body.key % TILTS)
         which = _SOLID_BODIES if body.solid.sensor else _SENSORS
+        self.refresh_near(pose[:3], body.solid.radius)
         self.queries.intersect_shape(isometry(pose), shape, found.append, which)
         return [other.key for other in map(self._bodies.get, found) if other and other.present]
 
@@ -339,6 +372,7 @@ class Space:
         which = which.predicate(lambda handle, _: handle not in met)
         options = rapier.ShapeCastOptions(1.0, 0.0, True, False)
         at, shape = isometry(pose), shape_of(body.solid)
+        self.refresh_near(pose[:3], body.solid.radius + hypot(*travel))
         while found := self.queries.cast_shape(at, travel, shape, options, which):
             met.append(found[0])
         return [other.key for other in map(self._bodies.get, met) if other and other.present]
@@ -348,6 +382,8 @@ class Space:
         if self._query_only.handles:
             return False
         x, y, z, size = state[0], state[1], state[2], body.solid.radius + distance
+        if self.stale:
+            self.refresh_near((x, y, z), size)
         bounds = rapier.Aabb((x - size, y - size, z - size), (x + size, y + size, z + size))
         found: list[rapier.ColliderHandle] = []
         self.queries.intersect_aabb_conservative(bounds, found.append, layers_filter(layers))
@@ -409,6 +445,8 @@ class Space:
 
         The hit's distance is a share of the travel, and its normal points out of `other`.
         """
+        if self.stale:
+            self.refresh_near(state[:3], solid.radius + hypot(*travel) + slack)
         queries, wanted = self.queries, other.collider_handle
         if other in self._query_only.handles:
             queries, wanted = self._query_only.queries, self._query_only.handles[other]

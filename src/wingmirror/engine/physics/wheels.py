@@ -168,6 +168,8 @@ class Wheels:
             self._braking, share = braking, braking * self._arguments[0] / len(self._all)
             for i in self._all:
                 controller.set_brake(i, share)
+        if self._space.stale:
+            self._space.refresh_near(self._body.state[:3], self._reach)
         if self._space.has_movers:
             self._update_on_floor()
         else:

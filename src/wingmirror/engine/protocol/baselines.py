@@ -85,14 +85,15 @@ class Baselines:
 
     def expected(self, tick: int, ids: Ints, ages: Ints) -> Ints:
         """Return each entity's row of so many ticks ago, extrapolated. Age 0 gives zeros."""
-        if not ages.any():
+        is_whole = ages == 0
+        if np.count_nonzero(is_whole) == len(ids):
             return np.zeros((len(ids), self._rows.shape[1]), np.int64)
         keys = (tick - ages) * MAX_ENTITIES + ids
-        found = np.minimum(np.searchsorted(self._keys[: self._count], keys), self._count - 1)
-        if not self._count or ((self._keys[found] != keys) & (ages > 0)).any():
+        found = np.minimum(self._keys[: self._count].searchsorted(keys), self._count - 1)
+        if not self._count or np.count_nonzero((self._keys[found] != keys) & ~is_whole):
             raise ProtocolError("a delta is against a row that was never stored")
         rows = self._rows.take(found + self._first, axis=0, mode="wrap").astype(np.int64)
-        rows[ages == 0] = 0
+        rows[is_whole.nonzero()] = 0
         extrapolate(rows.T, ages)
         return rows
 

@@ -37,6 +37,8 @@ LEAD_BYTES = 2
 # By column, its bit in a mask. The first byte holds all that changes as a body corners on level
 # ground. Then come its height, the first three fields, and the motion that a far row rounds.
 MASK_BITS = np.r_[0:6, 8, 6, 7, 12:15, 9:12, 15 : 3 * MAX_NIBBLES]
+# By byte, its two nibbles.
+_NIBBLES = np.array([divmod(byte, 16) for byte in range(256)], np.int64)
 
 
 # Varints
@@ -78,18 +80,16 @@ def read_varints(data: bytes) -> Ints:
     """Return all the varints in some bytes."""
     if not data:
         return np.zeros(0, np.int64)
-    octets = np.frombuffer(data, np.uint8)
-    nibbles = np.empty(2 * len(octets), np.int64)
-    nibbles[0::2], nibbles[1::2] = octets >> 4, octets & 15
-    ends = np.flatnonzero(nibbles < 8) + 1
+    nibbles = _NIBBLES.take(np.frombuffer(data, np.uint8), axis=0).ravel()
     if nibbles[-1] >= 8:
         raise ProtocolError("a number is cut short")
-    starts = np.concatenate(([0], ends[:-1]))
-    counts = ends - starts
-    if counts.max() > MAX_NIBBLES:
+    # A number starts after each nibble that ends one.
+    starts = np.concatenate(([True], nibbles[:-1] < 8))
+    (firsts,), places = starts.nonzero(), np.arange(len(nibbles))
+    places -= np.maximum.accumulate(places * starts)
+    if places.max() >= MAX_NIBBLES:
         raise ProtocolError("a number is too long")
-    shifts = 3 * (np.arange(len(nibbles)) - np.repeat(starts, counts))
-    return np.add.reduceat((nibbles & 7) << shifts, starts)
+    return np.add.reduceat((nibbles & 7) << 3 * places, firsts)
 
 
 # Writing a body
@@ -242,14 +242,16 @@ def decode(tick: int, count: int, body: bytes, baselines: Baselines, width: int)
     is_delta = codes >= 0
     new_ages = np.concatenate(([0], numbers[first_age:first_value])) * SNAPSHOT_INTERVAL_TICKS
     ids, ages = listed[is_delta], new_ages[is_new_age.cumsum()[is_delta]]
-    changed = (codes[is_delta][:, None] >> MASK_BITS[:width] & 1).astype(bool)
-    values, wanted = numbers[first_value:], np.count_nonzero(changed)
+    masks = codes[is_delta].astype("<i8").view(np.uint8).reshape(-1, 8)
+    bits = np.unpackbits(masks, axis=1, bitorder="little").view(bool)
+    (changed,) = bits.take(MASK_BITS[:width], axis=1).ravel().nonzero()
+    values, wanted = numbers[first_value:], len(changed)
     if not wanted <= len(values) <= wanted + 1:
         raise ProtocolError("a snapshot's length does not match its masks")
     if count and (listed[-1] >= MAX_ENTITIES or new_ages.max() > MAX_AGE_TICKS):
         raise ProtocolError("a snapshot names an id or a baseline that is out of range")
-    rows = np.zeros(changed.shape, np.int64)
-    rows[changed] = unzigzag(values[:wanted] + 1)
+    rows = np.zeros((len(ids), width), np.int64)
+    rows.put(changed, unzigzag(values[:wanted] + 1))
     rows[:, :PLANE] += drift(rows[:, PLANE : 2 * PLANE], ages[:, None], slice(None))
     rows += baselines.expected(tick, ids, ages)
     left_out, removed = (listed[codes == code - FIRST_DELTA] for code in (LEFT_OUT, REMOVED))

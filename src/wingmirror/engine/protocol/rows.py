@@ -4,8 +4,9 @@ A row is the entity's quantised motion, then the fields of its kind, and then se
 every entity has. What changes most often comes first, which keeps the masks of changed columns
 short. All rows of a game are equally wide, so a world is one two-dimensional array.
 
-The server captures rows in a kernel (`capture_row`), and a client with NumPy (`RowLayout.capture`).
-Both take their values from `RowLayout.read_values` and round them by `_field_steps`.
+The server captures rows in a kernel (`capture_row`), and a client their fields with NumPy
+(`RowLayout.capture_values`). Both take their values from `RowLayout.read_values` and round them by
+`_field_steps`.
 """
 
 import struct
@@ -32,7 +33,6 @@ from wingmirror.engine.sim.quantisation import (
     FAR_STEPS,
     MAX_STEPS,
     MOTION_COLUMNS,
-    quantise,
     quantise_into,
 )
 from wingmirror.errors import ProtocolError
@@ -226,7 +226,12 @@ class RowLayout:
             self.has_body, [kind.solid.radius for kind in game.all_kinds], -np.inf
         )
         self.fixed = np.array([kind.fixed for kind in game.all_kinds])
+        self.is_movable = self.has_body & ~self.fixed
         self.scales = _field_scales(game.all_kinds, field_count)
+        self._lowest, self._highest = self._bounds()
+        # The step, the least and the most, by kind, of each value that `read_values` gives.
+        steps = np.pad(self.scales.step, ((0, 0), (0, _COMMON_COLUMNS)), constant_values=1)
+        self._rounding = np.stack((steps, self._lowest[:, MOTION:], self._highest[:, MOTION:]))
         self.filters = _row_filters(game.all_kinds)
         self.large_fields = _large_columns(self.kinds)
         self.large_fields_of = {
@@ -239,6 +244,15 @@ class RowLayout:
             kind: _kind_reader(number, kind, field_count)
             for number, kind in enumerate(game.all_kinds)
         }
+
+    def _bounds(self) -> tuple[Ints, Ints]:
+        """Return the least and the most that each column can hold, by kind."""
+        lowest, highest = np.zeros((2, len(self.kinds), self.width), np.int64)
+        lowest[:, :MOTION], highest[:, :MOTION] = -MAX_STEPS, MAX_STEPS
+        lowest[:, self.fields], highest[:, self.fields] = self.scales.low, self.scales.high
+        highest[:, -_COMMON_COLUMNS:] = np.iinfo(np.int64).max
+        highest[:, [CARRIER, OWNER]], highest[:, KIND] = MAX_ENTITIES, len(self.kinds) - 1
+        return lowest, highest
 
     def read_values(self, entities: Sequence[Entity]) -> Floats:
         """Return all that follows the motion in the entities' rows, with fields not yet rounded."""
@@ -264,32 +278,21 @@ class RowLayout:
             raise
         return np.frombuffer(bytearray().join(packed)).reshape(-1, self.width - MOTION)
 
-    def capture(self, entities: Sequence[Entity]) -> tuple[Ints, Floats]:
-        """Return the entities' rows and their `replicated_states`."""
-        values, states = self.read_values(entities), replicated_states(entities)
-        rows = np.empty((len(entities), self.width), np.int64)
-        rows[:, :MOTION] = quantise(states)
-        rows[:, -_COMMON_COLUMNS:] = values[:, -_COMMON_COLUMNS:]
-        kinds, (step, low, high, _) = rows[:, KIND], self.scales
-        rows[:, self.fields] = _field_steps(
-            values[:, :-_COMMON_COLUMNS],
-            step.take(kinds, 0),
-            low.take(kinds, 0),
-            high.take(kinds, 0),
-        )
-        return rows, states
+    def capture_values(self, entities: Sequence[Entity]) -> Ints:
+        """Return all that follows the motion in the entities' rows."""
+        values = self.read_values(entities)
+        step, low, high = self._rounding.take(values[:, KIND].astype(np.int64), axis=1)
+        steps: Ints = _field_steps(values, step, low, high).astype(np.int64)
+        return steps
 
     def check(self, rows: Ints) -> None:
         """Raise `ProtocolError` for rows that no server could have captured."""
-        kinds, common = rows[:, KIND], rows[:, -_COMMON_COLUMNS:]
-        if (common < 0).any() or (kinds >= len(self.kinds)).any():
-            raise ProtocolError("an entity is of no known kind")
-        fields = rows[:, self.fields]
-        if (
-            (rows[:, [CARRIER, OWNER]] > MAX_ENTITIES).any()
-            or (np.abs(rows[:, :MOTION]) > MAX_STEPS).any()
-            or ((fields < self.scales.low[kinds]) | (fields > self.scales.high[kinds])).any()
-        ):
+        kinds = rows[:, KIND]
+        is_illegal = rows < self._lowest.take(kinds, axis=0, mode="clip")
+        is_illegal |= rows > self._highest.take(kinds, axis=0, mode="clip")
+        if np.count_nonzero(is_illegal):
+            if is_illegal[:, KIND].any():
+                raise ProtocolError("an entity is of no known kind")
             raise ProtocolError("a value of an entity is out of range")
 
     def restore_fields(self, entity: Entity, row: Sequence[int]) -> None:

@@ -241,10 +241,8 @@ class EntityStore:
     def refresh_queries(self) -> None:
         """Let Rapier's queries see the bodies that were placed since the last physics step."""
         if self._moved:
-            if self.authoritative:
-                self.space.refresh_few([each.body for each in self._moved.values()])
-            else:
-                self.space.refresh()
+            refresh = self.space.refresh_few if self.authoritative else self.space.refresh_lazily
+            refresh([each.body for each in self._moved.values()])
             self._moved.clear()
 
     def aim_movers(self, tick: int) -> None:

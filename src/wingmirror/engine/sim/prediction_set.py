@@ -63,18 +63,24 @@ def row_reach(speed: N, other_speed: N, seconds: float) -> N:
 
 def spheres(states: Floats, radii: Floats) -> Floats:
     """Return the sphere of each body, given its state and radius."""
-    speeds = np.sqrt((states[:, 7:10] ** 2).sum(axis=1))
-    return np.column_stack((states[:, :3], radii, speeds))
+    # Each column is contiguous, which is how the searches read it.
+    columns = np.empty((SPHERE_COLUMNS, len(states)))
+    columns[:3], columns[RADIUS], columns[SPEED] = states[:, :3].T, radii, speeds_of(states)
+    return columns.T
+
+
+def speeds_of(states: Floats) -> Floats:
+    x, y, z = states[:, 7], states[:, 8], states[:, 9]
+    speeds: Floats = np.sqrt(x * x + y * y + z * z)
+    return speeds
 
 
 def gaps(some: Floats, others: Floats) -> Floats:
     """Return the gap between each of some spheres (rows) and each of the others (columns)."""
-    columns = np.ascontiguousarray(others.T)
-    between: Floats = np.square(some[:, :1] - columns[0])
-    between += np.square(some[:, 1:2] - columns[1])
-    between += np.square(some[:, 2:3] - columns[2])
-    np.sqrt(between, out=between)
-    between -= some[:, RADIUS, None] + columns[RADIUS]
+    squares = np.subtract(some[:, :3, None], others.T[:3], order="C")
+    squares *= squares
+    between: Floats = np.sqrt(np.add.reduce(squares, axis=1))
+    between -= some[:, RADIUS, None] + others[:, RADIUS]
     return between
 
 
@@ -88,13 +94,13 @@ def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints
 
     After them come the rows that these are being shoved into.
     """
-    chosen = every[first]
+    chosen, left = every.compress(first, axis=0), ~first
     between = gaps(chosen, every)
-    found = np.flatnonzero(in_reach(chosen, every, between, seconds).any(axis=0) & ~first)
-    nearest = between[:, found].min(axis=0, initial=np.inf)
-    found = last = found[np.argsort(nearest, kind="stable")]
-    left = ~first
-    shoving = chosen[:, SPEED].max(initial=0) > REACH.pushing_speed
+    (found,) = (in_reach(chosen, every, between, seconds).any(axis=0) & left).nonzero()
+    if not len(found):
+        return found
+    found = last = found[between[:, found].min(axis=0).argsort(kind="stable")]
+    shoving = chosen[:, SPEED].max() > REACH.pushing_speed
     while shoving and len(last) and len(found) < REACH.simulated_cap:
         left[last] = False
         some = every[last]
