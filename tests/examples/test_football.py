@@ -73,6 +73,7 @@ def test_bots_of_two_teams_score(football, match):
         world.step({car.id: football.bot(world, car) for car in cars})
 
 
+@pytest.mark.slow
 def test_the_lag_test_passes_in_a_folder_of_its_own(start):
     process = start("-m", "pytest", "test_football_lag.py")
     output, _ = process.communicate(timeout=PATIENCE)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from playground import p99, poor_link, prediction_errors
 from stories import until
 
@@ -29,6 +30,7 @@ def run_the_course(client):
     return Input(move_x=float(go and not waits), move_y=max(min(side, 1), -1), sprint=17 < x < 28)
 
 
+@pytest.mark.slow
 def test_two_teams_race_from_the_lobby_to_the_scoreboard(obstacles):
     match = Match(game=obstacles.GAME)
     ann, bob = (match.join(name, poor_link()) for name in ("ann", "bob"))

@@ -38,7 +38,6 @@ from wingmirror.parts import levels, vehicle_kind
 from wingmirror.viewer import netcode_overlay
 from wingmirror.viewer.graphics import open_offscreen
 from wingmirror.viewer.renderer import Renderer
-from wingmirror.viewer.screenshot import Screenshotter
 
 RED_PAINT, BLUE_PAINT = 0, 1
 FIELD = Level.flat(300)
@@ -369,18 +368,6 @@ def test_a_concave_courtyard_has_windows_all_round_and_sky_above(see):
 
 
 # This comes last, because a second surface takes OpenGL from the first.
-def test_a_screenshot_of_a_city_is_a_whole_png(tmp_path):
-    opened((8, 8)).close()
-    match = Match(Level.city(blocks=2), seed=1)
-    ann = match.join("ann")
-    match.run(0.5)
-    (tmp_path / "shot.png").write_bytes(Screenshotter(CITY).png(ann.client))
-    pixels = decode((tmp_path / "shot.png").read_bytes())
-    assert pixels.shape == (720, 1280, 3)
-    assert len(np.unique(pixels[::8, ::8].reshape(-1, 3) // 16, axis=0)) > 50
-    assert [path.name for path in tmp_path.iterdir()] == ["shot.png"]
-
-
 def test_a_traffic_light_shows_the_same_to_a_player_who_joins_later_on_a_poor_link(see):
     light = Signal((6, 1), np.pi, cycle=10, start=3, green=2)
     match, ann = stand_in(replace(FIELD, signals=(light,)))

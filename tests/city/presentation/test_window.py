@@ -26,7 +26,7 @@ from wingmirror.level.format import Bay, Container, Lot, Spawn
 
 PATIENCE = 60
 # Pixels in a window of the default size.
-FIRST_IN_A_CONTAINER, COPY_THE_INVITE, QUIT = (450, 264), (640, 292), (640, 460)
+FIRST_IN_A_CONTAINER = 450, 264
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,7 @@ def session(desktop, yard):
         yield Session(desktop, host, heard)
 
 
+@pytest.mark.slow
 def test_a_newcomer_walks_to_a_car_drives_gets_out_opens_a_container_and_quits(desktop, session):
     desktop.settings.unlink()
     session.join()
@@ -124,8 +125,9 @@ def test_a_newcomer_walks_to_a_car_drives_gets_out_opens_a_container_and_quits(d
     until("the chat", lambda: session.heard)
     assert (session.heard, player.weapon) == (["try me, q"], Item.GUN)
 
-    xdotool("key", "Escape")
-    until("the game end", session.has_ended, *session.click(QUIT))
+    # Quit is the last in the menu.
+    xdotool("key", "Escape", "Up", "Return")
+    until("the game end", session.has_ended)
     assert session.process.communicate(timeout=PATIENCE) == ("", "")
     assert session.process.returncode == 0
     until("the player leave", lambda: not session.world.players)
@@ -153,9 +155,9 @@ def test_the_invite_is_copied_and_a_lost_connection_waits_to_be_read(desktop, se
 
     session.join()
     session.until("a walk", lambda: session.player.speed > 1, "keydown", "s")
-    desktop.xdotool("keyup", "s", "key", "Escape")
+    desktop.xdotool("keyup", "s", "key", "Escape", "Down", "Return")
     invite = session.host.invite
-    session.until("the invite", lambda: clipboard() == invite, *session.click(COPY_THE_INVITE))
+    session.until("the invite", lambda: clipboard() == invite)
 
     session.host.close("the host has gone to bed")
     with pytest.raises(subprocess.TimeoutExpired):
