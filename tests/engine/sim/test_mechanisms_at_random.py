@@ -71,16 +71,22 @@ def count(world):
         zone.count = min(zone.count + 1, 999)
 
 
+def through_passing_fog(world, viewer, entity):
+    """Hide each entity from each player for one second in five, and so each joint's either end."""
+    return (world.tick // 60 + entity.id + viewer.id) % 5 > 0
+
+
 SYSTEMS = [System(count, predicted=True), System(meddle, predicted=False)]
 
 
 @pytest.mark.slow
-def test_random_play_among_them_breaks_no_invariant():
+@pytest.mark.parametrize("visible", [None, through_passing_fog])
+def test_random_play_among_them_breaks_no_invariant(visible):
     most = []
-    game = playground(*KINDS, after=SYSTEMS)
+    game = playground(*KINDS, after=SYSTEMS, visible=visible)
     play_at_random(
         game,
-        seconds=15,
+        seconds=8,
         players=2,
         each_step=lambda match, _: most.append(len(match.world.every(Joint))),
     )

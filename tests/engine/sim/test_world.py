@@ -11,7 +11,7 @@ from wingmirror import Input, Level, WingmirrorError
 from wingmirror.city.rules.vehicles.vehicle import hitch
 from wingmirror.engine.sim.entity_states import Change
 from wingmirror.engine.sim.invariants import check_invariants
-from wingmirror.lab import Link
+from wingmirror.lab import Link, Match
 from wingmirror.level.format import Building, Piece
 
 
@@ -108,7 +108,7 @@ HASHED_RUN = """
 from wingmirror import Level
 from wingmirror.lab import Link, Match
 from wingmirror.city.bots.bot import Bot
-match = Match(Level.city(blocks=2), seed={seed})
+match = Match(Level.city(blocks=2), seed=1)
 bots = [Bot(match.join("bot", Link(150, 20, 0.05)).client, i) for i in range(2)]
 for step in range(420):
     for bot in bots:
@@ -119,14 +119,23 @@ print(match.world.state_hash())
 """
 
 
+@pytest.mark.slow
 def test_the_same_seed_and_inputs_give_the_same_hash_in_different_processes():
     runs = [
-        subprocess.Popen(
-            [sys.executable, "-c", HASHED_RUN.format(seed=seed)], stdout=subprocess.PIPE, text=True
-        )
-        for seed in (1, 1, 2)
+        subprocess.Popen([sys.executable, "-c", HASHED_RUN], stdout=subprocess.PIPE, text=True)
+        for _ in range(2)
     ]
-    first, again, other = (int(process.communicate(timeout=200)[0]) for process in runs)
+    first, again = (int(process.communicate(timeout=200)[0]) for process in runs)
+    assert first == again
+
+
+def test_another_seed_gives_another_hash():
+    level = Level.city(blocks=2)
+    matches = [Match(level, seed) for seed in (1, 1, 2)]
+    for match in matches:
+        match.join("ann")
+        match.run(0.2)
+    first, again, other = (match.world.state_hash() for match in matches)
     assert first == again != other
 
 
@@ -180,6 +189,7 @@ def act(match, players, action, *arguments):
             players[arguments[0] % 2].input = wish
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(ACTIONS, min_size=15, max_size=40))
 def test_no_sequence_of_actions_breaks_a_world_or_its_mirrors(actions):
