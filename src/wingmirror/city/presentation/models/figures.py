@@ -126,8 +126,8 @@ def _raised_gun(mesh: MeshBuilder) -> None:
 
 def _launcher(mesh: MeshBuilder) -> None:
     """Add a launcher that rests on the right shoulder, with a hand on each of its grips."""
-    y, z = -0.2, 1.52
-    left, right = ((0.2, 0.2, 1.22), (0.42, y, 1.36)), ((0.06, -0.44, 1.2), (0.22, y, 1.36))
+    y, z = -0.25, 1.54
+    left, right = ((0.2, 0.1, 1.2), (0.27, y, 1.37)), ((0.18, -0.4, 1.13), (0.48, y - 0.04, 1.39))
     _holding_arms(mesh, LAUNCHER, left, right)
     tube = MeshPart(palette.OLIVE, joints=_TILT, option=LAUNCHER)
     dark = replace(tube, colour=palette.GUNMETAL)
