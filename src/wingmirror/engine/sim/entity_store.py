@@ -4,7 +4,7 @@ Keeping the awake apart from the rest is what lets a tick cost nothing for a par
 `entity_states.py` has the table of states that `transition` acts on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, compress, repeat
 from typing import TypeVar, cast
 
@@ -125,8 +125,11 @@ class EntityStore:
             self.provisional[number] = entity
         return entity
 
-    def remove(self, entity: Entity) -> None:
-        """Take an entity out of the world. Its riders become proxies where they are."""
+    def remove(self, entity: Entity, may_own: Iterable[Entity] | None = None) -> None:
+        """Take an entity out of the world. Its riders become proxies where they are.
+
+        `may_own` saves a search of the whole world for what a player owned.
+        """
         entity.on_despawn(self._world)
         for joint in entity._joints:
             if self.authoritative:
@@ -139,7 +142,7 @@ class EntityStore:
         self.space.remove(entity.body)
         if self.players.pop(entity.id, None) is not None or entity.is_player:
             # Its id may soon be another player's, who must not inherit what it owned.
-            for owned in self.by_id.values():
+            for owned in self.by_id.values() if may_own is None else may_own:
                 if owned.owner is entity:
                     self.set_owner(owned, None)
         if self.authoritative:

@@ -461,9 +461,10 @@ class World:
         kept = {e for e in by_id.values() if not (e.owner or e._joints) and e.outlasts_reset()}
         # An entity's `on_despawn` may spawn others, such as what it was carrying.
         while doomed := sorted(number for number, each in by_id.items() if each not in kept):
+            owned = [by_id[number] for number in doomed if by_id[number].owner is not None]
             for number in doomed:
                 if number in by_id:
-                    self.entities.remove(by_id[number])
+                    self.entities.remove(by_id[number], owned)
         self._parts.clear()
         self.resets += 1
         self.game.populate(self)
