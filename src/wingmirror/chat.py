@@ -104,7 +104,7 @@ def fits_in_chat(text: str) -> bool:
 
 @dataclass(slots=True)
 class _Member:
-    name: str
+    present: Present
     messages: TokenBucket
 
 
@@ -122,17 +122,19 @@ def joined(world: World, character: Entity, name: str) -> None:
     for lost in [each for each in members if world.players.get(each.id) is not each]:
         del members[lost]
         world.send(Absent(lost.id, left=False))
+    arrival = Present(character.id, name, new=True)
     for other in members:
-        world.send(Present(character.id, name, new=True), to=other)
-    members[character] = _Member(name, TokenBucket(1 / CHAT.pause, CHAT.burst))
+        world.send(arrival, to=other)
+    present = Present(character.id, name, new=False)
+    members[character] = _Member(present, TokenBucket(1 / CHAT.pause, CHAT.burst))
     resumed(world, character)
 
 
 def resumed(world: World, character: Entity) -> None:
     """Send the whole player list to one player."""
     world.send(RollCall(), to=character)
-    for other, member in world.part(_Roster).members.items():
-        world.send(Present(other.id, member.name, new=False), to=character)
+    for member in world.part(_Roster).members.values():
+        world.send(member.present, to=character)
 
 
 def leave(world: World, character: Entity) -> None:

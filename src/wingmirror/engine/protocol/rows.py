@@ -282,7 +282,7 @@ class RowLayout:
         """Return all that follows the motion in the entities' rows."""
         values = self.read_values(entities)
         step, low, high = self._rounding.take(values[:, KIND].astype(np.int64), axis=1)
-        steps: Ints = _field_steps(values, step, low, high).astype(np.int64)
+        steps: Ints = all_nearest_between(values / step, low, high).astype(np.int64)
         return steps
 
     def check(self, rows: Ints) -> None:
