@@ -1,11 +1,14 @@
 import contextlib
 import json
+import os
 import signal
 import sys
 import time
 from pathlib import Path
 
 import pytest
+
+from wingmirror.cli import bot_process
 
 
 def running_processes():
@@ -44,14 +47,27 @@ def test_the_demo_explains_its_figures_and_saves_a_picture(shell, town):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds processes through /proc")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
-def test_the_servers_process_ends_however_its_parent_does(shell, flat, name):
-    demo = shell.start("demo", "--level", flat, "--bots", 1)
+@pytest.mark.parametrize(("name", "bots"), [("SIGINT", 1), ("SIGTERM", 1), ("SIGKILL", 5)])
+def test_the_demos_other_processes_end_however_their_parent_does(shell, flat, name, bots):
+    demo = shell.start("demo", "--level", flat, "--bots", bots)
     shell.wait_for(demo, "The server is up")
-    [server] = [pid for pid, parent in running_processes().items() if parent == demo.pid]
+    children = {pid for pid, parent in running_processes().items() if parent == demo.pid}
+    # The server has a process, and the demo's own runs the first share of the bots.
+    assert len(children) == len(bot_process.share_out(bots, 0, 0, 0))
     demo.send_signal(getattr(signal, name))
     assert shell.finish(demo)[0] != 0
     deadline = time.perf_counter() + 20
-    while server in running_processes():
+    while children & running_processes().keys():
         assert time.perf_counter() < deadline
         time.sleep(0.05)
+
+
+@pytest.mark.parametrize(
+    ("bots", "cores", "sizes"), [(8, 1, [8]), (8, 2, [4, 4]), (4, 8, [4]), (10, 8, [3, 3, 4])]
+)
+def test_the_bots_are_shared_out_among_the_cores_that_they_need(monkeypatch, bots, cores, sizes):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    shares = [range(each.start, each.stop) for each in bot_process.share_out(bots, 0, 0, 0)]
+    assert list(map(len, shares)) == sizes
+    assert [number for share in shares for number in share] == list(range(bots))

@@ -37,17 +37,60 @@ class BotStats:
     up_bytes_per_second: float
 
 
+@dataclass(frozen=True, slots=True)
+class BotLog:
+    """What happened to one group of bots in a run, as totals that can be added to another's."""
+
+    players: int
+    seconds: float
+    snapshots: int
+    # For each of the city's bots: whether it is driving, and the metres that it has driven.
+    driving: list[bool]
+    driven_m: list[float]
+    errors_m: list[float]
+    corrections: int
+    frames: int
+    lead_ticks: float  # The sum over all those frames.
+    down_bytes: int
+    up_bytes: int
+
+
+def stats_of(logs: Sequence[BotLog]) -> BotStats:
+    """Return the statistics of some groups that played together."""
+    errors = [error for log in logs for error in log.errors_m]
+    median, p99, worst = np.percentile(errors, [50, 99, 100]).tolist() if errors else [None] * 3
+    player_seconds = sum(log.players * log.seconds for log in logs)
+    frames, is_city = sum(log.frames for log in logs), any(log.driving for log in logs)
+    return BotStats(
+        players=sum(log.players for log in logs),
+        seconds=max(log.seconds for log in logs),
+        snapshots=sum(log.snapshots for log in logs),
+        driving=sum(sum(log.driving) for log in logs) if is_city else None,
+        driven_m=sum(sum(log.driven_m) for log in logs) if is_city else None,
+        error_median_m=median,
+        error_p99_m=p99,
+        error_worst_m=worst,
+        corrections=sum(log.corrections for log in logs),
+        lead_ticks=sum(log.lead_ticks for log in logs) / max(frames, 1),
+        frames_per_second=frames / player_seconds,
+        down_bytes_per_second=sum(log.down_bytes for log in logs) / player_seconds,
+        up_bytes_per_second=sum(log.up_bytes for log in logs) / player_seconds,
+    )
+
+
 class BotGroup:
-    def __init__(self, game: Game, invite: str, links: Sequence[SimulatedLink | None]) -> None:
+    def __init__(
+        self, game: Game, invite: str, links: Sequence[SimulatedLink | None], first_number: int = 0
+    ) -> None:
         """Make one bot for each item of `links`, which is its simulated link or None."""
         self.runner = GuestGroup()
         # This is empty in any game but the city.
         self.drivers: list[Bot] = []
         # These are totals over all the frames of all the bots.
-        self._frames = self._lead_sum = 0.0
+        self._frames, self._lead_sum = 0, 0.0
         # The tag keeps names apart when several groups share a server.
         tag = secrets.token_hex(2)
-        for number, own_link in enumerate(links):
+        for number, own_link in enumerate(links, first_number):
             name, parsed = f"bot{number + 1}-{tag}", Invite.parse(invite)
             # With the user's own id, a bot would walk off with the user's saved things.
             guest = Guest(game, parsed, name, link=own_link, keep_identity=False)
@@ -66,7 +109,11 @@ class BotGroup:
         return self.runner.guests[0].client if best is None else best.client
 
     def play(self, seconds: float, until: Callable[[], bool] = lambda: False) -> BotStats:
-        """Play for a while, and return the statistics of that time.
+        """Play for a while, and return the statistics of that time."""
+        return stats_of([self.record(seconds, until)])
+
+    def record(self, seconds: float, until: Callable[[], bool] = lambda: False) -> BotLog:
+        """Play for a while, and return what happened in that time.
 
         Only the counts of snapshots and of metres driven include what came before.
         """
@@ -74,29 +121,23 @@ class BotGroup:
         for each in stats:
             each.errors.clear()
         before = self._totals()
-        self._lead_sum = self._frames = 0.0
+        self._frames, self._lead_sum = 0, 0.0
         played = self.runner.run(until, seconds)
         down, up, corrections = (
             now - then for now, then in zip(self._totals(), before, strict=True)
         )
-        errors = [error for each in stats for error in each.errors]
-        median, p99, worst = np.percentile(errors, [50, 99, 100]).tolist() if errors else [None] * 3
-        played = max(played, FRAME)
-        player_seconds = len(stats) * played
-        return BotStats(
+        return BotLog(
             players=len(stats),
-            seconds=played,
+            seconds=max(played, FRAME),
             snapshots=sum(each.snapshots for each in stats),
-            driving=sum(bot.driving for bot in self.drivers) if self.drivers else None,
-            driven_m=sum(bot.distance for bot in self.drivers) if self.drivers else None,
-            error_median_m=median,
-            error_p99_m=p99,
-            error_worst_m=worst,
-            corrections=corrections,
-            lead_ticks=self._lead_sum / max(self._frames, 1),
-            frames_per_second=self._frames / player_seconds,
-            down_bytes_per_second=down / player_seconds,
-            up_bytes_per_second=up / player_seconds,
+            driving=[bot.driving for bot in self.drivers],
+            driven_m=[bot.distance for bot in self.drivers],
+            errors_m=[error for each in stats for error in each.errors],
+            corrections=int(corrections),
+            frames=self._frames,
+            lead_ticks=float(self._lead_sum),
+            down_bytes=down,
+            up_bytes=up,
         )
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """`wingmirror demo`: bots play through a poor link, with no display, and the result is shown."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 RTT_MS = 150
 JITTER_MS = 20
 LOSS = 0.05
-# The bots share a process, so each one's loading freezes the rest. This lets their clocks recover.
+# Bots share a process, so each one's loading freezes the others. This lets their clocks recover.
 SETTLING_TIME = 2.0
 
 
@@ -75,22 +75,31 @@ def demo(
 def _play(
     game: "Game", options: HostOptions, bots: int, seconds: float, *, quietly: bool
 ) -> "tuple[BotGroup, BotStats, ServerSummary]":
-    from wingmirror.cli.bot_group import BotGroup
+    from wingmirror.cli.bot_group import stats_of
+    from wingmirror.cli.bot_process import BotProcess, share_out
     from wingmirror.cli.report import summarise
     from wingmirror.cli.server_process import ServerProcess
-    from wingmirror.cli.simulated_link import simulated_link
 
-    links = [simulated_link(RTT_MS, JITTER_MS, LOSS, seed) for seed in range(bots)]
-    with (
-        ServerProcess(options) as server,
-        closing(BotGroup(game, server.invites.for_this_machine, links)) as group,
-    ):
+    own_share, *other_shares = share_out(bots, RTT_MS, JITTER_MS, LOSS)
+    with ServerProcess(options) as server, ExitStack() as stack:
+        invite = server.invites.for_this_machine
+        others = [stack.enter_context(BotProcess(options.game, invite, s)) for s in other_shares]
+        group = stack.enter_context(closing(own_share.group(game, invite)))
+
+        def wait_for_the_others() -> None:
+            group.runner.run(until=lambda: all(other.has_replied() for other in others))
+
         if not quietly:
             say("The server is up. The bots are joining through a poor link...")
         group.runner.join()
+        wait_for_the_others()
         if not quietly:
             say(f"All have joined. Playing for {seconds:g} s...")
         group.runner.run(limit=SETTLING_TIME)
         server.take_stats()
-        stats = group.play(seconds)
-        return group, stats, summarise(server.take_stats())
+        for other in others:
+            other.play(seconds)
+        log = group.record(seconds)
+        server_stats = server.take_stats()
+        wait_for_the_others()
+        return group, stats_of([log, *(other.log for other in others)]), summarise(server_stats)
