@@ -208,6 +208,8 @@ def car_park(shoot, level):
         return (shoot.renderer.rendered.frame.field("condition") == condition).sum()
 
     shoot.play(30, until=lambda: count(Condition.BURNING) > 3)
+    camera = shoot.renderer.camera
+    player.input = Input(aim=True, aim_yaw=camera.yaw, aim_pitch=-camera.pitch - 0.1)
     shoot.play(2.5)
     save(shoot.image(), "fire")
 
