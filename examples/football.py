@@ -1,5 +1,6 @@
 """Car football. Play it with `wingmirror play --game football.py:GAME`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import atan2, cos, hypot, pi, remainder, sin, sqrt, tau
 from typing import cast
@@ -203,7 +204,7 @@ def goal(team: int, back: int) -> list[Shape]:
     return [Shape(part, TEAMS[team]) for part in FRAME.parts] + [Shape(p, WHITE) for p in net]
 
 
-def hud(world: World, car: Car):
+def hud(world: World, car: Car) -> Iterator[Text | Bar | Marker]:
     for score in world.every(Score):
         yield Text(f"Red {score.red} : {score.blue} Blue", size=26)
         if score.cheering:

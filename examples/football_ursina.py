@@ -7,20 +7,20 @@ joins one, which may be hosted by `wingmirror serve --game football.py:GAME`.
 import sys
 from contextlib import ExitStack
 
-import ursina
+import ursina  # type: ignore[import-not-found]
 from football import GAME, Score
 from ursina import camera, color, held_keys
 
 from wingmirror import Input
-from wingmirror.engine import Capsule, connect, open_server
+from wingmirror.engine import Capsule, Client, Kind, connect, open_server
 
 
-def to_ursina(x, y, z):
+def to_ursina(x: float, y: float, z: float) -> ursina.Vec3:
     """Wingmirror has z up. Ursina has y up, and is left-handed."""
     return ursina.Vec3(x, z, y)
 
 
-def make_model(kind, tint):
+def make_model(kind: Kind, tint: ursina.Color) -> ursina.Entity:
     """Return an Ursina entity with a cube or a sphere for each part of a kind's collider."""
     model = ursina.Entity()
     for part in kind.solid.parts:
@@ -30,7 +30,7 @@ def make_model(kind, tint):
     return model
 
 
-def draw(client):
+def draw(client: Client) -> None:
     frame = client.frame()
     for gone in models.keys() - frame.keys():
         ursina.destroy(models.pop(gone))
@@ -47,7 +47,7 @@ def draw(client):
         caption.text = f"Red {score.red} : {score.blue} Blue"
 
 
-def update():
+def update() -> None:
     """Ursina calls this once a frame."""
     guest.client.input = Input(
         throttle=held_keys["w"] - held_keys["s"],
@@ -65,7 +65,8 @@ def update():
 
 if __name__ == "__main__":
     app = ursina.Ursina(title="Car football", development_mode=False, fullscreen=False)
-    models, caption = {}, ursina.Text(origin=(0, 0), y=0.45, scale=2)
+    models: dict[int, ursina.Entity] = {}
+    caption = ursina.Text(origin=(0, 0), y=0.45, scale=2)
     ursina.Entity(model="plane", scale=(100, 1, 52), texture="grass")
     camera.rotation_x, camera.fov = 45, 70
     with ExitStack() as stack:

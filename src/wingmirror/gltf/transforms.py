@@ -64,11 +64,9 @@ def row_of(matrix: Floats) -> Floats:
 
 def moved_points(matrices: Floats, points: NDArray[Any]) -> Floats:
     """Return points (n, 3) moved by one matrix, or each by its own."""
-    moved: Floats
-    if matrices.ndim == 2:
-        moved = points @ matrices[:3, :3].T + matrices[:3, 3]
-    else:
-        moved = (matrices[:, :3, :3] @ points[..., None])[..., 0] + matrices[:, :3, 3]
+    turns = matrices[..., :3, :3]
+    turned = points @ turns.T if turns.ndim == 2 else (turns @ points[..., None])[..., 0]
+    moved: Floats = turned + matrices[..., :3, 3]
     return moved
 
 
