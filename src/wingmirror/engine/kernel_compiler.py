@@ -12,7 +12,7 @@ from typing import Any, cast, get_args, get_origin, get_type_hints
 import numba
 from numba.core import serialize, types
 from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 from wingmirror.engine.kernel_cache import OPTIONS, argument_hints, globals_used

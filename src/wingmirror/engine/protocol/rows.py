@@ -5,8 +5,8 @@ every entity has. What changes most often comes first, which keeps the masks of 
 short. All rows of a game are equally wide, so a world is one two-dimensional array.
 
 The server captures rows in a kernel (`capture_row`), and a client their fields with NumPy
-(`RowLayout.capture_values`). Both take their values from `RowLayout.read_values` and round them by
-`_field_steps`.
+(`RowLayout.capture_values`). Both take their values from `RowLayout.read_values` and round them to
+the nearest step.
 """
 
 import struct
@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,8 @@ from wingmirror.engine.sim.quantisation import (
     FAR_STEPS,
     MAX_STEPS,
     MOTION_COLUMNS,
+    all_nearest_between,
+    nearest_between,
     quantise_into,
 )
 from wingmirror.errors import ProtocolError
@@ -113,11 +115,6 @@ def replicated_states(entities: Sequence[Entity]) -> Floats:
     return np.array(states, float).reshape(-1, 13)
 
 
-def _field_steps(value: Any, step: Any, low: Any, high: Any) -> Any:
-    """Return a field's nearest whole number of steps in its range, for numbers or arrays."""
-    return np.fmin(np.fmax(np.rint(value / step), low), high)
-
-
 def capture_row(
     row: Ints1, state: Floats1, values: Floats1, scales: FieldScales
 ) -> tuple[bool, bool]:
@@ -128,17 +125,16 @@ def capture_row(
     changed, all_legal, kind = quantise_into(row[:MOTION], state), True, int(values[KIND])
     step, low, high = scales.step[kind], scales.low[kind], scales.high[kind]
     for index in range(len(values)):
-        steps = value = values[index]
-        if index < len(step):
-            steps, exact = (
-                _field_steps(value, step[index], low[index], high[index]),
-                value / step[index],
-            )
+        if index >= len(step):
+            steps = int(values[index])
+        else:
+            exact = float(values[index] / step[index])
+            steps = nearest_between(exact, float(low[index]), float(high[index]))
             if steps != exact and not (scales.is_float[kind, index] and steps == np.rint(exact)):
                 all_legal = False
                 continue
-        changed |= row[MOTION + index] != int(steps)
-        row[MOTION + index] = int(steps)
+        if row[MOTION + index] != steps:
+            changed, row[MOTION + index] = True, steps
     return changed, all_legal
 
 
