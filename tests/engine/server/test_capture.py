@@ -2,6 +2,8 @@ import pytest
 from stories import new_match
 
 from wingmirror.engine import Mode
+from wingmirror.engine.sim.entity import states_of
+from wingmirror.engine.sim.quantisation import quantise
 
 CHANGES = {
     "a field": lambda world, car, player: setattr(world[car], "paint", 3),
@@ -20,4 +22,6 @@ def test_the_capture_follows_a_change_to_an_entity_that_had_only_been_moving(cha
     change(match.world, car, ann.character)
     match.step()
     assert match.world[car].mode is Mode.SIMULATED
-    assert table.rows[car].tolist() == table.layout.capture([match.world[car]])[0][0].tolist()
+    cars = [match.world[car]]
+    row = [*quantise(states_of(cars))[0], *table.layout.capture_values(cars)[0]]
+    assert table.rows[car].tolist() == row
