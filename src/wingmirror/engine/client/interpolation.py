@@ -176,9 +176,9 @@ class InterpolationBuffer:
 
     def row_at(self, number: int, time: float) -> Ints:
         """Return an entity's row at a time that is later than the render time."""
+        row: Ints = self.rows[number]
         for update in reversed(self._queue):
             if update.tick <= time and len(at := (update.ids == number).nonzero()[0]):
-                row: Ints = update.rows[at[0]]
-                return row
-        row = self.rows[number]
+                row = update.rows[at[0]]
+                break
         return row

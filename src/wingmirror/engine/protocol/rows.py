@@ -191,7 +191,8 @@ def _large_columns(kinds: Sequence[Kind]) -> list[LargeColumn]:
     for number, kind in enumerate(kinds):
         for name, field in kind.large_fields.items():
             if field.seen_by != "server":
-                column = MOTION + list(kind.replicated).index(*field.columns(name))
+                (revision,) = field.columns(name)
+                column = MOTION + list(kind.replicated).index(revision)
                 found.append(LargeColumn(len(found) + 1, number, column, name, field))
     return found
 
