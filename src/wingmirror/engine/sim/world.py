@@ -1,24 +1,20 @@
 """A world of entities, and what happens to it in one tick. Server and client each have one.
 
 `World` is what a game's code sees. The work is done by its parts: the physics `Space`, the
-`EntityStore`, the `BroadPhase`, `Dormancy` and `LagCompensation`.
+`EntityStore`, the `BroadPhase`, `Dormancy`, the `PhysicsStep` and `LagCompensation`.
 """
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, TypeVar
-
-import xxhash
 
 from wingmirror.engine.physics.body import BodyHooks
 from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC
 from wingmirror.engine.physics.space import Hit, Space
 from wingmirror.engine.sim.broad_phase import BroadPhase
-from wingmirror.engine.sim.ccd import prepare_fast_pairs
 from wingmirror.engine.sim.contacts import Contact, contacts_of
 from wingmirror.engine.sim.dormancy import Dormancy
 from wingmirror.engine.sim.entity import Entity, round_fields
@@ -31,13 +27,14 @@ from wingmirror.engine.sim.joint_upkeep import JointUpkeep
 from wingmirror.engine.sim.joints import BALL_JOINT, Joint, check_ends, describe
 from wingmirror.engine.sim.lag_compensation import LagCompensation, Ray, ViewTimes
 from wingmirror.engine.sim.movers import check_path, state_on_path
+from wingmirror.engine.sim.physics_step import PhysicsStep
 from wingmirror.engine.sim.placing import check_is_free, check_stays_put, ground_z, standing
 from wingmirror.engine.sim.profiles import Profile
 from wingmirror.engine.sim.secret_random import SecretRandom
 from wingmirror.engine.sim.sensors import Crossing, Sensors
 from wingmirror.engine.sim.spatial_hash import CellIndex
+from wingmirror.engine.sim.state_hash import hash_state
 from wingmirror.engine.sim.store import Store
-from wingmirror.engine.sim.support import prepare_supports, reach_down
 from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.visibility import can_see
 from wingmirror.errors import WingmirrorError
@@ -88,7 +85,14 @@ class World:
         # Between the start of a tick and its physics, the last tick's contacts are not to be read.
         self._is_before_physics = False
         self._joint_upkeep = JointUpkeep(self)
-        self._reach_down = max(map(reach_down, game.kinds))
+        self._physics = PhysicsStep(
+            self.entities,
+            self._broad_phase,
+            self._dormancy,
+            self._joint_upkeep,
+            self._sensors,
+            game.kinds,
+        )
         largest_radius = max(kind.solid.radius for kind in game.kinds)
         self._lag_compensation = LagCompensation(self.entities, tick, largest_radius)
         if not authoritative:
@@ -152,7 +156,8 @@ class World:
         self._run(self._before_physics)
         self._dormancy.wake_for_movers()
         self.lap("dormancy")
-        self._step_physics()
+        self._physics.step(self.lap)
+        self._is_before_physics = False
         self.lap("physics")
         self._run(self._after_physics)
         if blame is not None:
@@ -197,42 +202,9 @@ class World:
             run(self)
             self.lap(name)
 
-    def _step_physics(self) -> None:
-        joined = self._joint_upkeep.prepare()
-        self.entities.refresh_queries()
-        fast = prepare_fast_pairs(self.entities, self._broad_phase, self._dormancy)
-        self.lap("ccd")
-        stacked = prepare_supports(self.entities, self._broad_phase, self._reach_down)
-        self.lap("support")
-        starts = {each: each.state for each in self.awake(Entity)} if self._sensors else {}
-        self.space.step()
-        self.lap("rapier")
-        for entity in fast:
-            entity.body.look_ahead(0.0)
-        for body in (*stacked, *joined):
-            body.solve_finely(0, 0)
-        for entity in self.entities.awake(Entity):
-            if entity.body.solid.bounce and not entity.body.held:
-                self.space.bounce(entity.body)
-        self.entities.read_bodies()
-        self._is_before_physics = False
-        if self._sensors is not None:
-            self._sensors.look(starts)
-
     def state_hash(self) -> int:
         """Return a number that is equal in two worlds, on one platform, only if their state is."""
-        digest = xxhash.xxh3_64(repr((self.tick, self.entities.ids.generations)).encode())
-        for number in self:
-            e = self._by_id[number]
-            ride = None if e.carrier is None else (e.carrier.id, e.seat)
-            owner = None if e.owner is None else e.owner.id
-            sleep = (e.mode.value, e.dozes, e.is_new, e.still_ticks)
-            fields = [float(getattr(e, name)) for name in e.spec.fields]
-            digest.update(repr((number, e.kind, e.teleports, ride, owner, sleep, fields)).encode())
-            digest.update(struct.pack("<13d", *e.state))
-            digest.update(b"".join(e.spec.large_data(e)))
-        digest.update(self.entities.profiles.teams_as_bytes())
-        return digest.intdigest()
+        return hash_state(self.entities, self.tick)
 
     # Finding entities
 
