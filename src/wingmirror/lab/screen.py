@@ -37,7 +37,7 @@ def read_screen(client: Client) -> ScreenContents:
         tables={each.title: shown.rows(each) for each in shown.every(screen.ShowTable)},
         markers={each.label: each.at for each in shown.every(screen.ShowMarker)},
         route=[point for each in shown.every(screen.ShowRoute) for point in each.points],
-        menu=shown.menu and shown.menu.title,
+        menu=shown.menu.title if shown.menu else None,
         options=shown.options(shown.menu) if shown.menu else [],
         shortcuts={each.label: each.command for each in shown.every(screen.ShowShortcut)},
     )

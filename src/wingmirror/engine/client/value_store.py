@@ -56,7 +56,8 @@ _NOTHING = History()
 
 def find_value(histories: Mapping[Key, History], key: Key, revision: int) -> Encoded | None:
     """Return a revision of a value, or else the newest before it, if there is any."""
-    for each in reversed(histories.get(key, _NOTHING).revisions):
+    history: History = histories.get(key, _NOTHING)
+    for each in reversed(history.revisions):
         if each.number <= revision:
             return each.encoded
     return None

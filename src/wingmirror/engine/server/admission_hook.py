@@ -60,7 +60,8 @@ def reason_to_refuse(answer: Future[object]) -> str | None:
             f"the admission hook returned a {type(verdict).__name__}: return True to admit, "
             "and False or a reason to refuse"
         )
-    return inert(verdict or "").strip() or "the server did not let you in: ask its host"
+    reason = inert(verdict).strip() if isinstance(verdict, str) else ""
+    return reason or "the server did not let you in: ask its host"
 
 
 def traceback_without(token: str, error: BaseException) -> str:

@@ -72,8 +72,8 @@ class CommandExecutor:
             case Save():
                 try:
                     world.game.save(world)
-                except Exception as fault:
-                    self._blame(NOBODY, fault)
+                except Exception as error:
+                    self._blame(NOBODY, error)
             case Shed():
                 world.ambient_share = command.share
             case Act():

@@ -65,7 +65,7 @@ class Server:
         self.settings, self.admission = settings, admission or Admission()
         # With the game and the level, these are all that it takes to make this world again.
         self.seed, self.secret = seed, secret
-        store = Store(save and save.entries)
+        store = Store(None if save is None else save.entries)
         self.world = World(game, level, seed=seed, secret=secret, tick=start_tick, store=store)
         self.executor = CommandExecutor(self.world, contain_faults=contain_faults)
         self.checkpoints = save and Checkpoints(self.executor, save)

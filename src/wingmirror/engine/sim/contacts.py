@@ -24,7 +24,7 @@ class Contact(NamedTuple):
 def contacts_of(entities: EntityStore, some: Iterable[Entity]) -> list[Contact]:
     """Return what pushed each of some entities in the latest physics step, in a fixed order."""
     contacts = [
-        Contact(entity, by and entities.by_id[by.key], point, normal, impulse)
+        Contact(entity, entities.by_id[by.key] if by else None, point, normal, impulse)
         for entity in some
         for by, point, normal, impulse in pushes_on(entities.space, entity.body)
         # Rapier keeps the last contacts of bodies that it no longer steps.

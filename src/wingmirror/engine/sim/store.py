@@ -179,7 +179,7 @@ class Store:
         table = self._tables.get(name)
         if table is None:
             name = _checked_name(name)
-            if cls is not None and not (isinstance(cls, type) and cls.__hash__):
+            if cls is not None and not (isinstance(cls, type) and cls.__hash__ is not None):
                 raise WingmirrorError(
                     f"a table cannot hold {cls!r}, as a change to one would go unnoticed: give a "
                     "class under @dataclass(frozen=True), or no class"
