@@ -56,8 +56,7 @@ _NOTHING = History()
 
 def find_value(histories: Mapping[Key, History], key: Key, revision: int) -> Encoded | None:
     """Return a revision of a value, or else the newest before it, if there is any."""
-    history: History = histories.get(key, _NOTHING)
-    for each in reversed(history.revisions):
+    for each in histories.get(key, _NOTHING).revisions[::-1]:
         if each.number <= revision:
             return each.encoded
     return None
