@@ -183,3 +183,11 @@ def test_with_numba_switched_off_a_debugger_can_step_into_a_kernel(load, monkeyp
     with pytest.raises(IndexError) as raised:
         load()(VALUES, 5)
     assert (raised.traceback[-1].name, raised.traceback[-1].locals["at"]) == ("pick", 5)
+
+
+def test_the_command_compiles_every_kernel_that_a_server_has():
+    command = [sys.executable, "-m", "wingmirror", "compile"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    importlib.import_module("wingmirror.engine.server.server")
+    assert f"All {len(kernels._kernels)} kernels are ready" in said
+    assert None not in [each.entry.read() for each in kernels._kernels]

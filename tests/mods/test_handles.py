@@ -131,3 +131,12 @@ def test_protection_and_a_team_outlast_a_reset():
     match.server.reset()
     match.step()
     assert (player.protected, player.team) == (True, "red")
+
+
+def test_a_parked_car_that_outlasts_a_reset_is_a_new_vehicle_to_a_mod():
+    match, _, _ = modded(mod := Mod("valet"), lots=(Lot(SQUARE, bays=(Bay((50, 0)),)),))
+    car = match.world[0]
+    before = mod._scope.vehicle(car)
+    match.server.reset()
+    assert match.world[0] is car
+    assert (before.exists, mod._scope.vehicle(car).exists) == (False, True)
