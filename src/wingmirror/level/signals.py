@@ -43,7 +43,8 @@ class SignalTimes:
     def aspects(self, tick: int) -> Ints:
         """Return the `Aspect` of each light at a tick."""
         since_green = (tick - self._starts) % self._cycles - self._greens
-        return (since_green >= 0).astype(np.int64) + (since_green >= AMBER_SECONDS * TICK_RATE)
+        is_over, is_red = since_green >= 0, since_green >= AMBER_SECONDS * TICK_RATE
+        return np.asarray(is_over.astype(np.int64) + is_red)
 
 
 def signals_of_lanes(signals: Sequence[Signal], lanes: Sequence[Lane]) -> Ints:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from wingmirror.level.osm.building_tags import BuildingMass
 from wingmirror.level.osm.features import Feature
-from wingmirror.level.osm.shape_ops import Shape, middle, opened, union
+from wingmirror.level.osm.shape_ops import Shape, middle, opened, spot, union, widest_circle
 from wingmirror.level.osm.tag_values import Tags, is_set
 from wingmirror.level.shapes import frame_of, heading, rectangle
 
@@ -82,12 +82,12 @@ def as_place_of_worship(mass: BuildingMass, tags: Tags) -> list[BuildingMass]:
 
 def _as_mosque(mass: BuildingMass) -> list[BuildingMass]:
     """Return a flat hall, with a dome on a low drum where it is widest."""
-    spoke = shapely.maximum_inscribed_circle(mass.shape, 0.2)
-    radius = round(0.6 * spoke.length, 2)
+    centre, room = widest_circle(mass.shape)
+    radius = round(0.6 * room, 2)
     if mass.is_measured:
         mass.height = max(mass.height - radius - _DRUM, mass.height / 2)
     mass.look = replace(mass.look, storeys=0, roof="flat")
-    drum = shapely.Point(spoke.coords[0]).buffer(radius, quad_segs=4)
+    drum = spot(centre).buffer(radius, quad_segs=4)
     look = replace(mass.look, use="plain", roof="dome", roof_height=max(radius, 0.05))
     return [mass, BuildingMass(drum, mass.height + _DRUM, mass.height, look, mass.family)]
 

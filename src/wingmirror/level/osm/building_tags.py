@@ -8,13 +8,12 @@ import cmath
 import math
 from dataclasses import dataclass
 
-import shapely
 from msgspec.structs import replace
 
 from wingmirror.level.format import Building, BuildingUse, Material, RoofShape
 from wingmirror.level.osm import tag_values
 from wingmirror.level.osm.settings import TOWN
-from wingmirror.level.osm.shape_ops import Shape
+from wingmirror.level.osm.shape_ops import Shape, widest_circle
 from wingmirror.level.osm.summary import Summary
 from wingmirror.level.osm.tag_values import Tags, is_set
 from wingmirror.level.shapes import frame_of, heading
@@ -182,7 +181,7 @@ def mass_of(tags: Tags, shape: Shape, summary: Summary, whole: Building | None) 
 
 def _usual_rise(tags: Tags, shape: Shape, roof: RoofShape, summary: Summary) -> float:
     """Return a roof's height from its angle, or else from its shape and its span."""
-    span = 2 * float(shapely.maximum_inscribed_circle(shape, 0.2).length)
+    span = 2 * widest_circle(shape)[1]
     if degrees := tag_values.read(tags, "roof:angle", tag_values.number, (1, 85), summary):
         return min(math.tan(math.radians(degrees)) * span / (1 if roof == "skillion" else 2), 200)
     return min(_PITCHES[roof] * span, 200 if roof == "dome" else _HIGHEST_GUESSED_ROOF)

@@ -153,6 +153,12 @@ def middle(shape: Shape) -> complex:
     return complex(*shape.centroid.coords[0])
 
 
+def widest_circle(shape: Shape) -> tuple[complex, float]:
+    """Return the centre and the radius of the largest circle within a shape."""
+    spoke = shapely.maximum_inscribed_circle(shapely.MultiPolygon(polygons(shape)), 0.2)
+    return complex(*spoke.coords[0]), float(spoke.length)
+
+
 def pose_on(line: LineString, along: float) -> tuple[complex, complex]:
     """Return the point `along` metres along a line, and the line's mean direction there."""
     stops = np.clip([along - 2, along, along + 2], 0, line.length)

@@ -147,7 +147,9 @@ class TownBuilder:
         self._sweeps, self._driven = sweeps, self._strips + sweeps
         is_fast = [road.is_motorway for road in self.level.roads]
         slow = ShapeIndex(s for s, fast in zip(self._strips, is_fast, strict=True) if not fast)
-        self._motorways = [s for s, fast in zip(self._strips, is_fast, strict=True) if fast]
+        self._motorways: list[Shape] = [
+            s for s, fast in zip(self._strips, is_fast, strict=True) if fast
+        ]
         if self._motorways:
             self._motorways += [sweep for sweep in sweeps if not slow.touching(sweep)]
         self._verges = [grown(shape, TOWN.verge) for shape in self._motorways]

@@ -79,10 +79,10 @@ def _add_section(
     colours: tuple[np.ndarray, np.ndarray],
 ) -> None:
     """Add a roof in strips along its ridge, and the gables that close it, in the two colours."""
-    shares, heights = _SECTIONS[part.roof]
+    shares, heights = np.array(_SECTIONS[part.roof])
     ridge = cmath.rect(1, part.roof_heading)
     local = places_of(outline) / ridge
-    breaks = local.imag.min() + np.ptp(local.imag) * np.array(shares)
+    breaks = local.imag.min() + np.ptp(local.imag) * shares
 
     def across(points: np.ndarray) -> np.ndarray:
         return np.asarray(points @ (-ridge.imag, ridge.real))
@@ -96,7 +96,7 @@ def _add_section(
     corners = triangulate_each(pieces[shapely.area(pieces) > 0])[0]
     rows = striped(across(corners) * _TILE_ROWS, 0.25, 0.8)
     mesh.add(np.dstack([corners, height(corners)]), colours[0], rows)
-    gables = []
+    gables: list[tuple[np.ndarray, np.ndarray]] = []
     for ring in shapely.get_rings(outline):
         for start, end in pairwise(shapely.get_coordinates(ring)):
             first, last = across(start), across(end)

@@ -133,7 +133,7 @@ def _pins(client: Client) -> Iterator[MapPin]:
             is_own = number == client.character
             yield MapPin(at, style.INK if is_own else style.FRIEND, name)
     if (goal := goal_of(client)) is not None:
-        yield MapPin(goal, style.ACCENT, "Your job")
+        yield MapPin((goal[0], goal[1]), style.ACCENT, "Your job")
     else:
         yield from (MapPin(each.contact.at, style.ACCENT, "Job") for each in world.level.missions)
 
