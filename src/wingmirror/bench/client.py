@@ -14,8 +14,8 @@ from wingmirror.engine.sim.time import DT, TICK_RATE
 from wingmirror.level import Level
 
 PLAYERS, SECONDS = 8, 15
-# The demo's bots share a core, on which each should have this many frames a second.
-BOT_FRAME_RATE = 50
+# The demo's bots have two cores, less what its server takes.
+BOT_CORES = 1.6
 _LABELS = {
     "network_s": "QUIC",
     "update_s": "update()",
@@ -56,7 +56,7 @@ def measure(level: Level, players: int, seconds: float) -> dict[str, float]:
 
 def run(level: Level | None = None, players: int = PLAYERS, seconds: float = SECONDS) -> Report:
     figures = measure(level or Level.city(), players, seconds)
-    target = 1 / (BOT_FRAME_RATE * PLAYERS)
+    target = BOT_CORES * DT / PLAYERS
     return Report(
         "A client's CPU in a busy street, with no window",
         ("", "For each frame", "Of a core"),
@@ -69,6 +69,5 @@ def run(level: Level | None = None, players: int = PLAYERS, seconds: float = SEC
         f"{seconds:g} s of {players} bots who set off together downtown, on the poor link over "
         f"QUIC. One client, which draws {figures['entities']:.0f} entities, is then played back "
         "alone. A bot thinks, but makes no frame. Its target is "
-        f"{target * 1000:g} ms, at which {PLAYERS} on one core have {BOT_FRAME_RATE} frames a "
-        "second.",
+        f"{target * 1000:.1f} ms, at which the demo's {PLAYERS} run at full rate on two cores.",
     )
