@@ -268,7 +268,7 @@ class Host:
     @property
     def save_problem(self) -> str | None:
         """Why the save is falling behind the game, if it is."""
-        return self.server.checkpoints and self.server.checkpoints.problem
+        return self.server.checkpoints.problem if self.server.checkpoints else None
 
     @property
     def router_problem(self) -> str | None:
