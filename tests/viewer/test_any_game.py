@@ -140,7 +140,8 @@ def test_a_kind_that_is_not_drawn_leaves_no_trace_and_scenery_is_drawn(sit):
 
 def test_each_camera_looks_from_where_it_says(sit):
     def view_of(camera):
-        seat = sit(camera=camera, models={"tank": Shape(Box((3, 3, 0.2)), (1, 0, 0))})
+        models = {"tank": Shape(Box((3, 3, 0.2)), (1, 0, 0)), "flag": None}
+        seat = sit(camera=camera, models=models)
         return seat.renderer.rendered.view, strong(seat.pixels(), 0).any()
 
     view, shows_tank = view_of(FirstPerson(height=1))
@@ -158,7 +159,8 @@ def test_a_wall_behind_the_player_neither_hides_them_nor_puts_them_off_screen(
 ):
     walls = [*tanks.RULES.level.hulls, block((-4, -9, 0), (-3, 9, wall_height))]
     game = replace(tanks.GAME, level=Geometry(hulls=walls))
-    seat = sit(game, camera=camera, models={"tank": Shape(Box((1.5, 1, 0.5)), (1, 0, 0))})
+    models = {"tank": Shape(Box((1.5, 1, 0.5)), (1, 0, 0)), "flag": None}
+    seat = sit(game, camera=camera, models=models)
     assert strong(seat.pixels(), 0).sum() > 1500
 
 
