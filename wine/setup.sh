@@ -30,3 +30,5 @@ if [[ ! -e $folder/prefix/system.reg ]]; then
 fi
 x86_64-w64-mingw32-gcc -shared -O2 wine/bcryptprimitives.c -ladvapi32 \
     -o "$folder/prefix/drive_c/windows/system32/bcryptprimitives.dll"
+# Windows has this C runtime itself. A bundle's own copy is found too late to replace Wine's.
+cp "$folder/python/ucrtbase.dll" "$folder/prefix/drive_c/windows/system32/"
