@@ -132,7 +132,7 @@ def run() -> Report:
         starts = [
             (
                 _start(level, folder / f"empty {number}"),
-                _start(level, shutil.copy(folder / "used", folder / f"used {number}")),
+                _start(level, Path(shutil.copy(folder / "used", folder / f"used {number}"))),
             )
             for number in range(STARTS)
         ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from math import cos, dist, hypot, sin
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from wingmirror.city.rules.collision import LITTER, is_in_view
 from wingmirror.city.rules.pieces import PIECE_SIZES, index_pieces
+from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.columns import Floats
 from wingmirror.engine import BODIES, STATIC, Entity, Kind, World
 from wingmirror.level.format import Point, Spawn
@@ -143,6 +144,14 @@ class PlaceFinder:
     moving: Sequence[Entity] = ()
     # A second body that needs room too: its kind, and how far (m) ahead its centre is.
     partner: tuple[str, float] | None = None
+
+    @classmethod
+    def for_vehicle(cls, world: World, vehicle: Vehicle, margin: float) -> Self:
+        """Return a search for somewhere else to put a vehicle, with any trailer behind it."""
+        if (trailer := vehicle.joined) is None:
+            return cls(world, vehicle.kind, margin, [vehicle])
+        ahead = vehicle.model_spec.hitch - trailer.model_spec.hitch
+        return cls(world, vehicle.kind, margin, [vehicle, trailer], (trailer.kind, ahead))
 
     def at(self, at: Sequence[float], heading: float, floor: float | None = None) -> Place | None:
         """Return the place at a point, or None if the body may not be put there.

@@ -45,16 +45,10 @@ def _bring_back(world: World, vehicle: CityVehicle) -> None:
     """Stand a fallen vehicle, with its trailer, near where it fell, facing away from the edge."""
     if vehicle.is_trailer and isinstance(vehicle.joined, CityVehicle):
         vehicle = vehicle.joined
-    trailer = vehicle.joined
-    rig = [each for each in (vehicle, trailer) if isinstance(each, CityVehicle)]
+    rig = [each for each in (vehicle, vehicle.joined) if isinstance(each, CityVehicle)]
     at = clamp_to_level(world, vehicle.position, SINKING.inset)
     heading = atan2(at[1] - vehicle.state[1], at[0] - vehicle.state[0])
-    behind = (
-        None
-        if trailer is None
-        else (trailer.kind, vehicle.model_spec.hitch - trailer.model_spec.hitch)
-    )
-    if place := PlaceFinder(world, vehicle.kind, SINKING.clearance, rig, behind).near(at, heading):
+    if place := PlaceFinder.for_vehicle(world, vehicle, SINKING.clearance).near(at, heading):
         world.teleport(vehicle, *place)
     for each in rig:
         if place is None:

@@ -131,12 +131,12 @@ def show_times(player: Player, track: str = "") -> None:
     track, route = find_track(track)
     times = mod.store.get(times_key(track, route), {})
     ranked = enumerate(sorted(times, key=lambda who: times[who]["seconds"]), start=1)
-    rows = [
+    rows: list[object] = [
         (place, times[who]["name"], clock(times[who]["seconds"]))
         for place, who in ranked
         if place <= 10 or who == player.id
     ]
-    player.show_table(f"Best times: {track}", [*rows] or ["None yet"], seconds=12)
+    player.show_table(f"Best times: {track}", rows or ["None yet"], seconds=12)
 
 
 def choose_track(player: Player, title: str, then: Callable[..., None]) -> None:

@@ -84,10 +84,7 @@ def _gather(world: World, action: Gather) -> bool:
 
 def _bring(world: World, car: CityVehicle, centre: Entity) -> bool:
     """Stand a vehicle, with its trailer, on open ground near an entity, if there is any."""
-    trailer = car.joined
-    rig = [car] if trailer is None else [car, trailer]
-    behind = trailer and (trailer.kind, car.model_spec.hitch - trailer.model_spec.hitch)
-    room = PlaceFinder(world, car.kind, _VEHICLE_MARGIN, rig, behind)
+    room = PlaceFinder.for_vehicle(world, car, _VEHICLE_MARGIN)
     place = room.near(centre.position, heading_of(centre.rotation), lambda at: len(at.at) == 2)
     if car.is_wreck or place is None:
         return False

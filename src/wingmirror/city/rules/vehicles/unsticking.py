@@ -36,12 +36,10 @@ class Recover:
 
 
 def _free_place(world: World, car: CityVehicle) -> Place | None:
-    trailer, (x, y, _), heading = car.joined, car.position, heading_of(car.rotation)
-    rig = [car] if trailer is None else [car, trailer]
-    behind = trailer and (trailer.kind, car.model_spec.hitch - trailer.model_spec.hitch)
+    (x, y, _), heading = car.position, heading_of(car.rotation)
     graph = world.fixture(lanes_of)
     if graph.lanes:
-        room = PlaceFinder(world, car.kind, RECOVERY.lane_margin, rig, behind)
+        room = PlaceFinder.for_vehicle(world, car, RECOVERY.lane_margin)
         # Of a road's two sides, the one that goes the vehicle's way comes first.
         found = [graph.nearest(x, y, heading), graph.nearest(x, y)]
         nearest = dist(graph.lanes[found[1][0]].point_at(found[1][1]), (x, y))
@@ -53,7 +51,7 @@ def _free_place(world: World, car: CityVehicle) -> Place | None:
                 way = complex(*lane.point_at(along + 1)) - complex(*lane.point_at(along - 1))
                 if place := room.at(lane.point_at(along), phase(way)):
                     return place
-    room = PlaceFinder(world, car.kind, RECOVERY.margin, rig, behind)
+    room = PlaceFinder.for_vehicle(world, car, RECOVERY.margin)
     # The very place where it is stuck will not do, however free it seems.
     return room.near(
         (x, y), heading, lambda place: dist(place.at[:2], (x, y)) > car.spec.solid.radius
