@@ -28,7 +28,7 @@ def distributions() -> dict[str, metadata.Distribution]:
             if (name, extra) not in seen:
                 seen.add((name, extra))
                 wanted += [(each, extra) for each in found[name].requires or ()]
-    return found
+    return dict(sorted(found.items()))
 
 
 def packages() -> tuple[list[str], list[str]]:
@@ -41,7 +41,8 @@ def packages() -> tuple[list[str], list[str]]:
         if package.isidentifier() and package not in ("wingmirror", "__pycache__"):
             is_needed = any(canonicalize_name(owner) in needed for owner in owners)
             (inside if is_needed else outside).append(package)
-    return inside, outside
+    # In another order, PyInstaller would not reuse its last analysis.
+    return sorted(inside), sorted(outside)
 
 
 def own_files() -> Iterator[Path]:

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from importlib import metadata
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,12 +44,12 @@ def write_licences(sources: Iterable[str], folder: Path) -> None:
     # A conda package of Python's own counts as Python, and a wheel wins over a conda package.
     owners = dict(_conda_files()) | dict(_wheel_files())
     parts = {Part("wingmirror", metadata.version("wingmirror"), "MIT", (ROOT / "LICENSE",))}
-    for source in {Path(each) for each in sources}:
+    for source in filterfalse(_is_ours, set(map(Path, sources))):
         if source in owners:
             parts.add(owners[source])
         elif source.resolve().is_relative_to(sys.base_prefix) and sys.base_prefix != "/usr":
             parts.add(python)
-        elif not _is_ours(source):
+        else:
             parts.add(_debian_package(source))
     lines = []
     for part in sorted(parts):
