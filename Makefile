@@ -4,6 +4,8 @@ PYTHON ?= python3
 JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# The tests start many processes, each of which would compile all the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help play join demo test test-slow check wheel-check pictures
 .PHONY: windows-check bundle bundle-linux bundle-windows bundle-check

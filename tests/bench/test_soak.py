@@ -31,6 +31,7 @@ Server.accept = leak
 """
 
 
+@pytest.mark.slow
 def test_the_soak_sees_a_server_that_keeps_memory_and_a_file_for_each_caller(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(LEAK)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")

@@ -22,6 +22,7 @@ def running_processes():
     return parents
 
 
+@pytest.mark.slow
 def test_the_demo_prints_one_json_object_and_leaves_no_files(shell, town):
     figures = json.loads(shell.succeeds("demo", "--level", town, "--seconds", 2, "--json"))
     assert figures["players"] == 8

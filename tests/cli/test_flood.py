@@ -35,6 +35,7 @@ def resident_mb(process):
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_bots_play_on_and_memory_is_bounded_under_garbage_and_unfinished_handshakes(shell, flat):
     server, invite = shell.serve("--level", flat)

@@ -24,6 +24,7 @@ def replay(capsys, monkeypatch):
     return lambda *arguments: (run(["replay", *map(str, arguments)]), *capsys.readouterr())
 
 
+@pytest.mark.slow
 def test_a_killed_servers_recording_verifies_in_a_new_process_and_has_no_invite_in_it(shell, town):
     path = shell.folder / "it.wmr"
     server, invite = shell.serve("--level", town, "--record", path)
@@ -59,6 +60,7 @@ def _last_chunk_ends(data):
     return end
 
 
+@pytest.mark.slow
 def test_another_game_is_recorded_to_a_clean_end_and_verified_with_its_name(shell, replay):
     path = shell.folder / "it.wmr"
     server, invite = shell.serve("--game", FOOTBALL, "--record", path)

@@ -75,6 +75,7 @@ def test_a_server_can_be_reached_by_name_and_by_ipv6(shell, flat, host):
     shell.succeeds("bots", invite, "--count", 1, "--seconds", 0.1)
 
 
+@pytest.mark.slow
 def test_each_way_of_being_turned_away_gives_one_line(shell, flat):
     server, invite = shell.serve("--level", flat, "--max-players", 1)
     parsed = Invite.parse(invite)

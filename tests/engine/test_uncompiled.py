@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from functools import partial
 
+import pytest
 from xxhash import xxh3_64_hexdigest
 
 from wingmirror import Input, Level
@@ -44,6 +45,7 @@ def play():
     return log
 
 
+@pytest.mark.slow
 def test_every_kernel_gives_the_same_datagrams_and_states_uncompiled_and_without_numba():
     command = [sys.executable, "-W", "error::RuntimeWarning", __file__]
     env = os.environ | {"NUMBA_DISABLE_JIT": "1"}

@@ -17,6 +17,7 @@ MUTANTS = {"invites": 2000, "levels": 100, "to_server": 80, "to_client": 80, "re
 needs_atheris = pytest.mark.skipif(not find_spec("atheris"), reason="atheris is not installed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TARGETS)
 def test_only_our_own_errors_come_out_of_seeds_and_their_mutants(name):
     target, rng = import_module(f"fuzz.{name}"), Random(1)

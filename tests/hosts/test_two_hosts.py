@@ -1,8 +1,11 @@
 """Real processes on two hosts, which are network namespaces of the test's own."""
 
+import pytest
+
 from wingmirror import Level
 
 
+@pytest.mark.slow
 def test_bots_keep_their_characters_through_loss_a_partition_and_a_new_address(
     run_isolated, tmp_path
 ):

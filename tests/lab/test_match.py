@@ -154,6 +154,7 @@ def test_the_probe_sees_an_error_that_is_there():
     assert probe.p99 == max(ann.client.stats.errors) == pytest.approx(0.25)
 
 
+@pytest.mark.slow
 def test_bots_walk_to_cars_and_drive_the_streets():
     match = Match(Level.city(blocks=3))
     bots = [Bot(match.join("bot", poor_link()).client, seed) for seed in range(2)]

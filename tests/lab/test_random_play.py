@@ -20,12 +20,14 @@ from wingmirror.lab.random_city import city_goals
 MISHAPS = ("join", "leave", "link cut", "link change", "client freeze", "server freeze", "reset")
 
 
+@pytest.mark.slow
 def test_the_city_survives_every_weapon_prompt_hitch_and_mission_ending():
     level = Level.city(0, blocks=4)
     counts = play_at_random(level=level, seed=0, seconds=45)
     assert [goal for goal in (*city_goals(level), *MISHAPS) if not counts[goal]] == []
 
 
+@pytest.mark.slow
 def test_predicted_code_may_spawn_end_replace_and_seat_anything():
     counts = play_at_random(CHURN, seed=3, seconds=18, players=3)
     assert all(counts[each] for each in (*MISHAPS, "request Refuel", "request Quit"))
@@ -35,6 +37,7 @@ def play_ferries():
     return sum(play_at_random(FERRIES, seed=s, seconds=12, players=2)["frame"] for s in (1, 3))
 
 
+@pytest.mark.slow
 def test_bodies_that_ride_and_fly_are_drawn_without_a_fault():
     assert play_ferries() > 2000
 
@@ -48,6 +51,7 @@ def show_births_on_arrival(buffer, update, add=InterpolationBuffer.add):
     buffer.skip_ahead([number for number in update.ids.tolist() if number not in buffer])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("part", "method", "broken", "fault"),
     [
@@ -104,6 +108,7 @@ def test_what_cannot_be_played_is_refused(arguments):
         play_at_random(**arguments)
 
 
+@pytest.mark.slow
 def test_the_benchmark_misses_its_target_if_a_goal_was_not_reached():
     report = benchmark.run(seeds=[0], seconds=0.1)
     assert not report.met

@@ -147,6 +147,7 @@ def test_the_mouse_turns_a_walk_on_a_rebound_key_and_losing_focus_stops_it(deskt
     assert desktop.xdotool("mousemove", 0, 0, "getmouselocation").startswith("x:0 y:0")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("xclip"), reason="needs xclip")
 def test_the_invite_is_copied_and_a_lost_connection_waits_to_be_read(desktop, session):
     def clipboard():

@@ -101,6 +101,7 @@ def test_a_loose_piece_is_planted_again_once_nobody_is_near_and_can_be_hit_again
     until(match, lambda: loose(ann.client.world))
 
 
+@pytest.mark.slow
 def test_only_so_many_pieces_are_loose_at_once():
     pieces = tuple(Piece("cone", (5 + x, y)) for x in range(200) for y in (-0.6, 0.6))
     world = new_world(pieces=pieces)

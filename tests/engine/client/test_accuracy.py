@@ -69,6 +69,7 @@ def test_an_error_in_the_last_bits_of_each_tick_stays_within_millimetres(crash, 
     assert_within(result, p99=2 * MM, at_contact=3 * MM)
 
 
+@pytest.mark.slow
 def test_the_car_ahead_in_a_convoy_of_five_is_where_it_was_predicted():
     result = encounters.convoy(CrashSetup(seed=11))
     assert result.touched
@@ -79,6 +80,7 @@ def test_towing_through_a_slalom_is_predicted():
     assert_within(encounters.slalom(CrashSetup(seed=11)), p99=2 * MM, at_contact=2 * MM)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scene", "p99", "at_contact"),
     [(encounters.plough, 3 * MM, 8 * CM), (encounters.brush, 1 * MM, 1 * MM)],
@@ -95,6 +97,7 @@ def test_with_the_other_player_interpolated_the_same_crash_is_out_by_metres():
     assert result.p99 > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("distance", "strafing"), [(12, True), (60, False)])
 def test_99_in_100_shots_at_the_drawn_middle_of_a_running_player_hit(distance, strafing):
     assert hits_on_a_runner(poor_link(), 100, distance, strafing=strafing) >= 99

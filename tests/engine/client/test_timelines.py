@@ -72,6 +72,7 @@ def test_a_load_keeps_its_place_on_a_passing_sledge_through_both_blends():
     assert (seen[0], seen[200], seen[-1]) == ("interpolated", "predicted", "interpolated")
 
 
+@pytest.mark.slow
 def test_someone_on_a_trucks_roof_stays_there_for_the_driver_and_for_a_bystander():
     match = new_match()
     ann, truck = match.join("ann", poor_link()), match.world.spawn("truck", (-30, 0))

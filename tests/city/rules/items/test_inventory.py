@@ -180,6 +180,7 @@ MOVES = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(
     st.integers(0, 99),

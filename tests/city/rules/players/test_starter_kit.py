@@ -49,6 +49,7 @@ def drive_off(match, player, to):
     return car
 
 
+@pytest.mark.slow
 def test_each_of_many_who_join_a_town_one_after_another_finds_a_car_and_the_crates():
     match = Match(Level.city(blocks=4))
     world, taken = match.world, []
