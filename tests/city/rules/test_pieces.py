@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -102,10 +103,13 @@ def test_a_loose_piece_is_planted_again_once_nobody_is_near_and_can_be_hit_again
 
 
 @pytest.mark.slow
-def test_only_so_many_pieces_are_loose_at_once():
-    pieces = tuple(Piece("cone", (5 + x, y)) for x in range(200) for y in (-0.6, 0.6))
+def test_only_so_many_pieces_are_loose_at_once(monkeypatch):
+    monkeypatch.setattr(
+        "wingmirror.city.rules.pieces.LOOSE_PIECES", replace(LOOSE_PIECES, most_loose=32)
+    )
+    pieces = tuple(Piece("cone", (5 + x, y)) for x in range(25) for y in (-0.6, 0.6))
     world = new_world(pieces=pieces)
     driven(world, (0, 0), speed=30, kind="truck")
-    run(world, 9)
-    assert len(loose(world)) == LOOSE_PIECES.most_loose
+    run(world, 3)
+    assert len(loose(world)) == 32
     assert 0 not in loose(world)
