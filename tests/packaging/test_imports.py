@@ -43,11 +43,11 @@ def test_the_quic_process_and_the_console_load_no_simulation(module):
 def test_the_engine_has_the_same_names_at_run_time_as_for_a_type_checker():
     tree = ast.parse(Path(engine.__file__).read_text(encoding="utf-8"))
     typed = {
-        node.module: tuple(alias.name for alias in node.names)
+        node.module: sorted(alias.name for alias in node.names)
         for node in ast.walk(tree)
         if isinstance(node, ast.ImportFrom) and node.module.startswith("wingmirror")
     }
-    assert typed == engine._NAMES_BY_MODULE
+    assert typed == {module: sorted(names) for module, names in engine._NAMES_BY_MODULE.items()}
     assert sorted(name for names in typed.values() for name in names) == sorted(engine.__all__)
     assert set(engine.__all__) <= set(dir(engine))
     assert not hasattr(engine, "Wrold")
