@@ -17,6 +17,8 @@ else:
 
 # A lock is held for one read and one write, so a process that keeps it this long has hung.
 _LOCK_TIMEOUT = 3.0
+# Another server, or a virus scanner, has a file open for less than this many seconds.
+_READER_TIMEOUT = 1.0
 
 
 def decode_text(data: bytes) -> str:
@@ -45,9 +47,23 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(target)
+        _replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Rename a file over another. Windows refuses while anything reads that, so this waits."""
+    deadline = time.perf_counter() + _READER_TIMEOUT
+    while True:
+        try:
+            source.replace(target)
+        except PermissionError:
+            if sys.platform != "win32" or time.perf_counter() > deadline:
+                raise
+            time.sleep(0.005)
+        else:
+            return
 
 
 @contextmanager

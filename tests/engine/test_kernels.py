@@ -153,7 +153,7 @@ def test_a_kernel_that_cannot_be_kept_is_compiled_anyway_and_the_warning_names_t
     path.mkdir()
     kernels.load_kernels(wait=True)
     assert (pick(VALUES, 4), pick.is_compiled) == ((8, True), True)
-    assert os.strerror(errno.EISDIR) in caplog.text
+    assert os.strerror(errno.EACCES if os.name == "nt" else errno.EISDIR) in caplog.text
     assert "NUMBA_CACHE_DIR" in caplog.text
 
 

@@ -2,9 +2,12 @@ import socket
 from contextlib import closing
 
 import pytest
+from processes import needs_posix
 
 from wingmirror.engine.transport.listener_process import Flush, StopAccepting, ToChild
 from wingmirror.engine.transport.pipe import Pipe
+
+pytestmark = needs_posix
 
 
 @pytest.fixture
