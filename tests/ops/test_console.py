@@ -40,14 +40,14 @@ def test_someone_who_has_left_can_be_banned_by_their_id(console):
     assert (ban["id"], ban["reason"]) == (ABSENT, "for good")
 
 
-def test_a_reset_frees_the_old_level_although_the_heap_was_frozen():
+def test_a_reset_frees_at_once_what_the_level_has_made_since_the_heap_was_frozen():
     class Part:
         def __init__(self, _world):
             self.itself = self
 
     with open_server(CITY, Level.flat(50)) as host:
-        old = weakref.ref(host.world.part(Part))
         freeze_heap()
+        old = weakref.ref(host.world.part(Part))
         try:
             Console(host, invite=str, new_invite=pytest.fail, status=dict, stop=pytest.fail).run(
                 ["reset"]

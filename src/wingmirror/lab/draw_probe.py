@@ -102,6 +102,8 @@ class _Judged(NamedTuple):
     is_starved: Flags
     # The present since which it has been drawn, on steady clocks and without a jump.
     steady_since: Floats
+    # The tick of the last sample of it that came after a gap long enough for a cut.
+    cut_at: Ints
 
 
 def _lengths(vectors: Floats) -> Floats:
@@ -245,6 +247,7 @@ class DrawProbe(Observer):
             still_ticks=np.zeros(len(frame)),
             is_starved=now.sampled_at <= min(now.past, now.newest_tick - 1),
             steady_since=np.full(len(frame), now.present),
+            cut_at=np.zeros(len(frame), np.int64),
         )
         if (last := self._last) is not None and now.newest_tick - last.sighting.past <= CUT_TICKS:
             self._judge_steps(last, judged)
@@ -280,6 +283,10 @@ class DrawProbe(Observer):
         # What stands still both in the frames and in truth, as most things do, has no faults.
         steps = now.frame.poses[at, :3] - before.frame.poses[was, :3]
         matters = (steps.any(axis=1) | (errors > LEAST)) & self._is_watched(now.frame.ids[at])
+        # An entity that snapshots have left out for as long may cut to its next sample too.
+        ends_a_gap = now.sampled_at[at] - before.sampled_at[was] > CUT_TICKS
+        judged.cut_at[at] = np.where(ends_a_gap, now.sampled_at[at], last.cut_at[was])
+        matters &= judged.cut_at[at] <= before.past
         if not matters.any():
             return
         was, at, steps, errors = was[matters], at[matters], steps[matters], errors[matters]

@@ -200,6 +200,61 @@ def test_what_gets_on_and_off_a_carrier_while_snapshots_are_lost_is_drawn_withou
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
 
 
+def riding_within_reach(speed):
+    """Return a match, its player, and a box on a sledge beside that player."""
+    match, cat = watching()
+    world = match.world
+    x, y, _ = world[cat.character].position
+    sledge = world.spawn("sledge", (x, y + 3, 0.2), 0.0, speed)
+    box = world.spawn("box", (x, y + 6))
+    world.attach(box, sledge, 0, (0.0, 1.5, 0.1, 0.0, 0.0, 0.0, 1.0))
+    match.run(2)
+    assert drawn(cat, box).timeline == "predicted"
+    return match, cat, sledge, box
+
+
+@pytest.mark.parametrize("ticks_later", [2, 4])
+def test_what_has_just_got_off_a_carrier_does_not_go_along_when_that_is_teleported(ticks_later):
+    match, cat, sledge, box = riding_within_reach(0.2)
+    world, x = match.world, match.world[box].position[0]
+    # In the past it is in the carrier's axes, and the blend toward the past begins.
+    cat.client._playing.timelines.tracks[box].weight = 0.0
+    world.place(box, world[box].state)
+    seen = []
+    for step in steps(match, 1):
+        if step == ticks_later:
+            world.teleport(sledge, (x + 80, 0))
+        seen.append(drawn(cat, box).position[0])
+    assert max(seen) < x + 0.5
+
+
+def test_a_rider_whose_carrier_is_not_known_is_not_drawn():
+    match, cat, sledge, box = riding_within_reach(0)
+    replica = cat.client.replica
+    # This is what a full snapshot does that has room for the carrier's removal, and not the rider.
+    replica.known[sledge] = False
+    replica.ids = replica.known.nonzero()[0]
+    replica.fields_changed.add(sledge)
+    match.run(0.1)
+    assert box in cat.client.world
+    assert box not in cat.client.frame()
+
+
+def test_a_rider_who_joins_a_still_carrier_in_the_present_is_eased_to_their_new_seat():
+    match, cat = watching()
+    world = match.world
+    x, y, _ = world[cat.character].position
+    sledge, box = world.spawn("sledge", (x, y + 12, 0.2)), world.spawn("box", (x, y + 15))
+    world.attach(box, sledge, 0, (0.0, 0.0, 0.5, 0.0, 0.0, 0.0, 1.0))
+    match.run(2)
+    assert drawn(cat, box).timeline == "interpolated"
+    world.attach(box, sledge, 0, (1.0, 0.0, 0.5, 0.0, 0.0, 0.0, 1.0))
+    world.give(sledge, cat.character)
+    path = [drawn(cat, box).position for _ in steps(match, 1)]
+    assert drawn(cat, box).timeline == "predicted"
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
+
+
 @pytest.mark.parametrize("kind", ["bolt", "scorch"])
 def test_what_comes_and_goes_within_reach_shows_as_soon_as_the_client_knows(kind):
     match, cat = watching()

@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints, grown
 from wingmirror.engine.client.settings import ClockSettings
+from wingmirror.engine.protocol.rows import CARRIER
 from wingmirror.engine.sim.time import DT
 
 # The columns of a sample. It shows from `TICK` on. The pose moves toward it from `MOVES_FROM`
@@ -120,6 +121,13 @@ class InterpolationBuffer:
     def waiting(self, ids: list[int]) -> list[int]:
         """Return those of some ids for which there is a sample in the queue."""
         return list(compress(ids, (self._moves_from.take(ids) < inf).tolist())) if ids else []
+
+    def riders_of(self, carriers: set[int]) -> list[int]:
+        """Return the entities that ride in any of some others at the render time."""
+        if not carriers:
+            return []
+        rides = np.isin(self.rows[:, CARRIER] - 1, list(carriers))
+        return np.flatnonzero(rides & self._is_alive).tolist()
 
     def skip_ahead(self, ids: list[int]) -> None:
         """Show some entities as the newest snapshot has them, without waiting for its time."""

@@ -30,7 +30,7 @@ from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings, Remotes
 from wingmirror.engine.protocol.rows import CARRIER, KIND
 from wingmirror.engine.sim.entity import Entity, Kind
-from wingmirror.engine.sim.entity_states import Mode
+from wingmirror.engine.sim.entity_states import Mode, SimState
 from wingmirror.engine.sim.movers import motion_between, pose_on_path
 from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.world import World
@@ -119,7 +119,7 @@ class Timelines:
 
         drawn = dict(self.shown)
         due = self._wanted.union(*leaving)
-        for number in self._show_news_at_once(due, focus):
+        for number in self._show_news_at_once(due, focus, drawn):
             drawn.pop(number, None)
         self._add_tracks(due, drawn)
         for group in leaving:
@@ -158,7 +158,7 @@ class Timelines:
         self._groups.grow([self._wanted, *leaving])
         return [group for group in leaving if group]
 
-    def _show_news_at_once(self, due: set[int], focus: Focus) -> set[int]:
+    def _show_news_at_once(self, due: set[int], focus: Focus, drawn: dict[int, Pose]) -> set[int]:
         """Show the births, deaths and teleports of what is in the present. Return those ids."""
         replica, world = self._replica, self._world
         jumped = {n for n in replica.jumped if n in self.tracks}
@@ -171,6 +171,12 @@ class Timelines:
         # Those of the last snapshot count too, since this one may have removed them.
         waiting = self._buffer.waiting(list((obstacles | self._obstacles) - due))
         self._obstacles = obstacles
+        # Whoever has just got off one of those is still on it in the past, and must not go along.
+        for number, past in self._past_poses(self._buffer.riders_of(jumped)).items():
+            if number not in jumped:
+                waiting.append(number)
+                if number not in drawn and (pose := self._drawn_pose(past)) is not None:
+                    drawn[number] = pose
         self._buffer.skip_ahead([*jumped, *waiting])
         for number in jumped.union(waiting):
             self.tracks.pop(number, None)
@@ -193,8 +199,15 @@ class Timelines:
         new = [number for number in ids if number not in self.tracks]
         for number, past in self._past_poses(new).items():
             self.tracks[number] = Track(float(self._needs_no_blend(number, past)))
-            if past.carrier < 0:
-                drawn[number] = past.pose
+            if (pose := self._drawn_pose(past)) is not None:
+                drawn[number] = pose
+
+    def _drawn_pose(self, past: _PastPose) -> Pose | None:
+        """Return where an entity that has no track is drawn, which a rider may be nowhere."""
+        if past.carrier < 0:
+            return past.pose
+        under = self._carrier_pose(past.carrier, self._past_poses([past.carrier]))
+        return under and compose(under, past.pose)
 
     def _needs_no_blend(self, number: int, past: _PastPose) -> bool:
         """Return whether an entity is in the same place in both timelines, or has just set off."""
@@ -275,6 +288,8 @@ class Timelines:
 
     def _blended_pose(self, twin: Entity, past: dict[int, _PastPose]) -> Pose | None:
         """Return a twin's pose between the two times, or None if its carrier is not drawn."""
+        if twin.sim_state is SimState.STRANDED:
+            return None
         weight = self.tracks[twin.id].weight if twin.id in self.tracks else 1.0
         then = past.get(twin.id) if weight < 1 else None
         if twin.carrier is None:
