@@ -1,7 +1,7 @@
 """Judged by what is drawn: bodies in touch share a time, and events show at their own time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -9,7 +9,21 @@ from stories import drawn, driven, new_match, steps, tap, until
 
 from wingmirror import Input
 from wingmirror.bench.scenes import driver, poor_link
-from wingmirror.engine import Box, Capsule, Entity, Game, Geometry, Kind, Solid, block, real, whole
+from wingmirror.engine import (
+    Box,
+    Capsule,
+    Entity,
+    Game,
+    Geometry,
+    Kind,
+    ServerSettings,
+    Solid,
+    block,
+    real,
+    whole,
+)
+from wingmirror.engine.protocol import delta_compression
+from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import Link, Match
 from wingmirror.vectors import relative
 
@@ -253,6 +267,64 @@ def test_a_rider_who_joins_a_still_carrier_in_the_present_is_eased_to_their_new_
     path = [drawn(cat, box).position for _ in steps(match, 1)]
     assert drawn(cat, box).timeline == "predicted"
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
+
+
+@pytest.fixture
+def leave_out(monkeypatch):
+    """A set of ids, which the snapshots that a client decodes then have no room for."""
+    decode, starved = delta_compression.decode, set()
+
+    def without_them(tick, count, body, baselines, width):
+        changes = decode(tick, count, body, baselines, width)
+        is_kept = ~np.isin(changes.ids, list(starved))
+        return replace(
+            changes,
+            ids=changes.ids[is_kept],
+            rows=changes.rows[is_kept],
+            removed=np.setdiff1d(changes.removed, list(starved)).astype(np.int64),
+            left_out=np.union1d(changes.left_out, list(starved)).astype(np.int64),
+        )
+
+    monkeypatch.setattr(delta_compression, "decode", without_them)
+    return starved
+
+
+def test_a_simulated_body_that_snapshots_leave_out_is_not_put_back_in_time(leave_out):
+    match = Match(game=YARD, settings=ServerSettings(exact_bodies=0))
+    cat = match.join("cat", Link(150))
+    bolt = match.world.spawn("bolt", (0, 5, 3), speed=30, owner=cat.character)
+    match.run(1)
+    leave_out.add(bolt)
+    match.run(0.1)
+    ahead = (cat.client.tick - match.world.tick) * 30 / 60
+    expected = match.world[bolt].position[0] + ahead
+    assert cat.client.world[bolt].position[0] == pytest.approx(expected, abs=0.05)
+
+
+def test_a_rider_that_snapshots_leave_out_does_not_ride_on_a_rider_with_its_carriers_id(leave_out):
+    match, cat, sledge, box = riding_within_reach(0)
+    world = match.world
+    leave_out.add(box)
+    world.despawn(sledge)
+    assert world.spawn("box", (0, 9)) == sledge
+    match.run(0.05)
+    world.attach(sledge, world.spawn("sledge", (0, 12)), 0, (0.0, 0.0, 0.5, 0.0, 0.0, 0.0, 1.0))
+    match.run(0.15)
+    check_invariants(cat.client.world)
+    assert cat.client.world[sledge].carrier is not None
+
+
+def test_a_passenger_whose_carrier_is_despawned_blends_from_where_they_were_drawn():
+    match = Match(game=replace(YARD, controlled=lambda each: None if each.carrier else each))
+    cat, world = match.join("cat", Link(150), remotes="interpolated"), match.world
+    sledge = world.spawn("sledge", (0, 9, 0.2), 0.0, 10.0)
+    world.attach(cat.character, sledge, 0, (0.0, 0.0, 0.8, 0.0, 0.0, 0.0, 1.0))
+    match.run(2)
+    world.place(cat.character, world[cat.character].state)
+    world.despawn(sledge)
+    path = [drawn(cat, cat.character).position for _ in steps(match, 1)]
+    # Nothing tells where the sledge was in its last two ticks, so those are made up at once.
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < (2 + 2) * 10 / 60
 
 
 @pytest.mark.parametrize("kind", ["bolt", "scorch"])

@@ -153,7 +153,7 @@ class InterpolationBuffer:
             self._ends_at[ids] = samples[:, ENDS_PREVIOUS]
 
     def __contains__(self, number: int) -> bool:
-        return bool(self._is_alive[number])
+        return number < len(self._is_alive) and self._is_alive.item(number)
 
     def has_shown(self, number: int, tick: int) -> bool:
         """Return whether what happened to an entity at a tick has left the queue."""

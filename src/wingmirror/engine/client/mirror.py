@@ -140,6 +140,8 @@ class Mirror:
             change = Change.SIMULATE if number in simulated else Change.HOLD
             if twin.spec.path is not None:
                 state = state_on_path(twin, replica.tick)
+            elif number in simulated:
+                state = replica.state_now(number)
             entities.place(twin, state, Change.DOZE if dormant else change)
             if not dormant and number not in near and any(state[7:10]):
                 entities.transition(twin, Change.GUIDE)
@@ -153,6 +155,9 @@ class Mirror:
                 self._ride(rider, is_predicted=carrier in simulated)
             else:
                 self._strand(rider, state)
+            # A row that snapshots have had no room to replace may name a carrier's reused id.
+            for stale in list(rider.riders.values()):
+                self._strand(stale, tuple(replica.states[stale.id].tolist()))
         replica.changed.clear()
 
     def _ride(self, rider: Entity, *, is_predicted: bool) -> None:

@@ -32,14 +32,16 @@ from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.large_fields import Encoded
 from wingmirror.engine.sim.prediction_set import speeds_of
 from wingmirror.engine.sim.quantisation import dequantise
-from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
+from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS
 from wingmirror.errors import ProtocolError
-from wingmirror.vectors import Pose, compose, relative
+from wingmirror.vectors import Pose, State, advance, compose, relative
 
 # A snapshot can carry larger numbers than a body takes. Thirteen of these stay under its limit.
 _LARGEST = LIMIT / 4
 # Ticks.
 _AN_INSTANT = 1 / 64
+# Seconds.
+_LONGEST_EXTRAPOLATION = 1.0
 
 
 def _columns_that_tell(width: int) -> Floats:
@@ -83,6 +85,8 @@ class Replica:
         self.jumped: set[int] = set()
         self.born: set[int] = set()
         self.values = ValueStore(layout)
+        # The bodies that the newest snapshot has at full precision.
+        self._exact_ids: list[int] = []
         self._baselines = Baselines(layout.width)
         self._columns_that_tell = _columns_that_tell(layout.width)
         self._sphere_table: SphereTable | None = None
@@ -113,7 +117,7 @@ class Replica:
         self._baselines.add(tick, changes.ids, changes.rows)
         intervals = min((tick - self.tick) // SNAPSHOT_INTERVAL_TICKS, ACK_BITS + 1)
         self.ack_bits = ((self.ack_bits << 1 | 1) << intervals >> 1) % (1 << ACK_BITS)
-        self.tick, self._sphere_table = tick, None
+        self.tick, self._sphere_table, self._exact_ids = tick, None, snapshot.exact_ids
         self._apply(changes, exact_ids, exact_states)
         if values or self.layout.large_fields:
             # A large value may come later than the row that names it.
@@ -129,6 +133,13 @@ class Replica:
             self.confirmed[left_out] = stale
         self.confirmed[changes.ids] = tick
         return True
+
+    def state_now(self, number: int) -> State:
+        """Return a body's state at the newest snapshot, extrapolated if that left it out."""
+        state, age = tuple(self.states[number].tolist()), self.tick - self.confirmed.item(number)
+        if not age or number in self._exact_ids or not any(state[7:10]):
+            return state
+        return advance(state, min(age * DT, _LONGEST_EXTRAPOLATION)) + state[7:]
 
     def large_value(self, number: int, row: Sequence[int], large: LargeColumn) -> Encoded:
         """Return the text or the list of records that a row of some entity names."""

@@ -342,7 +342,7 @@ class Timelines:
     def _past_poses(self, ids: list[int]) -> dict[int, _PastPose]:
         """Return the poses in the past of those of some entities that exist there."""
         buffer = self._buffer
-        if not (ids := [n for n in ids if n in self._replica and n in buffer]):
+        if not (ids := [n for n in ids if n in buffer]):
             return {}
         rows = buffer.rows
         return {
