@@ -22,6 +22,7 @@ from wingmirror.engine import (
     real,
     whole,
 )
+from wingmirror.engine.client.timelines import Track
 from wingmirror.engine.protocol import delta_compression
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import Link, Match
@@ -267,6 +268,18 @@ def test_a_rider_who_joins_a_still_carrier_in_the_present_is_eased_to_their_new_
     path = [drawn(cat, box).position for _ in steps(match, 1)]
     assert drawn(cat, box).timeline == "predicted"
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
+
+
+def test_a_still_body_that_is_pushed_by_one_on_its_way_to_the_past_joins_it_there():
+    match, cat = watching()
+    world, tracks = match.world, cat.client._playing.timelines.tracks
+    still, pusher = world.spawn("box", (40, 0)), world.spawn("box", (39.3, 0))
+    match.run(1)
+    tracks[pusher] = Track(0.9)
+    world[pusher].body.set_velocity((0.2, 0, 0))
+    until(match, lambda: still in tracks)
+    assert tracks[still].weight == pytest.approx(tracks[pusher].weight, abs=0.05)
+    assert tracks[pusher].weight < 0.9
 
 
 @pytest.fixture

@@ -121,10 +121,14 @@ class Timelines:
         due = self._wanted.union(*leaving)
         for number in self._show_news_at_once(due, focus, drawn):
             drawn.pop(number, None)
+        old = set(self.tracks)
         self._add_tracks(due, drawn)
         for group in leaving:
-            leader = max(map(self.tracks.__getitem__, group), key=lambda t: (t.weight, t.linger))
+            members = map(self.tracks.__getitem__, group & old)
+            leader = max(members, key=lambda t: (t.weight, t.linger))
             for track in map(self.tracks.__getitem__, group):
+                # A newcomer that needs no blend goes straight to its group's time.
+                track.weight = min(track.weight, leader.weight)
                 track.leader = None if track is leader else leader
         self._show(drawn, gap_ticks)
 
