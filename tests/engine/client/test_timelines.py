@@ -336,8 +336,7 @@ def test_a_passenger_whose_carrier_is_despawned_blends_from_where_they_were_draw
     world.place(cat.character, world[cat.character].state)
     world.despawn(sledge)
     path = [drawn(cat, cat.character).position for _ in steps(match, 1)]
-    # Nothing tells where the sledge was in its last two ticks, so those are made up at once.
-    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < (2 + 2) * 10 / 60
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 2 * 10 / 60
 
 
 @pytest.mark.parametrize("kind", ["bolt", "scorch"])

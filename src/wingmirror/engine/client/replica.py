@@ -180,6 +180,9 @@ class Replica:
         removed = [number for number in changes.removed.tolist() if number in self]
         born = ids[fresh].tolist()
         ends = self._end_ticks(born + removed)
+        boarded = cut & ~jumped
+        old_carriers = old_rows[:, CARRIER][boarded].tolist()
+        old_axes = [self._world_pose(carrier - 1) for carrier in old_carriers]
         self.rows[ids] = rows
         self.states[ids[moved]] = _within_limits(dequantise(rows.compress(moved, axis=0)))
         self.states[exact_ids] = _within_limits(exact_states)
@@ -194,8 +197,8 @@ class Replica:
         self.fields_changed.update(ids[has_news].tolist(), removed)
         self.changed.update(updated, exact_ids.tolist())
 
-        if np.count_nonzero(boarded := cut & ~jumped):
-            self._lead_up_to_boarding(ids[boarded], old_rows[boarded])
+        if old_axes:
+            self._lead_up_to_boarding(ids[boarded], old_rows[boarded], old_axes)
         update = self._update(np.array(updated, np.int64))
         if removed or np.count_nonzero(cut):
             # No motion leads to these samples, or none in the axes that they are in.
@@ -205,10 +208,11 @@ class Replica:
             update.samples[:, interpolation.ENDS_PREVIOUS][is_ending] = ends
         self.interpolation.add(update)
 
-    def _lead_up_to_boarding(self, ids: Ints, old_rows: Ints) -> None:
+    def _lead_up_to_boarding(self, ids: Ints, old_rows: Ints, old_axes: list[Pose | None]) -> None:
         """Give entities that have got in or out of a carrier a last sample in their old axes.
 
         Poses in different axes cannot be mixed, so they would otherwise wait and then jump.
+        `old_axes` has the pose that each one's carrier had before this snapshot.
         """
         update = self._update(ids)._replace(tick=self.tick - _AN_INSTANT, rows=old_rows)
         update.samples[:, interpolation.TICK] = update.tick
@@ -216,9 +220,10 @@ class Replica:
         for index, (number, old_carrier) in enumerate(zip(ids, old_rows[:, CARRIER], strict=True)):
             pose = self._world_pose(number)
             if pose is not None and old_carrier:
-                axes = self._world_pose(old_carrier - 1)
-                is_same = axes and self.jumped_at[old_carrier - 1] <= self.confirmed[number]
-                pose = relative(axes, pose) if axes and is_same else None
+                # A carrier that jumps or goes in this snapshot is drawn as it was until then.
+                has_jumped = old_axes[index] and self.jumped_at[old_carrier - 1] == self.tick
+                axes = old_axes[index] if has_jumped else self._world_pose(old_carrier - 1)
+                pose = axes and relative(axes, pose)
             if pose is not None:
                 update.samples[index, interpolation.POSE], is_placed[index] = pose, True
         self.interpolation.add(update.only(is_placed))
