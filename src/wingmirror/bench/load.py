@@ -214,7 +214,7 @@ def run() -> Report:
         "The slowest tick while all "
         f"joined took {figures['worst_while_joining_s'] * 1000:.0f} ms, the longest collection of "
         f"garbage {figures['longest_collection_s'] * 1000:.1f} ms, and a reset of the level "
-        f"{figures['reset_s']:.1f} s. The floor was {sum(figures['floor_s'].values()) * 1000:.1f} "
+        f"{figures['reset_s']:.2f} s. The floor was {sum(figures['floor_s'].values()) * 1000:.1f} "
         f"ms. Its QUIC, which is the same work each time, took from {quickest * 1000:.1f} to "
         f"{slowest * 1000:.1f} ms: that is how noisy the machine was.",
         partial(_plot, figures, (*FEWER, PLAYERS)),
