@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from processes import IS_WINDOWS
 from recordings import SAMPLE, opened
 
 from wingmirror.cli.app import run
@@ -104,6 +105,7 @@ def test_verifying_on_another_build_says_so_and_names_the_tick(replay, tmp_path)
     assert "Tick 1 (0:00) is the first that differs" in errors
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows always has a display")
 def test_with_no_display_a_recording_can_be_described_but_not_watched(replay):
     status, output, _ = replay(SAMPLE, "--json")
     found = json.loads(output)

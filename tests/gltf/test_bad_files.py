@@ -150,10 +150,11 @@ def test_a_file_cannot_name_one_outside_its_folder_or_a_url(uri, tmp_path):
     models.mkdir()
     (tmp_path / "secret.bin").write_bytes(sample().binary)
     if uri.startswith("link"):
-        try:
+        with suppress(OSError):
             (models / "link.bin").symlink_to(tmp_path / "secret.bin")
             (models / "linked").symlink_to(tmp_path)
-        except OSError:
+        # Windows refuses to make them, and Wine only says that it has.
+        if not (models / "linked").exists():
             pytest.skip("this user may not make symbolic links")
     assert words in refusal(sample(texture=uri).save(models / "a.glb"))
     writer = sample()

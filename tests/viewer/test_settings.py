@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from processes import IS_WINDOWS
 
 from wingmirror import WingmirrorError
 from wingmirror.city.game import CITY
@@ -38,6 +39,7 @@ def test_a_file_of_version_1_opens_whole():
     assert bindings["inventory"] == ("i",), "a usual button gives way to a chosen one"
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows has no XDG folders")
 def test_the_file_is_in_the_users_config_folder(monkeypatch, tmp_path):
     monkeypatch.delenv("WINGMIRROR_HOME")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
@@ -54,10 +56,12 @@ def test_the_first_change_writes_every_setting_for_a_person_to_edit(tmp_path):
 
 def test_a_change_keeps_comments_and_edits_made_meanwhile(path):
     preferences = Preferences(ACTIONS, path)
-    edited = path.read_text().replace("1600", "800").replace("[sound]\nvolume", "[Sound]\nVolume")
+    edited = (
+        path.read_text("utf-8").replace("1600", "800").replace("[sound]\nvolume", "[Sound]\nVolume")
+    )
     path.write_text(edited, encoding="utf-16", newline="\r\n")
     preferences.change("sound", volume=0.1)
-    assert path.read_text() == edited.replace("0.5  #", "0.1  #")
+    assert path.read_text("utf-8") == edited.replace("0.5  #", "0.1  #")
 
 
 def test_a_file_that_was_broken_meanwhile_is_not_written_over(path):

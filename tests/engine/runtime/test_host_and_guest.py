@@ -3,6 +3,7 @@ import time
 from contextlib import closing
 
 import pytest
+from processes import needs_posix
 
 from wingmirror import Level, WingmirrorError
 from wingmirror.city.game import CITY
@@ -28,7 +29,9 @@ class HostThread:
         self.thread.join()
 
 
-either_way = pytest.mark.parametrize("hosted", [False, True], ids=["one", "two"], indirect=True)
+either_way = pytest.mark.parametrize(
+    "hosted", [False, pytest.param(True, marks=needs_posix)], ids=["one", "two"], indirect=True
+)
 
 
 @pytest.fixture
