@@ -211,7 +211,7 @@ def test_commands_can_be_typed_at_the_server_and_the_end_of_input_does_not_stop_
     assert "did you mean `list`" in misspelt
     assert "not closed" in unclosed
     assert "ann o'neil" in absent
-    assert listed == "0 of 200 players.\n"
+    assert listed == "0 of 128 players.\n"
     assert not command(shell, "stop").failed
     assert shell.finish(server)[0] == 0
     os.close(keyboard)

@@ -16,7 +16,7 @@ DEFAULT_HOST = "127.0.0.1"
 EVERY_ADDRESS = "0.0.0.0"
 # This port is unassigned, and below those that systems hand out to outgoing sockets.
 DEFAULT_PORT = 26570
-DEFAULT_MAX_PLAYERS = 200
+DEFAULT_MAX_PLAYERS = 128
 
 
 @dataclass(frozen=True, slots=True)

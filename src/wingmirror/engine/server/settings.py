@@ -6,13 +6,13 @@ from wingmirror.engine.protocol.messages import MAX_GRACE_SECONDS
 from wingmirror.engine.ranges import check_numbers
 from wingmirror.errors import WingmirrorError
 
-# This is enough for a household or a classroom, and is under a tenth of a full server.
+# This is enough for a household or a classroom, and is an eighth of a full server.
 PUBLIC_PLAYERS_PER_ADDRESS = 16
 
 
 @dataclass(frozen=True, slots=True)
 class ServerSettings:
-    max_players: int = 200
+    max_players: int = 128
     # By default a private server has no such limit, and a public one none for its own machine.
     players_per_address: int | None = None
     # How long the character of a player whose connection has timed out waits for them: a tunnel,

@@ -15,7 +15,7 @@ class ListenerSettings:
     pending_per_address: int = 32
     # This rate applies after a burst that is large enough for one machine's bots to fill a server.
     handshakes_per_second_per_address: int = 20
-    handshake_burst_per_address: int = 200
+    handshake_burst_per_address: int = 128
     # A handshake costs about a millisecond, so many at once are spread over several ticks.
     handshakes_per_tick: int = 2
     # A client skips the round trip that proves its address while fewer than this many connections
