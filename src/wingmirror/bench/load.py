@@ -144,7 +144,7 @@ def _plot(figures: dict[str, Any], players: tuple[int, ...]) -> bytes:
     scaling.axhline(1000 * DT, color=GREY, linestyle=":", label="1/60 s")
     scaling.set(xlabel="Players, spread out", ylabel="ms", xticks=players, ylim=(0, None))
     scaling.set_title("The server's tick", fontsize=10)
-    scaling.legend(frameon=False, loc="lower right", fontsize=8)
+    scaling.legend(frameon=False, loc="upper left", fontsize=8)
 
     parts = sorted(figures["parts_s"].items(), key=lambda part: part[1])
     parts[:-PARTS_SHOWN] = [("all else", sum(seconds for _, seconds in parts[:-PARTS_SHOWN]))]
