@@ -9,6 +9,7 @@ CHANGES = {
     "a field": lambda world, car, player: setattr(world[car], "paint", 3),
     "a reference": lambda world, car, player: setattr(world[car], "keeper", world[player]),
     "the owner": lambda world, car, player: world.give(car, player),
+    "the owner, assigned": lambda world, car, player: setattr(world[car], "owner", world[player]),
     "a teleport": lambda world, car, player: world.teleport(car, (0, -50)),
 }
 
