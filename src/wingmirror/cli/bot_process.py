@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
@@ -93,6 +94,10 @@ class BotProcess:
             finally:
                 self._child.kill()
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def has_replied(self) -> bool:
         """Return whether its bots have joined or, after `play`, have finished.
 
@@ -133,6 +138,20 @@ class BotProcess:
 
 
 # All that follows runs in the child.
+
+
+@contextlib.contextmanager
+def one_core_each(others: list[BotProcess]) -> Iterator[None]:
+    """Keep this thread and each other process to a core of its own, if they need every core.
+
+    Rapier steps in a worker thread, which would otherwise wait for its turn on another's core.
+    """
+    with contextlib.ExitStack() as restore:
+        if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) == len(others) + 1:
+            restore.callback(os.sched_setaffinity, 0, cores)
+            for pid, core in zip((0, *(each.pid for each in others)), sorted(cores), strict=True):
+                os.sched_setaffinity(pid, {core})
+        yield
 
 
 def _run_child(game: str | None, share: Share) -> None:

@@ -76,7 +76,7 @@ def _play(
     game: "Game", options: HostOptions, bots: int, seconds: float, *, quietly: bool
 ) -> "tuple[BotGroup, BotStats, ServerSummary]":
     from wingmirror.cli.bot_group import stats_of
-    from wingmirror.cli.bot_process import BotProcess, share_out
+    from wingmirror.cli.bot_process import BotProcess, one_core_each, share_out
     from wingmirror.cli.report import summarise
     from wingmirror.cli.server_process import ServerProcess
 
@@ -84,6 +84,7 @@ def _play(
     with ServerProcess(options) as server, ExitStack() as stack:
         invite = server.invites.for_this_machine
         others = [stack.enter_context(BotProcess(options.game, invite, s)) for s in other_shares]
+        stack.enter_context(one_core_each(others))
         group = stack.enter_context(closing(own_share.group(game, invite)))
 
         def wait_for_the_others() -> None:
