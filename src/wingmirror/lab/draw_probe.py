@@ -102,7 +102,7 @@ class _Judged(NamedTuple):
     is_starved: Flags
     # The present since which it has been drawn, on steady clocks and without a jump.
     steady_since: Floats
-    # The tick of the last sample of it that came after a gap long enough for a cut.
+    # The tick of its latest sample that ended a gap of over `CUT_TICKS`, or 0.
     cut_at: Ints
 
 
@@ -283,7 +283,7 @@ class DrawProbe(Observer):
         # What stands still both in the frames and in truth, as most things do, has no faults.
         steps = now.frame.poses[at, :3] - before.frame.poses[was, :3]
         matters = (steps.any(axis=1) | (errors > LEAST)) & self._is_watched(now.frame.ids[at])
-        # An entity that snapshots have left out for as long may cut to its next sample too.
+        # An entity that snapshots have left out for over `CUT_TICKS` may cut to its next sample.
         ends_a_gap = now.sampled_at[at] - before.sampled_at[was] > CUT_TICKS
         judged.cut_at[at] = np.where(ends_a_gap, now.sampled_at[at], last.cut_at[was])
         matters &= judged.cut_at[at] <= before.past

@@ -40,11 +40,11 @@ from wingmirror.vectors import Pose, State, advance, compose, relative
 _LARGEST = LIMIT / 4
 # Ticks.
 _AN_INSTANT = 1 / 64
-# Seconds.
+# A body that snapshots have left out is moved on for at most this many seconds.
 _LONGEST_EXTRAPOLATION = 1.0
 
 
-def _columns_that_tell(width: int) -> Floats:
+def _change_masks(width: int) -> Floats:
     """Return a row for each sort of change, with ones in the columns that show it.
 
     In order: the entity is a new one; it has jumped; no motion leads to its pose; its state has to
@@ -88,7 +88,7 @@ class Replica:
         # The bodies that the newest snapshot has at full precision.
         self._exact_ids: list[int] = []
         self._baselines = Baselines(layout.width)
-        self._columns_that_tell = _columns_that_tell(layout.width)
+        self._change_masks = _change_masks(layout.width)
         self._sphere_table: SphereTable | None = None
 
     def __contains__(self, number: int) -> bool:
@@ -176,7 +176,7 @@ class Replica:
         old_rows = self.rows.take(ids, axis=0)
         differs = old_rows != rows
         differs[:, GENERATION] |= ~self.known[ids]
-        fresh, jumped, cut, moved, has_news, changed = self._columns_that_tell.dot(differs.T) > 0
+        fresh, jumped, cut, moved, has_news, changed = self._change_masks.dot(differs.T) > 0
         removed = [number for number in changes.removed.tolist() if number in self]
         born = ids[fresh].tolist()
         ends = self._end_ticks(born + removed)

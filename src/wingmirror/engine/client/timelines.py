@@ -207,7 +207,7 @@ class Timelines:
                 drawn[number] = pose
 
     def _drawn_pose(self, past: _PastPose) -> Pose | None:
-        """Return where an entity that has no track is drawn, which a rider may be nowhere."""
+        """Return where an entity that has no track is drawn, or None if its carrier is not."""
         if past.carrier < 0:
             return past.pose
         under = self._carrier_pose(past.carrier, self._past_poses([past.carrier]))

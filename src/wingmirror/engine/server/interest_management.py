@@ -189,7 +189,7 @@ class Interest:
         )
 
     def update(self, scan: Scan) -> Scan:
-        """Make a search at once, and return one that has no viewers left."""
+        """Run a scan now, and return an empty one for the snapshot kernel to run instead."""
         _update_views_now(self.sets, scan, self._table.columns)
         return scan._replace(slots=scan.slots[:0])
 

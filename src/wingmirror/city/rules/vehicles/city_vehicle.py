@@ -108,7 +108,7 @@ class CityVehicle(Vehicle):
     def control(self, controls: Input) -> None:
         if self.held:
             controls = Input(steer=controls.steer, brake=1.0)
-        Vehicle.control(self, replace(controls, throttle=0.0) if self.condition else controls)
+        super().control(replace(controls, throttle=0.0) if self.condition else controls)
 
     def stays_awake(self) -> bool:
         return (

@@ -80,8 +80,7 @@ def steering_lock(model_spec: ModelSpec, speed: float) -> float:
     """Return the front wheels' angle (rad) at full steering, which narrows with speed."""
     wheelbase = model_spec.axles[0] - model_spec.axles[-1]
     cornering = HANDLING.cornering * model_spec.grip_scale
-    angle = atan(cornering * wheelbase / (speed * speed if abs(speed) > 1 else 1.0))
-    return angle if angle < HANDLING.full_lock else HANDLING.full_lock
+    return min(HANDLING.full_lock, atan(cornering * wheelbase / max(speed * speed, 1.0)))
 
 
 def _turn_wheels(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> None:
