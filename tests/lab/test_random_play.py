@@ -96,7 +96,7 @@ def test_a_fault_is_found_and_its_message_repeats_it(changes, cause):
 def test_a_broken_invariant_is_found():
     def spoil(match, rng):
         for puck in match.world.players.values():
-            puck.owner = match.world[0]
+            puck._owner = match.world[0]
 
     with pytest.raises(RandomPlayError, match="its owner is a player's character"):
         play_at_random(ARENA, seconds=2, players=1, each_step=spoil)

@@ -4,6 +4,7 @@ from stories import new_match
 from wingmirror.engine import Mode
 from wingmirror.engine.sim.entity import states_of
 from wingmirror.engine.sim.quantisation import quantise
+from wingmirror.errors import WingmirrorError
 
 CHANGES = {
     "a field": lambda world, car, player: setattr(world[car], "paint", 3),
@@ -26,3 +27,17 @@ def test_the_capture_follows_a_change_to_an_entity_that_had_only_been_moving(cha
     cars = [match.world[car]]
     row = [*quantise(states_of(cars))[0], *table.layout.capture_values(cars)[0]]
     assert table.rows[car].tolist() == row
+
+
+def test_assigning_an_owner_gives_away_even_what_is_dormant_and_only_to_a_player():
+    match = new_match()
+    ann = match.join("ann", at=(0, 0))
+    car = match.world[match.world.spawn("car", (0, -30), dozes=True)]
+    match.world.doze(car)
+    match.run(0.2)
+    car.owner = match.world[ann.character]
+    match.run(0.2)
+    assert car.mode is Mode.DORMANT
+    assert ann.client.world[car.id].owner.id == ann.character
+    with pytest.raises(WingmirrorError, match="give a player's character"):
+        car.owner = car

@@ -68,13 +68,13 @@ class Mirror:
             replica.restore_fields(twin, row)
             twins.append(twin)
         for twin in twins:
-            twin.owner = self._character(replica.rows.item(twin.id, OWNER) - 1)
+            twin._owner = self._character(replica.rows.item(twin.id, OWNER) - 1)
         # What a player owns may have come into view before their character did.
         for character in new_characters:
             for number in replica.ids[
                 replica.rows[replica.ids, OWNER] == character.id + 1
             ].tolist():
-                world[number].owner = character
+                world[number]._owner = character
         for twin in new_twins:
             twin.on_added(world)
         # A joint may have been waiting for one of the new twins.

@@ -257,7 +257,7 @@ class RowLayout:
         try:
             for entity in entities:
                 number, read, pack = self._readers[entity.spec]
-                values, carrier, owner = entity.__dict__, entity.carrier, entity.owner
+                values, carrier, owner = entity.__dict__, entity.carrier, entity._owner
                 packed.append(
                     pack(
                         *read(values),

@@ -24,7 +24,6 @@ from wingmirror.engine.protocol.rows import (
     CARRIER,
     KIND,
     MOTION,
-    OWNER,
     FieldScales,
     RowLayout,
     capture_row,
@@ -111,11 +110,8 @@ class EntityTable:
             changed = changed.union(world, np.flatnonzero(self.alive).tolist())
         dirty = changed.difference(self.awake.tolist()) if changed else changed
         self._reserve(max((*dirty, *self.awake[-1:]), default=0) + 1)
-        # Most of the awake have only moved, and their fields need not be read again. Dirty tracking
-        # does not see an assignment to `owner`, so that is compared here.
-        owners = [0 if each.owner is None else each.owner.id + 1 for each in awake]
-        given = self.awake[self._read[self.awake, OWNER] != owners].tolist()
-        edited = [n for n in changed.union(world.entities.dirty.take_edited(), given) if n in world]
+        # Most of the awake have only moved, and their fields need not be read again.
+        edited = [n for n in changed.union(world.entities.dirty.take_edited()) if n in world]
         self._read[edited] = self.layout.read_values(list(map(world.__getitem__, edited)))
 
         stored, riders_changed = self.awake, self._store(awake, self.awake, states, tick)

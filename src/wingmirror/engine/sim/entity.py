@@ -45,6 +45,7 @@ class Entity:
         "__weakref__",
         "_joints",
         "_on_field_change",
+        "_owner",
         "_placed_at",
         "_state",
         "body",
@@ -53,7 +54,6 @@ class Entity:
         "generation",
         "id",
         "is_new",
-        "owner",
         "riders",
         "seat",
         "sim_state",
@@ -76,8 +76,6 @@ class Entity:
     # Only `EntityStore.transition` changes this.
     sim_state: SimState
     teleports: int
-    # The character of the player whom it belongs to. A character owns itself.
-    owner: Entity | None
 
     # A rider's body is absent for the time being: it is at `offset` in its carrier's axes.
     carrier: Entity | None
@@ -91,6 +89,7 @@ class Entity:
     is_new: bool
     still_ticks: int
 
+    _owner: Entity | None
     # Its `state`, which is empty while that follows from a carrier or from `world.guided`.
     _state: State
     # The tick at which it was spawned or last teleported. Lag compensation rewinds no further.
@@ -104,7 +103,7 @@ class Entity:
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
         entity = super().__new__(cls)
-        entity.owner = entity.carrier = entity._on_field_change = None
+        entity._owner = entity.carrier = entity._on_field_change = None
         entity.teleports = entity.seat = entity.still_ticks = entity._placed_at = 0
         entity.dozes, entity.is_new = False, True
         entity._state = entity._joints = ()
@@ -173,8 +172,18 @@ class Entity:
         )
 
     @property
+    def owner(self) -> Entity | None:
+        """The character of the player whom it belongs to. A character owns itself."""
+        return self._owner
+
+    @owner.setter
+    def owner(self, owner: Entity | None) -> None:
+        if owner is not self._owner:
+            self.world.give(self, owner)
+
+    @property
     def is_player(self) -> bool:
-        return self.owner is self
+        return self._owner is self
 
     @property
     def kind(self) -> str:

@@ -155,7 +155,7 @@ class EntityStore:
         self.ids.give_back(entity.id)
 
     def set_owner(self, entity: Entity, owner: Entity | None) -> None:
-        entity.owner = owner
+        entity._owner = owner
         self.dirty.mark(entity.id)
 
     def mark_player(self, entity: Entity) -> None:

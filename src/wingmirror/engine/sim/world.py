@@ -308,7 +308,7 @@ class World:
         owner = self._find_player(owner)
         state = standing(self.space, spec, at, heading, speed)
         entity = self.entities.add(spec, *self.entities.ids.take(), state)
-        entity.dozes, entity.owner, entity._placed_at = dozes, owner, self.tick
+        entity.dozes, entity._owner, entity._placed_at = dozes, owner, self.tick
         for name, value in fields.items():
             setattr(entity, name, value)
         self.entities.place(entity, state)
