@@ -101,6 +101,16 @@ class InterpolationBuffer:
         self._queue.append(update)
         self._offer_as_next(update)
 
+    def keep_away(self, ids: Ints, absent_ticks: Ints) -> None:
+        """Prepare for entities that are coming back into view, so many ticks after their last pose.
+
+        One whose removal was put off makes up its absence at the pace that it makes up its motion.
+        It would otherwise be back as soon as it had gone, and so jump.
+        """
+        is_behind = self._newest[ids, TICK] > self._newest[ids, _TRUE_TICK]
+        is_behind &= absent_ticks <= _CLOCK.longest_catch_up_ticks
+        self._newest[ids, TICK] += is_behind * absent_ticks / (1 + _CLOCK.most_catch_up)
+
     def advance(self, time: float) -> None:
         """Move the render time on, and with it the table."""
         self.time, queue = time, self._queue

@@ -179,6 +179,9 @@ class Replica:
         fresh, jumped, cut, moved, has_news, changed = self._change_masks.dot(differs.T) > 0
         removed = [number for number in changes.removed.tolist() if number in self]
         born = ids[fresh].tolist()
+        if born:
+            back = ids[fresh & (old_rows[:, GENERATION] == rows[:, GENERATION])]
+            self.interpolation.keep_away(back, self.tick - self.confirmed[back])
         ends = self._end_ticks(born + removed)
         boarded = cut & ~jumped
         old_carriers = old_rows[:, CARRIER][boarded].tolist()

@@ -1,0 +1,63 @@
+"""What the interpolation buffer draws of a remote whose samples come late."""
+
+import numpy as np
+import pytest
+
+from wingmirror.city.game import CITY
+from wingmirror.engine import DT
+from wingmirror.engine.client.interpolation import DRAWN_POSE
+from wingmirror.engine.client.replica import Replica
+from wingmirror.engine.protocol import delta_compression
+from wingmirror.engine.protocol.messages import Snapshot
+from wingmirror.engine.protocol.rows import MOTION, RowLayout
+from wingmirror.engine.sim.quantisation import quantise
+
+SPEED, DELAY_TICKS, LAST_TICK = 3.0, 6, 500
+
+
+def sightings(monkeypatch, left_out, out_of_view):
+    """Return each render time at which a remote that moves along x is drawn, with its x."""
+    replica, seen = Replica(RowLayout(CITY)), []
+
+    def decode(tick, *_):
+        row = np.zeros((1, replica.layout.width), np.int64)
+        state = (SPEED * tick * DT, 0, 0, 0, 0, 0, 1, SPEED, 0, 0, 0, 0, 0)
+        row[:, :MOTION] = quantise(np.array([state]))
+        is_gone, number = tick in out_of_view, np.array([0])
+        waits = tick in left_out and not is_gone
+        is_sent = not (is_gone or waits)
+        return delta_compression.Changes(
+            number[:waits], number[:is_gone], number[:is_sent], row[:is_sent]
+        )
+
+    monkeypatch.setattr(delta_compression, "decode", decode)
+    for tick in range(2, LAST_TICK + 1):
+        if tick % 2 == 0:
+            replica.store(Snapshot(tick, 0, 0, 0, 0, True, [], b"", 0, b""))
+        replica.interpolation.advance(tick - DELAY_TICKS)
+        if len(replica.interpolation.visible()):
+            seen.append((tick - DELAY_TICKS, replica.interpolation.drawn([0])[0, DRAWN_POSE][0]))
+    return np.array(seen)
+
+
+@pytest.mark.parametrize(
+    ("left_out", "out_of_view"),
+    [
+        (range(20, 150), range(170, 220)),
+        (range(20, 150), range(170, 234)),
+        ({*range(20, 150), *range(160, 200)}, range(200, 204)),
+    ],
+    ids=["back while behind", "back as its removal shows", "left out again before it went"],
+)
+def test_a_remote_that_is_behind_does_not_jump_over_the_time_that_it_was_out_of_view(
+    monkeypatch, left_out, out_of_view
+):
+    seen = sightings(monkeypatch, left_out, out_of_view)
+    ticks, metres = np.diff(seen, axis=0).T
+    assert (metres / (ticks * DT)).max() < 2 * SPEED
+    assert seen[-1, 1] == pytest.approx(SPEED * (LAST_TICK - DELAY_TICKS) * DT, abs=0.01)
+
+
+def test_a_remote_that_is_not_behind_comes_back_into_view_on_time(monkeypatch):
+    times = sightings(monkeypatch, range(20, 100), range(100, 104))[:, 0]
+    assert times[times > 100][0] == 104
