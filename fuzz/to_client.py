@@ -18,7 +18,7 @@ from fuzz.strictness import check_message
 from wingmirror import Input, Level
 from wingmirror.city.game import CITY
 from wingmirror.engine.client.client import Client
-from wingmirror.engine.protocol import chunked_transfer, delta_compression, messages
+from wingmirror.engine.protocol import chunked_transfer, delta_compression, delta_decoding, messages
 from wingmirror.engine.protocol.channel import MAX_DATAGRAM_BYTES, Channel
 from wingmirror.engine.protocol.delta_compression import (
     FIRST_DELTA,
@@ -133,8 +133,10 @@ def _step_for(datagram: bytes) -> list[Any]:
     snapshot = messages.read_snapshot(datagram)
     body = snapshot.body
     start = LEAD_BYTES + int.from_bytes(body[:LEAD_BYTES], "big")
+    numbers = np.empty(2 * len(body), np.int64)
+    count = delta_decoding.read_varints(np.frombuffer(bytearray(body[start:]), np.uint8), numbers)
     opened = {
-        "body": [body[LEAD_BYTES:start], *delta_compression.read_varints(body[start:]).tolist()],
+        "body": [body[LEAD_BYTES:start], *numbers[:count].tolist()],
         "exact_states": np.frombuffer(snapshot.exact_states, "<f4").tolist(),
     }
     return ["snapshot", structs.asdict(snapshot) | opened]

@@ -20,7 +20,7 @@ FOGGY_CITY = replace(CITY, visible=lambda world, viewer, entity: entity.id % 16 
 
 
 def play():
-    """Return each tick's state hash and datagrams, for a drive into a car park in a small city."""
+    """Return each tick's state hash, datagrams and frame, for a drive into a city's car park."""
     # So late a tick does not fit the 32 bits of an interest stamp.
     match = Match(Level.city(3, blocks=2), seed=1, start_tick=2**40, game=FOGGY_CITY)
     world, step, log = match.world, match.server.step, []
@@ -42,6 +42,9 @@ def play():
         ann.input = Input(throttle=1, steer=tick % 7 / 30, fire=tick == 30)
         bob.input = Input(move_x=tick // 6 % 2, jump=tick == 9)
         match.step()
+        frame = ann.client.frame()
+        drawn = frame.poses, frame.field("throttle"), frame.ids
+        log.append([xxh3_64_hexdigest(b"".join(column.tobytes() for column in drawn))])
     return log
 
 

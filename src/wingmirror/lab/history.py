@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints
-from wingmirror.engine.client.frame import _compose
 from wingmirror.engine.protocol.rows import CARRIER, GENERATION, TELEPORTS
 from wingmirror.engine.server.server import Server
 from wingmirror.engine.sim.entity import Entity, joined_to
 from wingmirror.engine.sim.time import TICK_RATE
 from wingmirror.lab.separation import separation
+from wingmirror.vectors import compose
 
 Flags = NDArray[np.bool_]
 
@@ -68,9 +68,10 @@ class History:
         jumped[:] = generations != self._kept.generations[(tick - 1) % TICKS_KEPT]
         jumped |= table.rows[:, TELEPORTS] != self._teleports
         self._teleports[:] = table.rows[:, TELEPORTS]
-        if len(riders := np.flatnonzero(carriers >= 0)):
-            poses[riders] = _compose(poses[carriers[riders]], poses[riders])
-            jumped[riders] |= jumped[carriers[riders]]
+        riders = np.flatnonzero(carriers >= 0)
+        jumped[riders] |= jumped[carriers[riders]]
+        for rider, carrier in zip(riders.tolist(), carriers[riders].tolist(), strict=True):
+            poses[rider] = compose(poses[carrier].tolist(), poses[rider].tolist())
 
     def _grow(self, more: int) -> None:
         poses, generations, carriers, jumped = self._kept

@@ -5,9 +5,8 @@ import pytest
 
 from wingmirror.city.game import CITY
 from wingmirror.engine import DT
-from wingmirror.engine.client.interpolation import DRAWN_POSE
 from wingmirror.engine.client.replica import Replica
-from wingmirror.engine.protocol import delta_compression
+from wingmirror.engine.protocol import delta_decoding
 from wingmirror.engine.protocol.messages import Snapshot
 from wingmirror.engine.protocol.rows import MOTION, RowLayout
 from wingmirror.engine.sim.quantisation import quantise
@@ -26,17 +25,17 @@ def sightings(monkeypatch, left_out, out_of_view):
         is_gone, number = tick in out_of_view, np.array([0])
         waits = tick in left_out and not is_gone
         is_sent = not (is_gone or waits)
-        return delta_compression.Changes(
+        return delta_decoding.Changes(
             number[:waits], number[:is_gone], number[:is_sent], row[:is_sent]
         )
 
-    monkeypatch.setattr(delta_compression, "decode", decode)
+    monkeypatch.setattr(delta_decoding, "decode", decode)
     for tick in range(2, LAST_TICK + 1):
         if tick % 2 == 0:
             replica.store(Snapshot(tick, 0, 0, 0, 0, True, [], b"", 0, b""))
         replica.interpolation.advance(tick - DELAY_TICKS)
-        if len(replica.interpolation.visible()):
-            seen.append((tick - DELAY_TICKS, replica.interpolation.drawn([0])[0, DRAWN_POSE][0]))
+        if len(ids := replica.interpolation.visible(replica.layout.has_body)):
+            seen.append((tick - DELAY_TICKS, replica.interpolation.drawn(ids)[0][0, 0]))
     return np.array(seen)
 
 

@@ -23,7 +23,7 @@ from wingmirror.engine import (
     whole,
 )
 from wingmirror.engine.client.timelines import Track
-from wingmirror.engine.protocol import delta_compression
+from wingmirror.engine.protocol import delta_decoding
 from wingmirror.engine.sim.invariants import check_invariants
 from wingmirror.lab import Link, Match
 from wingmirror.vectors import relative
@@ -285,20 +285,19 @@ def test_a_still_body_that_is_pushed_by_one_on_its_way_to_the_past_joins_it_ther
 @pytest.fixture
 def leave_out(monkeypatch):
     """A set of ids, which the snapshots that a client decodes then have no room for."""
-    decode, starved = delta_compression.decode, set()
+    decode, starved = delta_decoding.decode, set()
 
     def without_them(tick, count, body, baselines, width):
         changes = decode(tick, count, body, baselines, width)
         is_kept = ~np.isin(changes.ids, list(starved))
-        return replace(
-            changes,
+        return changes._replace(
             ids=changes.ids[is_kept],
             rows=changes.rows[is_kept],
             removed=np.setdiff1d(changes.removed, list(starved)).astype(np.int64),
             left_out=np.union1d(changes.left_out, list(starved)).astype(np.int64),
         )
 
-    monkeypatch.setattr(delta_compression, "decode", without_them)
+    monkeypatch.setattr(delta_decoding, "decode", without_them)
     return starved
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from wingmirror import Input
-from wingmirror.engine.protocol import delta_compression, messages
+from wingmirror.engine.protocol import delta_compression, delta_decoding, messages
 from wingmirror.engine.protocol.baselines import (
     MAX_AGE_TICKS,
     Baselines,
@@ -20,6 +20,7 @@ from wingmirror.engine.protocol.inputs import MAX_INPUTS, InputCodec, unpack
 from wingmirror.engine.sim.quantisation import (
     MOTION_COLUMNS,
     dequantise,
+    dequantise_into,
     quantise,
     quantise_into,
     snap,
@@ -54,10 +55,9 @@ def test_numbers_survive_as_nibbles(numbers):
     for value in map(delta_compression.zigzag, numbers):
         start, end = end, delta_compression.write_varint(spelt, end, value)
         assert end - start == delta_compression.varint_nibbles(value)
-    back = delta_compression.unzigzag(
-        delta_compression.read_varints(spelt[: (end + 1) // 2].tobytes())
-    )
-    assert back.tolist() == numbers + [0] * (end % 2)
+    back = np.empty(end + 1, np.int64)
+    count = delta_decoding.read_varints(spelt[: (end + 1) // 2], back)
+    assert list(map(delta_decoding.unzigzag, back[:count])) == numbers + [0] * (end % 2)
 
 
 @given(STATES)
@@ -85,8 +85,16 @@ def test_a_kernel_quantises_a_state_as_numpy_does(state):
     assert changed == motion.any()
 
 
+@given(STATES)
+def test_a_kernel_dequantises_a_row_as_numpy_does(state):
+    motion, back = quantise(np.array([state])), np.empty(13)
+    dequantise_into(back, motion[0])
+    assert back.tolist() == dequantise(motion)[0].tolist()
+
+
 def extrapolated(baselines, tick, number, age):
-    expected, stored = np.zeros(WIDTH, np.int64), baselines.stored
+    stored = baselines.stored
+    expected = np.zeros(stored.rows.shape[1], np.int64)
     if age:
         expected += stored.rows[find_row(stored, tick - age, number)]
         extrapolate(expected, age)
@@ -144,7 +152,7 @@ def test_a_client_decodes_what_was_encoded_for_it(told, tick):
     for number in ids:
         fate, age, _, change = told[number]
         news.append((number, fate, age, extrapolated(baselines, tick, number, age) + change))
-    changes = delta_compression.decode(tick, *written(tick, baselines, news), baselines, WIDTH)
+    changes = delta_decoding.decode(tick, *written(tick, baselines, news), baselines, WIDTH)
     assert changes.rows.tolist() == [row.tolist() for _, fate, _, row in news if fate == "delta"]
     found = {"delta": changes.ids, "removed": changes.removed, "left out": changes.left_out}
     for fate, numbers in found.items():
@@ -177,7 +185,7 @@ def test_a_cornering_body_takes_three_nibbles_beside_its_differences(count):
     row, baselines = row_of(rx=1, ry=1), at_rest(range(count))
     _, body = written(100, baselines, [(number, "delta", 10, row) for number in range(count)])
     assert len(body) == 2 + (count * (3 + 2) + 2) // 2
-    assert (delta_compression.decode(100, count, body, baselines, WIDTH).rows == row).all()
+    assert (delta_decoding.decode(100, count, body, baselines, WIDTH).rows == row).all()
 
 
 def test_no_news_takes_no_bytes():
@@ -209,7 +217,7 @@ def test_a_pose_that_follows_from_an_even_change_of_speed_is_the_drift():
     )
     change = after - before
     assert abs(change[:3]).min() > 10
-    assert abs(change[:3] - drift(change[3:6], 12, slice(None))).max() <= 1
+    assert abs(change[:3] - [drift(change[3 + axis], 12, axis) for axis in range(3)]).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -232,7 +240,7 @@ def test_a_pose_that_follows_from_an_even_change_of_speed_is_the_drift():
 )
 def test_a_malformed_body_is_refused(count, body, why):
     with pytest.raises(ProtocolError, match=why):
-        delta_compression.decode(100, count, bytes.fromhex(body), at_rest([1]), WIDTH)
+        delta_decoding.decode(100, count, bytes.fromhex(body), at_rest([1]), WIDTH)
 
 
 def test_baselines_keep_a_second_of_rows_and_no_more():
@@ -242,9 +250,10 @@ def test_baselines_keep_a_second_of_rows_and_no_more():
         rows[:, -1] = tick
         baselines.add(tick, ids, rows)
         age = min(MAX_AGE_TICKS, tick)
-        assert (baselines.expected(tick + 2, ids, np.full(50, age))[:, -1] == tick + 2 - age).all()
-    with pytest.raises(ProtocolError):
-        baselines.expected(2000, ids, np.full(50, 1000))
+        for number in (0, 17, 49):
+            assert extrapolated(baselines, tick + 2, number, age)[-1] == tick + 2 - age
+    with pytest.raises(LookupError):
+        extrapolated(baselines, 2000, 17, 1000)
 
 
 LEADS = st.sampled_from([b"", b"\0\0", b"\0\1", b"\0\2"])
@@ -253,7 +262,7 @@ LEADS = st.sampled_from([b"", b"\0\0", b"\0\1", b"\0\2"])
 @given(st.integers(0, 3) | st.integers(0, 30), LEADS, st.binary(max_size=60))
 def test_any_bytes_decode_as_a_body_or_are_refused(count, lead, rest):
     with suppress(ProtocolError):
-        changes = delta_compression.decode(100, count, lead + rest, Baselines(WIDTH), WIDTH)
+        changes = delta_decoding.decode(100, count, lead + rest, Baselines(WIDTH), WIDTH)
         assert len(changes.ids) + len(changes.removed) + len(changes.left_out) == count
 
 
@@ -309,4 +318,4 @@ def test_a_steady_turn_is_expected_to_within_a_few_steps(heading):
 
     baselines, ids = Baselines(12), np.array([3])
     baselines.add(100, ids, row(0))
-    assert abs(baselines.expected(112, ids, np.array([12])) - row(0.2)).max() <= 2
+    assert abs(extrapolated(baselines, 112, 3, 12) - row(0.2)).max() <= 2

@@ -1,7 +1,6 @@
 import math
 from itertools import pairwise
 
-import numpy as np
 import pytest
 from arena import ARENA
 from stories import drawn, driven, new_match, steps, until
@@ -11,10 +10,8 @@ from wingmirror.bench.scenes import driver, poor_link
 from wingmirror.chat import Say
 from wingmirror.engine.protocol import messages
 from wingmirror.engine.protocol.channel import OVERHEAD_BYTES
-from wingmirror.engine.protocol.rows import replicated_states
 from wingmirror.engine.server import interest_management
 from wingmirror.engine.sim.entity_states import Change
-from wingmirror.engine.sim.quantisation import quantise
 from wingmirror.lab import Link, Match
 
 
@@ -266,18 +263,3 @@ def test_no_change_is_lost_when_the_stamps_start_a_new_epoch(monkeypatch):
     assert match.server.snapshots.interest.sets.epoch > match.world.tick - 23
     assert list(ann.client.world) == list(match.world)
     assert all(ann.client.world[c].paint == match.world[c].paint for c in cars if c in match.world)
-
-
-def test_a_client_would_make_the_same_rows_of_a_world_as_the_servers_kernels_do():
-    match = new_match()
-    ann, _ = driver(match, (0, 0), Link())
-    car_park(match.world, 30)
-    match.world.spawn("person", (8, 0), move_x=0.3)
-    ann.input = Input(throttle=0.9, steer=0.37)
-    table = match.server.entity_table
-    for _ in steps(match, 3):
-        ids = list(match.world)
-        entities = [match.world[number] for number in ids]
-        motion = quantise(replicated_states(entities))
-        rows = np.hstack((motion, table.layout.capture_values(entities)))
-        assert rows.tolist() == table.rows[ids].tolist()

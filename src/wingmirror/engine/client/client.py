@@ -17,6 +17,7 @@ from wingmirror.engine.client.reconciliation import Reconciler
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings, Remotes, check_input_delay
 from wingmirror.engine.client.stats import Stats
+from wingmirror.engine.kernels import load_kernels
 from wingmirror.engine.physics.shapes import EVERYTHING
 from wingmirror.engine.physics.space import Hit
 from wingmirror.engine.protocol import bundles, chunked_transfer, messages
@@ -209,6 +210,8 @@ class Client:
             self._channel.closing = True
         elif reconciler is not None:
             self._play(reconciler, now)
+        elif self._reconciler is not None:
+            load_kernels()
 
     def _load(self, now: float) -> None:
         if (packed := self._handshake.fetch_level(now)) is not None:

@@ -12,9 +12,9 @@ from math import hypot
 import numpy as np
 
 from wingmirror.engine.client.replica import Replica
+from wingmirror.engine.client.spheres import find_close_pairs
 from wingmirror.engine.physics.shapes import Box
 from wingmirror.engine.protocol.rows import KIND
-from wingmirror.engine.sim import prediction_set
 from wingmirror.engine.sim.entity import Kind, joined_to
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import NO_TURN, Pose, compose, relative, rotate
@@ -46,8 +46,9 @@ class ContactGroups:
         self._world, self._replica = world, replica
         layout = replica.layout
         self._boxes = [_standing_box(kind) for kind in layout.kinds]
-        self._radii = np.array([hypot(*box.half) + hypot(*box.centre) for box in self._boxes])
-        self._can_move = layout.is_movable & [not kind.solid.sensor for kind in layout.kinds]
+        radii = [hypot(*box.half) + hypot(*box.centre) + TOUCHING / 2 for box in self._boxes]
+        can_move = layout.is_movable & [not kind.solid.sensor for kind in layout.kinds]
+        self._radii = np.where(can_move, radii, -np.inf)
 
     def grow(self, groups: Iterable[set[int]]) -> None:
         """Add to each group all that is in touch with it, directly or through others.
@@ -71,23 +72,17 @@ class ContactGroups:
 
         Pairs that are both among those already `together` are not looked at.
         """
-        table = self._replica.sphere_table
-        (free,) = (self._can_move[table.kinds] & table.is_awake).nonzero()
-        ids, spheres = table.ids[free].tolist(), table.spheres.T.take(free, axis=1).T
-        spheres[:, prediction_set.RADIUS] = self._radii[table.kinds[free]]
-        speeds = spheres[:, prediction_set.SPEED]
-
+        bodies = self._replica.bodies
         found: dict[int, set[int]] = {}
         while seeds:
             for number in seeds:
                 found[number] = self._attached(number)
-            at = [ids.index(number) for number in seeds.intersection(ids)]
-            ours, theirs = (prediction_set.gaps(spheres[at], spheres) < TOUCHING).nonzero()
-            for one, other in zip(map(at.__getitem__, ours.tolist()), theirs.tolist(), strict=True):
-                if one != other and max(speeds[one], speeds[other]) > _MOVING:
-                    a, b = ids[one], ids[other]
-                    if not (a in together and b in together) and self._touch(a, b):
-                        found[a].add(b)
+            ids = np.array(list(seeds), np.int64)
+            pairs = np.empty((len(ids) * len(bodies.ids), 2), np.int64)
+            count = find_close_pairs(pairs, bodies, ids, self._radii, _MOVING)
+            for a, b in pairs[:count].tolist():
+                if not (a in together and b in together) and self._touch(a, b):
+                    found[a].add(b)
             seeds = {other for number in seeds for other in found[number]} - found.keys()
         return found
 

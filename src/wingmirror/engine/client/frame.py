@@ -12,18 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints, grown
-from wingmirror.engine.client.interpolation import DRAWN_POSE, DRAWN_SPEED
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.timelines import Timelines
 from wingmirror.engine.client.value_store import find_value
+from wingmirror.engine.kernels import Flags1, Floats2, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.rows import (
     CARRIER,
     GENERATION,
     KIND,
-    MOTION,
     SEAT,
+    FieldScales,
     LargeColumn,
     RowLayout,
+    capture_fields,
 )
 from wingmirror.engine.sim.compound_fields import (
     ReferenceField,
@@ -34,7 +35,7 @@ from wingmirror.engine.sim.compound_fields import (
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.world import World
 from wingmirror.errors import WingmirrorError
-from wingmirror.vectors import heading_of, inverse, multiply
+from wingmirror.vectors import compose, heading_of
 
 Timeline = Literal["interpolated", "predicted", "own"]
 _TIMELINES: tuple[Timeline, ...] = ("interpolated", "predicted", "own")
@@ -142,32 +143,6 @@ class Frame(Mapping[int, Drawn]):
         return len(self.ids)
 
 
-def _products(a: Floats, b: Floats) -> Floats:
-    """Return each number in a row of `a` times each number in the same row of `b`."""
-    return (a[:, :, None] * b[:, None, :]).reshape(len(a), -1)
-
-
-# A product of quaternions is linear in the products of their numbers, and so is a rotation's
-# matrix. These tables have what each of the 16 products adds.
-_UNITS = np.eye(4).tolist()
-_TO_PRODUCT = np.array([multiply(p, q) for p in _UNITS for q in _UNITS])
-_TO_MATRIX = np.array(
-    [
-        [multiply(multiply(p, axis), inverse(q))[:3] for axis in _UNITS[:3]]
-        for p in _UNITS
-        for q in _UNITS
-    ]
-).reshape(16, 9)
-
-
-def _compose(outer: Floats, inner: Floats) -> Floats:
-    """Do as `vectors.compose` does, for arrays of poses."""
-    turn = outer[:, 3:]
-    axes = _products(turn, turn).dot(_TO_MATRIX).reshape(-1, 3, 3)
-    positions = outer[:, :3] + (inner[:, None, :3] @ axes)[:, 0]
-    return np.concatenate((positions, _products(turn, inner[:, 3:]).dot(_TO_PRODUCT)), axis=1)
-
-
 def _value_finder(replica: Replica, present: Iterable[Entity]) -> FindValue:
     """Return what finds large values as they are now: in the `present` twins, or else as sent."""
     histories, large_fields_of = replica.values.histories, replica.layout.large_fields_of
@@ -190,45 +165,59 @@ def make_frame(world: World, replica: Replica, timelines: Timelines) -> Frame:
     # Everything starts in the past.
     buffer, layout = replica.interpolation, replica.layout
     shown, tracks = timelines.shown, timelines.tracks
-    ids = buffer.visible()
-    samples, rows = buffer.drawn(ids), buffer.rows.take(ids, axis=0)
-    if provisional := sorted(number for number in shown if number not in replica):
+    ids = buffer.visible(layout.has_body)
+    if despawned := [number for number in tracks if number not in shown]:
+        ids = ids[~np.isin(ids, despawned)]
+    (poses, speeds), rows = buffer.drawn(ids), buffer.rows.take(ids, axis=0)
+    twins = [twin for twin in map(world.__getitem__, shown) if twin.spec.has_body]
+    if provisional := sorted(twin.id for twin in twins if twin.id not in replica):
         ids = np.concatenate((ids, provisional))
-        samples, rows = grown(samples, len(ids)), grown(rows, len(ids))
-    poses, speeds = samples[:, DRAWN_POSE].copy(), samples[:, DRAWN_SPEED].copy()
+        poses, speeds, rows = grown(poses, len(ids)), grown(speeds, len(ids)), grown(rows, len(ids))
     labels = np.zeros(len(ids), np.int64)
 
-    # What has a timeline of its own takes its fields as of that time, and later its pose.
-    at, twins = ids.searchsorted(list(shown)), [world[number] for number in shown]
+    # What has a timeline of its own takes its pose, and its fields as of that time.
     present: dict[int, Entity] = {}
-    if twins:
-        speeds[at] = [0.0 if twin.carrier else twin.speed for twin in twins]
-        labels[at] = [_OWN if number in timelines.own else _PREDICTED for number in shown]
-        for index, number, twin in zip(at.tolist(), shown, twins, strict=True):
-            if number in tracks and (time := timelines.time_of(tracks[number])) < replica.tick - 1:
-                rows[index] = buffer.row_at(number, time)
-            else:
-                present[index] = twin
-        rows[list(present), MOTION:] = layout.capture_values(list(present.values()))
-        poses[at] = finished = np.array(list(shown.values()))
+    for index, twin in zip(ids.searchsorted([t.id for t in twins]).tolist(), twins, strict=True):
+        poses[index], speeds[index] = shown[twin.id], 0.0 if twin.carrier else twin.speed
+        labels[index] = _OWN if twin.id in timelines.own else _PREDICTED
+        if twin.id in tracks and (time := timelines.time_of(tracks[twin.id])) < replica.tick - 1:
+            rows[index] = buffer.row_at(twin.id, time)
+        else:
+            present[index] = twin
+    values = layout.read_values(list(present.values()))
+    _set_fields(rows, np.array(list(present), np.int64), values, layout.scales)
 
-    drawn, carriers = layout.has_body[rows[:, KIND]], rows[:, CARRIER]
-    if despawned := [number for number in tracks if number not in shown]:
-        drawn &= ~np.isin(ids, despawned)
-    # A rider's pose so far is its offset in its carrier, without which it is not drawn.
-    (riders,) = carriers.nonzero()
-    if len(riders):
-        wanted = carriers[riders] - 1
-        under = np.minimum(ids.searchsorted(wanted), len(ids) - 1)
-        drawn[riders] &= (ids[under] == wanted) & (carriers[under] == 0) & drawn[under]
-        poses[riders] = _compose(poses.take(under, axis=0), poses.take(riders, axis=0))
-        if twins:
-            poses[at] = finished
-        # Riders are in their carrier's time, but only the player's own character is "own".
-        labels[riders] = np.minimum(labels[under], np.maximum(labels[riders], _PREDICTED))
-    find = _value_finder(replica, present.values()) if layout.large_fields else _default_value
-    if np.count_nonzero(drawn) < len(drawn):
+    is_drawn = np.empty(len(ids), bool)
+    if _seat_riders(is_drawn, ids, poses, labels, rows):
         ids, poses, speeds, labels, rows = (
-            column.compress(drawn, axis=0) for column in (ids, poses, speeds, labels, rows)
+            column.compress(is_drawn, axis=0) for column in (ids, poses, speeds, labels, rows)
         )
+    find = _value_finder(replica, present.values()) if layout.large_fields else _default_value
     return Frame(layout, ids, poses, speeds, labels, rows, find)
+
+
+@kernel
+def _set_fields(rows: Ints2, indices: Ints1, values: Floats2, scales: FieldScales) -> None:
+    for at, index in enumerate(indices):
+        capture_fields(rows[index], values[at], scales)
+
+
+@kernel
+def _seat_riders(is_drawn: Flags1, ids: Ints1, poses: Floats2, labels: Ints1, rows: Ints2) -> int:
+    """Put each rider in its carrier, without which it is not drawn. Return how many are not."""
+    hidden = 0
+    for index in range(len(ids)):
+        carrier, is_drawn[index] = rows[index, CARRIER] - 1, True
+        if carrier < 0:
+            continue
+        under = min(int(np.searchsorted(ids, carrier)), len(ids) - 1)
+        if ids[under] != carrier or rows[under, CARRIER]:
+            is_drawn[index], hidden = False, hidden + 1
+            continue
+        if not labels[index]:
+            # With no timeline of its own, its pose so far is its offset.
+            for column, value in enumerate(compose(poses[under], poses[index])):
+                poses[index, column] = value
+        # Riders are in their carrier's time, but only the player's own character is "own".
+        labels[index] = min(labels[under], max(labels[index], _PREDICTED))
+    return hidden

@@ -6,35 +6,36 @@ table. So births, deaths, teleports and fields all show in step with the motion 
 
 A remote is drawn between its last sample at or before the render time and the first one after it.
 With no later sample it stays at its newest: guessing on would put it through walls, and easing
-toward the newest would make its pace depend on the frame rate and on packet timing. Only what is
-between two samples is worked out again for a new render time, and not before it is asked for.
+toward the newest would make its pace depend on the frame rate and on packet timing.
 
 A remote that full snapshots have had no room for waits, and so falls behind the render time. Its
 next samples are put off until it has caught up at a believable pace.
 """
 
 from collections import deque
-from itertools import compress
-from math import inf
-from typing import NamedTuple
+from math import inf, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wingmirror.columns import Floats, Ints, grown
 from wingmirror.engine.client.settings import ClockSettings
-from wingmirror.engine.protocol.rows import CARRIER
+from wingmirror.engine.kernels import Flags1, Floats1, Floats2, Ints1, Ints2, kernel
+from wingmirror.engine.protocol.rows import CARRIER, KIND
 from wingmirror.engine.sim.time import DT
+from wingmirror.vectors import between
 
 # The columns of a sample. It shows from `TICK` on. The pose moves toward it from `MOVES_FROM`
 # on, or jumps if that is its tick too. The entity that had its id until then is drawn only before
 # `ENDS_PREVIOUS`. A removal is a sample that is not `ALIVE`. A rider's pose is its offset.
 # `_TRUE_TICK` is what `TICK` was before the sample was put off.
 TICK, MOVES_FROM, ENDS_PREVIOUS, ALIVE, _TRUE_TICK, SPEED = range(6)
-POSE, _POSITION, COLUMNS = slice(6, 13), slice(6, 9), 13
-# A drawn sample has only the columns from `SPEED` on.
-DRAWN_SPEED, DRAWN_POSE, _DRAWN_ROTATION = 0, slice(1, 8), slice(4, 8)
-_CLOCK = ClockSettings()
+_FIRST_OF_POSE, COLUMNS = 6, 13
+POSE = slice(_FIRST_OF_POSE, COLUMNS)
+# A late remote's time runs at most this fast, and one that has waited for more ticks just jumps.
+_FASTEST_PACE = 1 + ClockSettings().most_catch_up
+_LONGEST_WAIT = ClockSettings().longest_catch_up_ticks
 
 
 class Update(NamedTuple):
@@ -49,67 +50,64 @@ class Update(NamedTuple):
         return Update(self.tick, self.ids[which], self.samples[which], self.rows[which])
 
 
-def _put_off(samples: Floats, before: Floats, starts: Floats) -> Floats:
-    """Return late samples with later ticks, given those before them and when each can be left."""
-    true_ticks = samples[:, TICK] - samples[:, MOVES_FROM]
-    metres = np.sqrt(((samples[:, _POSITION] - before[:, _POSITION]) ** 2).sum(axis=1))
-    speeds = np.maximum(np.maximum(samples[:, SPEED], before[:, SPEED]), 1e-9)
-    # What stood still for most of its wait has less to make up.
-    ticks = np.minimum(true_ticks, metres / (speeds * DT))
-    ticks[true_ticks > _CLOCK.longest_catch_up_ticks] = 0
-    due = np.maximum(samples[:, TICK], starts + ticks / (1 + _CLOCK.most_catch_up))
-    samples[:, ENDS_PREVIOUS] += due - samples[:, TICK]
-    samples[:, MOVES_FROM], samples[:, TICK] = np.where(true_ticks > 0, starts, due), due
-    return samples
+class _Table(NamedTuple):
+    """Every entity at the render time. The arrays are by id."""
+
+    is_alive: Flags1
+    rows: Ints2
+    # Its last sample up to then.
+    last: Floats2
+    # Its first sample in the queue. If there is none, this moves from infinity and ends nothing.
+    coming: Floats2
+
+
+def set_sample(sample: Floats1, state: Floats1, tick: int, moves_from: int, alive: bool) -> None:
+    """Fill in the sample of a state at a tick."""
+    sample[TICK], sample[MOVES_FROM] = tick, moves_from
+    sample[ENDS_PREVIOUS], sample[ALIVE] = inf, alive
+    sample[SPEED] = sqrt(state[7] * state[7] + state[8] * state[8] + state[9] * state[9])
+    for index in range(7):
+        sample[_FIRST_OF_POSE + index] = state[index]
 
 
 class InterpolationBuffer:
     def __init__(self, row_width: int) -> None:
         # The render time, in ticks.
         self.time = -inf
-        # By id, the row of each entity at the render time, and its last sample up to then.
-        self.rows = np.zeros((0, row_width), np.int64)
-        self._last = np.zeros((0, COLUMNS))
-        # By id, the first sample in the queue, and two of its columns, which are infinite if there
-        # is none.
-        self._next = np.zeros((0, COLUMNS))
-        self._moves_from, self._ends_at = np.zeros(0), np.zeros(0)
+        samples = np.zeros((0, COLUMNS))
+        self._table = _Table(
+            np.zeros(0, bool), np.zeros((0, row_width), np.int64), samples, samples
+        )
         # By id, the last sample that was added.
-        self._newest = np.zeros((0, COLUMNS))
+        self._newest = samples
         self._queue: deque[Update] = deque()
-        self._is_alive = np.zeros(0, bool)
-        # By id, the drawn sample. Those of the moving are as of the time `_drawn_at`.
-        self._drawn, self._drawn_at = np.zeros((0, COLUMNS - SPEED)), -inf
+
+    @property
+    def rows(self) -> Ints:
+        """By id, the row of each entity at the render time."""
+        return self._table.rows
 
     def reserve(self, capacity: int) -> None:
-        added = np.full(capacity - len(self.rows), inf)
-        self._moves_from = np.append(self._moves_from, added)
-        self._ends_at = np.append(self._ends_at, added)
-        self.rows, self._is_alive = grown(self.rows, capacity), grown(self._is_alive, capacity)
-        self._last, self._next = grown(self._last, capacity), grown(self._next, capacity)
-        self._newest, self._drawn = grown(self._newest, capacity), grown(self._drawn, capacity)
+        had = len(self.rows)
+        self._table = _Table._make(grown(each, capacity) for each in self._table)
+        self._table.coming[had:, [MOVES_FROM, ENDS_PREVIOUS]] = inf
+        self._newest = grown(self._newest, capacity)
 
     def add(self, update: Update) -> None:
         """Queue the changes of a snapshot that is newer than all before it."""
-        _, ids, samples, _ = update
-        samples[:, _TRUE_TICK] = samples[:, TICK]
-        earliest = np.maximum(self._newest[:, TICK][ids], self.time)
-        (late,) = (samples[:, MOVES_FROM] < earliest).nonzero()
-        if len(late):
-            samples[late] = _put_off(samples[late], self._newest[ids[late]], earliest[late])
-        self._newest[ids] = samples
+        _schedule(update.samples, update.ids, self._newest, self.time)
         self._queue.append(update)
-        self._offer_as_next(update)
+        _offer_as_coming(self._table.coming, update.ids, update.samples)
 
-    def keep_away(self, ids: Ints, absent_ticks: Ints) -> None:
-        """Prepare for entities that are coming back into view, so many ticks after their last pose.
+    def keep_away(self, number: int, absent_ticks: int) -> None:
+        """Prepare for an entity that is coming back into view, so many ticks after its last pose.
 
-        One whose removal was put off makes up its absence at the pace that it makes up its motion.
-        It would otherwise be back as soon as it had gone, and so jump.
+        If its removal was put off, it makes up its absence at the pace that it makes up its
+        motion. It would otherwise be back as soon as it had gone, and so jump.
         """
-        is_behind = self._newest[ids, TICK] > self._newest[ids, _TRUE_TICK]
-        is_behind &= absent_ticks <= _CLOCK.longest_catch_up_ticks
-        self._newest[ids, TICK] += is_behind * absent_ticks / (1 + _CLOCK.most_catch_up)
+        newest = self._newest[number]
+        if newest[TICK] > newest[_TRUE_TICK] and absent_ticks <= _LONGEST_WAIT:
+            newest[TICK] += absent_ticks / _FASTEST_PACE
 
     def advance(self, time: float) -> None:
         """Move the render time on, and with it the table."""
@@ -118,79 +116,53 @@ class InterpolationBuffer:
             put_off = []
             while queue and queue[0].tick <= time:
                 update = queue.popleft()
-                is_due = update.samples[:, TICK] <= time
-                if np.count_nonzero(is_due) == len(is_due):
-                    self._apply(update)
-                else:
-                    self._apply(update.only(is_due))
-                    put_off.append(update.only(~is_due))
+                if not _show_until(self._table, update.ids, update.samples, update.rows, time):
+                    put_off.append(update.only(update.samples[:, TICK] > time))
             queue.extendleft(reversed(put_off))
             for update in queue:
-                self._offer_as_next(update)
+                _offer_as_coming(self._table.coming, update.ids, update.samples)
 
     def waiting(self, ids: list[int]) -> list[int]:
         """Return those of some ids for which there is a sample in the queue."""
-        return list(compress(ids, (self._moves_from.take(ids) < inf).tolist())) if ids else []
+        coming = self._table.coming
+        return [number for number in ids if coming.item(number, MOVES_FROM) < inf]
 
     def riders_of(self, carriers: set[int]) -> list[int]:
         """Return the entities that ride in any of some others at the render time."""
         if not carriers:
             return []
         rides = np.isin(self.rows[:, CARRIER] - 1, list(carriers))
-        return np.flatnonzero(rides & self._is_alive).tolist()
+        return np.flatnonzero(rides & self._table.is_alive).tolist()
 
     def skip_ahead(self, ids: list[int]) -> None:
         """Show some entities as the newest snapshot has them, without waiting for its time."""
         if waiting := self.waiting(ids):
             self._newest[waiting, TICK] = self._newest[waiting, _TRUE_TICK]
+            is_waiting = np.zeros(len(self.rows), bool)
+            is_waiting[waiting] = True
             for index, update in enumerate(list(self._queue)):
-                is_theirs = np.isin(update.ids, waiting)
-                self._apply(update.only(is_theirs))
+                is_theirs = is_waiting[update.ids]
+                _show_until(self._table, *update.only(is_theirs)[1:], inf)
                 self._queue[index] = update.only(~is_theirs)
 
-    def _apply(self, update: Update) -> None:
-        _, ids, samples, rows = update
-        self._last[ids], self._drawn[ids], self.rows[ids] = samples, samples[:, SPEED:], rows
-        self._is_alive[ids] = samples[:, ALIVE]
-        self._moves_from[ids] = self._ends_at[ids] = inf
-
-    def _offer_as_next(self, update: Update) -> None:
-        (lacking,) = (self._moves_from[update.ids] == inf).nonzero()
-        if len(lacking):
-            ids, samples = update.ids[lacking], update.samples.take(lacking, axis=0)
-            self._next[ids] = samples
-            self._moves_from[ids] = samples[:, MOVES_FROM]
-            self._ends_at[ids] = samples[:, ENDS_PREVIOUS]
-
     def __contains__(self, number: int) -> bool:
-        return number < len(self._is_alive) and self._is_alive.item(number)
+        is_alive = self._table.is_alive
+        return number < len(is_alive) and is_alive.item(number)
 
     def has_shown(self, number: int, tick: int) -> bool:
         """Return whether what happened to an entity at a tick has left the queue."""
-        return bool(self._last[number, _TRUE_TICK] >= tick)
+        return bool(self._table.last[number, _TRUE_TICK] >= tick)
 
-    def visible(self) -> Ints:
-        """Return the ids of the entities that exist at the render time, in order."""
-        return (self._is_alive & (self._ends_at > self.time)).nonzero()[0]
+    def visible(self, has_body: Flags1) -> Ints:
+        """Return the ids of the bodies that exist at the render time, given a flag by kind."""
+        ids = np.empty(len(self.rows), np.int64)
+        return ids[: _list_visible(ids, self._table, has_body, self.time)]
 
-    def drawn(self, ids: Ints | list[int]) -> Floats:
-        """Return each entity's speed and pose at the render time."""
-        if self._drawn_at != self.time:
-            self._drawn_at = self.time
-            self._interpolate((self._moves_from < self.time).nonzero()[0])
-        return self._drawn.take(ids, axis=0)
-
-    def _interpolate(self, ids: Ints) -> None:
-        # NumPy is quicker along a long axis, so these have a row for each column.
-        last, coming = (table.take(ids, axis=0).T.copy() for table in (self._last, self._next))
-        share = (self.time - coming[MOVES_FROM]) / (coming[TICK] - coming[MOVES_FROM])
-        a, b = last[SPEED:], coming[SPEED:]
-        turn, next_turn = a[_DRAWN_ROTATION], b[_DRAWN_ROTATION]
-        # q and -q are one rotation: take the one that is the short way round.
-        next_turn *= np.copysign(1.0, np.add.reduce(turn * next_turn))
-        a += (b - a) * share
-        turn /= np.sqrt(np.add.reduce(turn * turn))
-        self._drawn[ids] = a.T
+    def drawn(self, ids: Ints) -> tuple[Floats, Floats]:
+        """Return the poses and the speeds of some entities at the render time."""
+        poses, speeds = np.empty((len(ids), 7)), np.empty(len(ids))
+        _interpolate(poses, speeds, ids, self._table, self.time)
+        return poses, speeds
 
     def row_at(self, number: int, time: float) -> Ints:
         """Return an entity's row at a time that is later than the render time."""
@@ -200,3 +172,79 @@ class InterpolationBuffer:
                 row = update.rows[at[0]]
                 break
         return row
+
+
+@kernel
+def _schedule(samples: Floats2, ids: Ints1, newest: Floats2, time: float) -> None:
+    """Put off those of some new samples that come late, and note each as its entity's newest."""
+    for at, number in enumerate(ids):
+        sample, before = samples[at], newest[number]
+        sample[_TRUE_TICK], start = sample[TICK], max(before[TICK], time)
+        if sample[MOVES_FROM] < start:
+            _put_off(sample, before, start)
+        _copy(before, sample)
+
+
+def _put_off(sample: Floats1, before: Floats1, start: float) -> None:
+    """Give a late sample a later tick, given the one before it and when that can be left."""
+    true_ticks, squares = sample[TICK] - sample[MOVES_FROM], 0.0
+    for column in range(_FIRST_OF_POSE, _FIRST_OF_POSE + 3):
+        squares += (sample[column] - before[column]) ** 2
+    # What stood still for most of its wait has less to make up.
+    ticks = min(true_ticks, sqrt(squares) / (max(sample[SPEED], before[SPEED], 1e-9) * DT))
+    due = max(sample[TICK], start + (0.0 if true_ticks > _LONGEST_WAIT else ticks / _FASTEST_PACE))
+    sample[ENDS_PREVIOUS] += due - sample[TICK]
+    sample[MOVES_FROM], sample[TICK] = start if true_ticks > 0 else due, due
+
+
+@kernel
+def _offer_as_coming(coming: Floats2, ids: Ints1, samples: Floats2) -> None:
+    """Make each of some samples the one that its entity moves toward, if that has none."""
+    for at, number in enumerate(ids):
+        if coming[number, MOVES_FROM] == inf:
+            _copy(coming[number], samples[at])
+
+
+@kernel
+def _show_until(table: _Table, ids: Ints1, samples: Floats2, rows: Ints2, time: float) -> bool:
+    """Move the samples of an update that are due into the table. Return whether all were."""
+    all_were_due = True
+    for at, number in enumerate(ids):
+        if samples[at, TICK] <= time:
+            table.is_alive[number] = samples[at, ALIVE] > 0
+            _copy(table.last[number], samples[at])
+            _copy(table.rows[number], rows[at])
+            table.coming[number, MOVES_FROM] = table.coming[number, ENDS_PREVIOUS] = inf
+        else:
+            all_were_due = False
+    return all_were_due
+
+
+def _copy(target: NDArray[Any], source: NDArray[Any]) -> None:
+    for column in range(len(target)):
+        target[column] = source[column]
+
+
+@kernel
+def _list_visible(ids: Ints1, table: _Table, has_body: Flags1, time: float) -> int:
+    count = 0
+    for number in range(len(ids)):
+        exists = table.is_alive[number] and table.coming[number, ENDS_PREVIOUS] > time
+        if exists and has_body[table.rows[number, KIND]]:
+            ids[count], count = number, count + 1
+    return count
+
+
+@kernel
+def _interpolate(poses: Floats2, speeds: Floats1, ids: Ints1, table: _Table, time: float) -> None:
+    for at, number in enumerate(ids):
+        last, coming = table.last[number], table.coming[number]
+        if coming[MOVES_FROM] < time:
+            share = (time - coming[MOVES_FROM]) / (coming[TICK] - coming[MOVES_FROM])
+            speeds[at] = last[SPEED] + (coming[SPEED] - last[SPEED]) * share
+            pose = between(last[_FIRST_OF_POSE:], coming[_FIRST_OF_POSE:], share)
+            for index in range(7):
+                poses[at, index] = pose[index]
+        else:
+            speeds[at] = last[SPEED]
+            _copy(poses[at], last[_FIRST_OF_POSE:])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wingmirror.engine.client.replica import Replica
+from wingmirror.engine.client.spheres import any_in_reach
 from wingmirror.engine.protocol.rows import (
     CARRIER,
     DORMANT,
@@ -19,7 +20,6 @@ from wingmirror.engine.protocol.rows import (
     OWNER,
     TELEPORTS,
 )
-from wingmirror.engine.sim import prediction_set
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.world import World
 from wingmirror.vectors import State
@@ -94,21 +94,12 @@ class MispredictionCheck:
         replica, layout = self._replica, self._replica.layout
         if any(rider in replica.changed for n in ids for rider in self._riders(n)):
             return True
-        # Ours come first, and then the others.
-        every, count = np.array([*ids, *replica.changed - ids]), len(ids)
-        rows = replica.rows.take(every, axis=0)
-        kinds, carriers = rows[:, KIND], rows[:, CARRIER]
         # A joint's position only follows its bodies, and is no news.
-        bodiless = set(every[~layout.has_body[kinds]].tolist()) - ids
-        if not replica.fields_changed.isdisjoint(bodiless):
-            return True
-        if not ids.isdisjoint((carriers[count:] - 1).tolist()):
-            return True
-        radii = np.where(carriers, -np.inf, layout.radii[kinds])
-        spheres = prediction_set.spheres(replica.states.take(every, axis=0), radii)
-        ours, others = spheres[:count], spheres[count:]
-        between = prediction_set.gaps(ours, others)
-        return bool(np.count_nonzero(prediction_set.in_reach(ours, others, between, horizon)))
+        for number in replica.fields_changed - ids:
+            if not layout.has_body.item(replica.rows.item(number, KIND)):
+                return True
+        ours, others = (np.array(list(each), np.int64) for each in (ids, replica.changed - ids))
+        return any_in_reach(replica.bodies, ours, others, horizon)
 
     def _riders(self, number: int) -> list[int]:
         return [rider.id for rider in self._world[number].riders.values()]

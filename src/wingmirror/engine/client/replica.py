@@ -11,27 +11,26 @@ import numpy as np
 
 from wingmirror.columns import Floats, Ints, grown, room_for
 from wingmirror.engine.client import interpolation
-from wingmirror.engine.client.interpolation import InterpolationBuffer, Update
-from wingmirror.engine.client.spheres import SphereTable
+from wingmirror.engine.client.interpolation import InterpolationBuffer, Update, set_sample
+from wingmirror.engine.client.row_changes import check_rows, find_changes
+from wingmirror.engine.client.spheres import Bodies, update_spheres
 from wingmirror.engine.client.value_store import ValueStore, find_value, has_value
+from wingmirror.engine.kernels import Flags1, Floats2, Ints1, Ints2, kernel
 from wingmirror.engine.physics.numbers import LIMIT
-from wingmirror.engine.protocol import delta_compression
+from wingmirror.engine.protocol import delta_decoding
 from wingmirror.engine.protocol.baselines import Baselines
 from wingmirror.engine.protocol.messages import ACK_BITS, Snapshot
 from wingmirror.engine.protocol.rows import (
     CARRIER,
-    DORMANT,
     GENERATION,
     KIND,
-    MOTION,
-    TELEPORTS,
     LargeColumn,
     RowLayout,
 )
 from wingmirror.engine.sim.entity import Entity
 from wingmirror.engine.sim.large_fields import Encoded
-from wingmirror.engine.sim.prediction_set import speeds_of
-from wingmirror.engine.sim.quantisation import dequantise
+from wingmirror.engine.sim.prediction_set import SPHERE_COLUMNS
+from wingmirror.engine.sim.quantisation import dequantise_into
 from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS
 from wingmirror.errors import ProtocolError
 from wingmirror.vectors import Pose, State, advance, compose, relative
@@ -42,24 +41,6 @@ _LARGEST = LIMIT / 4
 _AN_INSTANT = 1 / 64
 # A body that snapshots have left out is moved on for at most this many seconds.
 _LONGEST_EXTRAPOLATION = 1.0
-
-
-def _change_masks(width: int) -> Floats:
-    """Return a row for each sort of change, with ones in the columns that show it.
-
-    In order: the entity is a new one; it has jumped; no motion leads to its pose; its state has to
-    be taken from the row; more than its motion has changed; and anything has.
-    """
-    fresh = [GENERATION]
-    jumped = [*fresh, TELEPORTS]
-    cut = [*jumped, CARRIER]
-    # A row that repeats the last one must not undo an exact state, unless it has dozed.
-    moved = [*cut, DORMANT, *range(MOTION)]
-    sorts = fresh, jumped, cut, moved, range(MOTION, width), range(width)
-    table = np.zeros((len(sorts), width))
-    for row, columns in zip(table, sorts, strict=True):
-        row[columns] = 1
-    return table
 
 
 class Replica:
@@ -88,37 +69,34 @@ class Replica:
         # The bodies that the newest snapshot has at full precision.
         self._exact_ids: list[int] = []
         self._baselines = Baselines(layout.width)
-        self._change_masks = _change_masks(layout.width)
-        self._sphere_table: SphereTable | None = None
+        self._bounds = layout.bounds()
+        self._spheres = np.zeros((0, SPHERE_COLUMNS))
 
     def __contains__(self, number: int) -> bool:
         return 0 <= number < len(self.known) and self.known.item(number)
 
     @property
-    def sphere_table(self) -> SphereTable:
-        """The spheres of the newest snapshot, which are worked out once."""
-        if self._sphere_table is None:
-            self._sphere_table = SphereTable.of(self.layout, self.ids, self.rows, self.states)
-        return self._sphere_table
+    def bodies(self) -> Bodies:
+        return Bodies(self.ids, self.rows, self._spheres)
 
     def store(self, snapshot: Snapshot) -> bool:
         """Store a snapshot, or return False if it is out of date. A bad one changes nothing."""
         tick = snapshot.tick
         if tick <= self.tick:
             return False
-        changes = delta_compression.decode(
+        changes = delta_decoding.decode(
             tick, snapshot.count, snapshot.body, self._baselines, self.layout.width
         )
-        self.layout.check(changes.rows)
-        exact_ids, exact_states = _exact(snapshot)
+        check_rows(changes.rows, *self._bounds)
+        exact_states = _exact_states(snapshot)
         values = self.values.read(tick, snapshot.values)
         self._reserve(max([0, *changes.ids[-1:].tolist(), *snapshot.exact_ids]) + 1)
 
         self._baselines.add(tick, changes.ids, changes.rows)
         intervals = min((tick - self.tick) // SNAPSHOT_INTERVAL_TICKS, ACK_BITS + 1)
         self.ack_bits = ((self.ack_bits << 1 | 1) << intervals >> 1) % (1 << ACK_BITS)
-        self.tick, self._sphere_table, self._exact_ids = tick, None, snapshot.exact_ids
-        self._apply(changes, exact_ids, exact_states)
+        self.tick, self._exact_ids = tick, snapshot.exact_ids
+        self._apply(changes, exact_states)
         if values or self.layout.large_fields:
             # A large value may come later than the row that names it.
             updated = self.values.store(tick, values, changes.removed.tolist())
@@ -166,49 +144,45 @@ class Replica:
             size = room_for(count)
             self.known, self.confirmed = grown(self.known, size), grown(self.confirmed, size)
             self.rows, self.states = grown(self.rows, size), grown(self.states, size)
-            self.jumped_at = grown(self.jumped_at, size)
+            self.jumped_at, self._spheres = grown(self.jumped_at, size), grown(self._spheres, size)
             self.interpolation.reserve(size)
 
-    def _apply(
-        self, changes: delta_compression.Changes, exact_ids: Ints, exact_states: Floats
-    ) -> None:
-        ids, rows = changes.ids, changes.rows
-        old_rows = self.rows.take(ids, axis=0)
-        differs = old_rows != rows
-        differs[:, GENERATION] |= ~self.known[ids]
-        fresh, jumped, cut, moved, has_news, changed = self._change_masks.dot(differs.T) > 0
+    def _apply(self, changes: delta_decoding.Changes, exact_states: Floats) -> None:
+        news = find_changes(changes.ids, changes.rows, self.rows, self.known)
         removed = [number for number in changes.removed.tolist() if number in self]
-        born = ids[fresh].tolist()
-        if born:
-            back = ids[fresh & (old_rows[:, GENERATION] == rows[:, GENERATION])]
-            self.interpolation.keep_away(back, self.tick - self.confirmed[back])
-        ends = self._end_ticks(born + removed)
-        boarded = cut & ~jumped
-        old_carriers = old_rows[:, CARRIER][boarded].tolist()
-        old_axes = [self._world_pose(carrier - 1) for carrier in old_carriers]
-        self.rows[ids] = rows
-        self.states[ids[moved]] = _within_limits(dequantise(rows.compress(moved, axis=0)))
-        self.states[exact_ids] = _within_limits(exact_states)
+        # These need what the entities were until this snapshot.
+        ends = self._end_ticks(news.born + removed)
+        old_generations = [self.rows.item(number, GENERATION) for number in news.born]
+        old_rows = [self.rows[number].tolist() for number in news.boarded]
+        old_axes = [self._world_pose(row[CARRIER] - 1) for row in old_rows]
 
-        if jumps := ids[jumped].tolist() + removed:
-            self.known[born], self.known[removed] = True, False
+        self.rows[changes.ids] = changes.rows
+        moved = np.array(news.moved + self._exact_ids, np.int64)
+        _set_states(self.states, moved, self.rows, exact_states)
+        update_spheres(self.bodies, moved, self.states, self.layout.radii)
+        if jumps := news.jumped + removed:
+            self.known[news.born], self.known[removed] = True, False
             (self.ids,) = self.known.nonzero()
             self.jumped_at[jumps] = self.tick
             self.jumped.update(jumps)
-            self.born.update(born)
-        updated = ids[changed].tolist() + removed
-        self.fields_changed.update(ids[has_news].tolist(), removed)
-        self.changed.update(updated, exact_ids.tolist())
+            self.born.update(news.born)
+        updated = news.every + removed
+        self.fields_changed.update(news.fields, removed)
+        self.changed.update(updated, self._exact_ids)
 
-        if old_axes:
-            self._lead_up_to_boarding(ids[boarded], old_rows[boarded], old_axes)
+        for number, generation in zip(news.born, old_generations, strict=True):
+            if generation == self.rows.item(number, GENERATION):
+                self.interpolation.keep_away(number, self.tick - self.confirmed.item(number))
+        if news.boarded:
+            self._lead_up_to_boarding(np.array(news.boarded), np.array(old_rows), old_axes)
         update = self._update(np.array(updated, np.int64))
-        if removed or np.count_nonzero(cut):
+        if cut := jumps + news.boarded:
+            index_of = dict(zip(updated, range(len(updated)), strict=True))
             # No motion leads to these samples, or none in the axes that they are in.
-            gone = np.ones(len(removed), bool)
-            is_cut, is_ending = (np.concatenate((each[changed], gone)) for each in (cut, fresh))
-            update.samples[:, interpolation.MOVES_FROM][is_cut] = self.tick
-            update.samples[:, interpolation.ENDS_PREVIOUS][is_ending] = ends
+            for number in cut:
+                update.samples[index_of[number], interpolation.MOVES_FROM] = self.tick
+            for number, end in zip(news.born + removed, ends, strict=True):
+                update.samples[index_of[number], interpolation.ENDS_PREVIOUS] = end
         self.interpolation.add(update)
 
     def _lead_up_to_boarding(self, ids: Ints, old_rows: Ints, old_axes: list[Pose | None]) -> None:
@@ -254,23 +228,36 @@ class Replica:
 
     def _update(self, ids: Ints) -> Update:
         """Return the newest samples of some entities, for the interpolation buffer."""
-        states, samples = self.states.take(ids, axis=0), np.empty((len(ids), interpolation.COLUMNS))
-        samples[:, interpolation.TICK] = self.tick
-        # Unchanged entities are not sent. Without this, a start would be smeared over the wait.
-        samples[:, interpolation.MOVES_FROM] = self.confirmed[ids]
-        samples[:, interpolation.ENDS_PREVIOUS] = inf
-        samples[:, interpolation.ALIVE] = self.known[ids]
-        samples[:, interpolation.SPEED] = speeds_of(states)
-        samples[:, interpolation.POSE] = states[:, :7]
+        samples = np.empty((len(ids), interpolation.COLUMNS))
+        _fill_samples(samples, ids, self.states, self.confirmed, self.known, self.tick)
         return Update(self.tick, ids, samples, self.rows.take(ids, axis=0))
 
 
-def _within_limits(states: Floats) -> Floats:
-    return np.minimum(np.maximum(states, -_LARGEST), _LARGEST)
+@kernel
+def _set_states(states: Floats2, ids: Ints1, rows: Ints2, exact: Floats2) -> None:
+    """Give the last of some ids the `exact` states, and the others those of their rows."""
+    first_exact = len(ids) - len(exact)
+    for at, number in enumerate(ids):
+        state = states[number]
+        if at < first_exact:
+            dequantise_into(state, rows[number])
+        for column in range(len(state)):
+            value = state[column] if at < first_exact else exact[at - first_exact, column]
+            state[column] = min(max(value, -_LARGEST), _LARGEST)
 
 
-def _exact(snapshot: Snapshot) -> tuple[Ints, Floats]:
-    """Return the ids and the states that a snapshot has at full precision."""
+@kernel
+def _fill_samples(
+    samples: Floats2, ids: Ints1, states: Floats2, confirmed: Ints1, known: Flags1, tick: int
+) -> None:
+    for at, number in enumerate(ids):
+        # Unchanged entities are not sent. Without the tick that confirmed one, its start would be
+        # smeared over the wait.
+        set_sample(samples[at], states[number], tick, confirmed[number], known[number])
+
+
+def _exact_states(snapshot: Snapshot) -> Floats:
+    """Return the states that a snapshot has at full precision."""
     if len(snapshot.exact_states) != 13 * 4 * len(snapshot.exact_ids):
         raise ProtocolError("a snapshot's exact states do not match their ids")
     states = np.frombuffer(snapshot.exact_states, "<f4").reshape(-1, 13).astype(np.float64)
@@ -278,4 +265,4 @@ def _exact(snapshot: Snapshot) -> tuple[Ints, Floats]:
         # The comparisons are written so that NaN fails them.
         if not (max(sizes) < 1e7 and sum(sizes) < inf and sum(sizes[3:7]) >= 0.5):
             raise ProtocolError("an exact state is out of range")
-    return np.array(snapshot.exact_ids, np.int64), states
+    return states

@@ -1,13 +1,25 @@
 """Selecting the prediction set from a snapshot, by the rule in `sim/prediction_set.py`."""
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings
-from wingmirror.engine.protocol.rows import CARRIER, OWNER, SEAT
-from wingmirror.engine.sim import prediction_set
+from wingmirror.engine.client.spheres import Bodies
+from wingmirror.engine.kernels import Flags1, Floats1, Floats2, Ints1, Ints2, kernel
+from wingmirror.engine.protocol.rows import CARRIER, DORMANT, KIND, OWNER, SEAT
+from wingmirror.engine.sim.prediction_set import (
+    RADIUS,
+    REACH,
+    SPEED,
+    SPHERE_COLUMNS,
+    gap,
+    rank_second_hand,
+    reach,
+    take_best,
+)
 
 
 class PredictionSet(NamedTuple):
@@ -23,6 +35,25 @@ class PredictionSet(NamedTuple):
 
 
 NO_TWINS = PredictionSet(set(), set(), set(), set())
+_SIMULATED, _PRESENT, _NEAR, _OBSTACLES = range(4)
+
+
+class _Player(NamedTuple):
+    character: int
+    # The character's carrier, or else the character itself.
+    body: int
+    # These are as `select` takes them.
+    horizon: float
+    blend: float
+    body_distance: float
+
+
+class _Search(NamedTuple):
+    """Scratch space for `rank_second_hand`, in the order of the replica's ids."""
+
+    spheres: Floats2
+    ranks: Floats1
+    found: Ints1
 
 
 def other_players(replica: Replica, character: int) -> set[int]:
@@ -48,36 +79,76 @@ def select(
 
     `horizon` is the seconds to look ahead, and `blend` those that a change of timeline takes.
     """
-    table = replica.sphere_table
-    carrier = int(replica.rows[character, CARRIER]) - 1
-    if (focus := table.find(character if carrier < 0 else carrier)) is None:
+    carrier = replica.rows.item(character, CARRIER) - 1
+    body = character if carrier < 0 else carrier
+    if body not in replica or replica.rows.item(body, CARRIER):
         return NO_TWINS
-    ids, every, movable = table.ids, table.spheres, table.is_movable
-    between = prediction_set.gaps(every[focus, None], every)[0]
-    speeds = every[:, prediction_set.SPEED]
-    # A dormant twin is never chosen, but it can be pushed, so what is in its reach can be.
-    free = table.is_awake & movable
-    if excluded:
-        free &= ~np.isin(ids, list(excluded))
-
-    # What the player owns, such as a shot in flight, stays in the present wherever it goes.
-    owned = table.owners == character + 1
-    first = (between < prediction_set.reach(speeds[focus], speeds, horizon)) & movable
-    first |= free & owned
-    simulated = first & free
-    # All that is in the reach of the player's own body is among the first already.
-    if np.count_nonzero(first) > int(first[focus]):
-        pushable = every.copy(order="K")
-        pushable[:, prediction_set.RADIUS][~movable] = -np.inf
-        more = prediction_set.second_hand(pushable, first, horizon)
-        room = max(prediction_set.REACH.simulated_cap - np.count_nonzero(simulated), 0)
-        simulated[more[free[more]][:room]] = True
-
-    soon = between < prediction_set.reach(speeds[focus], speeds, horizon + blend)
-    present = simulated | free & soon
-    near = table.is_awake & (soon | (between < settings.body_distance))
-    obstacles = (soon | owned) & ~free
+    player = _Player(character, body, horizon, blend, settings.body_distance)
+    bodies, is_movable, count = replica.bodies, replica.layout.is_movable, len(replica.ids)
+    is_excluded = np.isin(bodies.ids, list(excluded)) if excluded else np.zeros(count, bool)
+    search = _Search(np.empty((count, SPHERE_COLUMNS)), np.empty(count), np.empty(count, np.int64))
+    lists = np.empty((len(PredictionSet._fields), count), np.int64)
+    sizes = _select(lists, search, bodies, is_movable, is_excluded, player)
+    chosen = PredictionSet(*[set(lists[at, :size].tolist()) for at, size in enumerate(sizes)])
+    chosen.present.update(chosen.simulated)
     if settings.simulate_everything:
-        simulated = free
-    masks = simulated, present, near, obstacles
-    return PredictionSet(*[set(ids[mask].tolist()) for mask in masks])
+        rows = replica.rows[bodies.ids]
+        is_free = is_movable[rows[:, KIND]] & ((rows[:, DORMANT] | rows[:, CARRIER]) == 0)
+        return chosen._replace(simulated=set(bodies.ids[is_free & ~is_excluded].tolist()))
+    return chosen
+
+
+@kernel
+def _select(
+    lists: Ints2,
+    search: _Search,
+    bodies: Bodies,
+    is_movable: Flags1,
+    is_excluded: Flags1,
+    player: _Player,
+) -> tuple[int, int, int, int]:
+    """Write the ids of a `PredictionSet` in a row of `lists` for each part, and count them.
+
+    A body is free if it may be simulated. A dormant one is not, but it can be pushed, so what is
+    in its reach can be chosen. `is_movable` is by kind, and `is_excluded` in the order of the ids.
+    """
+    own, first = bodies.spheres[player.body], 0
+    simulated = present = near = obstacles = 0
+    for index, number in enumerate(bodies.ids):
+        row, sphere = bodies.rows[number], bodies.spheres[number]
+        for column in range(SPHERE_COLUMNS):
+            search.spheres[index, column] = sphere[column]
+        search.ranks[index] = inf
+        if row[CARRIER]:
+            continue
+        if not is_movable[row[KIND]]:
+            search.spheres[index, RADIUS] = -inf
+        is_free = is_movable[row[KIND]] and not row[DORMANT] and not is_excluded[index]
+        # What the player owns, such as a shot in flight, stays in the present wherever it goes.
+        is_owned = row[OWNER] == player.character + 1
+        between = gap(own, sphere)
+        in_reach = between < reach(own[SPEED], sphere[SPEED], player.horizon)
+        is_soon = between < reach(own[SPEED], sphere[SPEED], player.horizon + player.blend)
+        if (in_reach and is_movable[row[KIND]]) or (is_owned and is_free):
+            search.ranks[index], search.found[first], first = 0.0, index, first + 1
+            if is_free:
+                lists[_SIMULATED, simulated], simulated = number, simulated + 1
+        if is_free and (is_soon or is_owned):
+            lists[_PRESENT, present], present = number, present + 1
+        elif is_soon or is_owned:
+            lists[_OBSTACLES, obstacles], obstacles = number, obstacles + 1
+        if not row[DORMANT] and (is_soon or between < player.body_distance):
+            lists[_NEAR, near], near = number, near + 1
+
+    # All that is in the reach of the player's own body is among the first already.
+    is_alone = first == 1 and bodies.ids[search.found[0]] == player.body
+    count = first
+    if not is_alone:
+        count = rank_second_hand(search.spheres, search.ranks, search.found, first, player.horizon)
+    for _ in range(count - first):
+        index = take_best(search.ranks, search.found[first:count])
+        number = bodies.ids[index]
+        is_free = not bodies.rows[number, DORMANT] and not is_excluded[index]
+        if is_free and simulated < REACH.simulated_cap:
+            lists[_SIMULATED, simulated], simulated = number, simulated + 1
+    return simulated, present, near, obstacles

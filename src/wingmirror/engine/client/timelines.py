@@ -23,7 +23,6 @@ import numpy as np
 from wingmirror.engine.client import smoothing
 from wingmirror.engine.client.clock_sync import Clock
 from wingmirror.engine.client.contact_groups import ContactGroups
-from wingmirror.engine.client.interpolation import DRAWN_POSE, DRAWN_SPEED
 from wingmirror.engine.client.joint_drawing import close_joints
 from wingmirror.engine.client.prediction import Predictor
 from wingmirror.engine.client.replica import Replica
@@ -348,10 +347,8 @@ class Timelines:
         buffer = self._buffer
         if not (ids := [n for n in ids if n in buffer]):
             return {}
-        rows = buffer.rows
+        rows, (poses, speeds) = buffer.rows, buffer.drawn(np.array(ids, np.int64))
         return {
-            number: _PastPose(
-                rows.item(number, CARRIER) - 1, tuple(sample[DRAWN_POSE]), sample[DRAWN_SPEED]
-            )
-            for number, sample in zip(ids, buffer.drawn(ids).tolist(), strict=True)
+            number: _PastPose(rows.item(number, CARRIER) - 1, tuple(pose), speed)
+            for number, pose, speed in zip(ids, poses.tolist(), speeds.tolist(), strict=True)
         }

@@ -4,7 +4,7 @@ Server and client each keep about a second of them. Before a delta is taken or a
 extrapolate the baseline to the snapshot's tick, in whole numbers, so that they agree exactly.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from wingmirror.engine.sim.quantisation import (
     VELOCITY_STEPS,
 )
 from wingmirror.engine.sim.time import TICK_RATE
-from wingmirror.errors import ProtocolError
 
 # An entity whose acknowledged row is older than this, about a second, is sent whole.
 MAX_AGE_TICKS = 62
@@ -34,7 +33,7 @@ _FASTEST_TURN = 4 * SPIN_STEPS
 PLANE = 3
 # Half of what each of those moves in a tick for one step of its rate, in 1,024ths of a step. That
 # of rz is about the mean over all headings.
-_HALF_GAINS = np.array([34, 34, 341])
+_HALF_GAINS = (34, 34, 341)
 
 
 class StoredRows(NamedTuple):
@@ -83,20 +82,6 @@ class Baselines:
             self._first = 0
         self._keys[: self._count] = keys
 
-    def expected(self, tick: int, ids: Ints, ages: Ints) -> Ints:
-        """Return each entity's row of so many ticks ago, extrapolated. Age 0 gives zeros."""
-        is_whole = ages == 0
-        if np.count_nonzero(is_whole) == len(ids):
-            return np.zeros((len(ids), self._rows.shape[1]), np.int64)
-        keys = (tick - ages) * MAX_ENTITIES + ids
-        found = np.minimum(self._keys[: self._count].searchsorted(keys), self._count - 1)
-        if not self._count or np.count_nonzero((self._keys[found] != keys) & ~is_whole):
-            raise ProtocolError("a delta is against a row that was never stored")
-        rows = self._rows.take(found + self._first, axis=0, mode="wrap").astype(np.int64)
-        rows[is_whole.nonzero()] = 0
-        extrapolate(rows.T, ages)
-        return rows
-
 
 def find_row(stored: StoredRows, tick: int, number: int) -> int:
     """Return the index in `stored.rows` of an entity's row of some tick, by binary search."""
@@ -105,26 +90,23 @@ def find_row(stored: StoredRows, tick: int, number: int) -> int:
         half = span // 2
         at += half * (stored.keys[at + half] <= key)
         span -= half
-    if stored.keys[at] != key:
+    if not span or stored.keys[at] != key:
         raise LookupError("an acknowledged row was not stored")
     at += stored.first
     return at if at < len(stored.rows) else at - len(stored.rows)
 
 
-def _divide(value: Any, by: int) -> Any:
+def _divide(value: int, by: int) -> int:
     """Return a quotient, rounded to the nearest whole number."""
     return (value + by // 2) // by
 
 
-def _clip(value: Any, most: int) -> Any:
-    return np.minimum(np.maximum(value, -most), most)
+def _clip(value: int, most: int) -> int:
+    return min(max(value, -most), most)
 
 
-def extrapolate(row: Ints, ticks: int | Ints) -> None:
-    """Move a row on by some ticks, in place, along an arc as a steering car goes.
-
-    It takes one row, or the transpose of many with an array of their ticks.
-    """
+def extrapolate(row: Ints1, ticks: int) -> None:
+    """Move a row on by some ticks, in place, along an arc as a steering car goes."""
     (x, y, z), (vx, vy, vz) = POSITION, VELOCITY
     turn = _clip(row[SPIN[2]], _FASTEST_TURN) * ticks
     # The velocity halfway through the time points along the arc's chord.
@@ -143,6 +125,6 @@ def extrapolate(row: Ints, ticks: int | Ints) -> None:
     row[ROTATION[2]] += _divide(turn * (one + halfway * halfway), 4 * _RADIAN * ROTATION_STEPS)
 
 
-def drift(change: Any, ticks: int | Ints, axis: int | slice) -> Any:
+def drift(change: int, ticks: int, axis: int) -> int:
     """Return how far a pose strays from `extrapolate` if its rate strays evenly by `change`."""
     return (change * ticks * _HALF_GAINS[axis] + 512) >> 10

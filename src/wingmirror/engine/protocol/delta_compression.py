@@ -9,20 +9,16 @@ that the entity has changed but was left out. Its numbers are varints made of ni
 are too small to deserve a byte. docs/protocol.md gives the format, with an example.
 
 A server writes a body in a kernel: `set_delta` for each entity, and then `encode`. A client reads
-it with NumPy, in `decode`.
+it in `delta_decoding.py`.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from wingmirror.columns import Ints
 from wingmirror.engine.kernels import Bytes1, Flags1, Ints1, Ints2
-from wingmirror.engine.protocol.baselines import MAX_AGE_TICKS, PLANE, Baselines, drift
-from wingmirror.engine.sim.ids import MAX_ENTITIES
+from wingmirror.engine.protocol.baselines import PLANE, drift
 from wingmirror.engine.sim.time import SNAPSHOT_INTERVAL_TICKS
-from wingmirror.errors import ProtocolError
 
 # The longest varint, which holds 54 bits.
 MAX_NIBBLES = 18
@@ -37,8 +33,6 @@ LEAD_BYTES = 2
 # By column, its bit in a mask. The first byte holds all that changes as a body corners on level
 # ground. Then come its height, the first three fields, and the motion that a far row rounds.
 MASK_BITS = np.r_[0:6, 8, 6, 7, 12:15, 9:12, 15 : 3 * MAX_NIBBLES]
-# By byte, its two nibbles.
-_NIBBLES = np.array([divmod(byte, 16) for byte in range(256)], np.int64)
 
 
 # Varints
@@ -47,10 +41,6 @@ _NIBBLES = np.array([divmod(byte, 16) for byte in range(256)], np.int64)
 def zigzag(value: int) -> int:
     """Return 0, 1, 2, 3, ... for 0, -1, 1, -2, ..., so that a small number stays small."""
     return (value << 1) ^ (value >> 63)
-
-
-def unzigzag(values: Ints) -> Ints:
-    return (values >> 1) ^ -(values & 1)
 
 
 def varint_nibbles(value: int) -> int:
@@ -74,22 +64,6 @@ def write_varint(out: Bytes1, at: int, value: int) -> int:
         at, value = at + 1, value >> 3
         if not value:
             return at
-
-
-def read_varints(data: bytes) -> Ints:
-    """Return all the varints in some bytes."""
-    if not data:
-        return np.zeros(0, np.int64)
-    nibbles = _NIBBLES.take(np.frombuffer(data, np.uint8), axis=0).ravel()
-    if nibbles[-1] >= 8:
-        raise ProtocolError("a number is cut short")
-    # A number starts after each nibble that ends one.
-    starts = np.concatenate(([True], nibbles[:-1] < 8))
-    (firsts,), places = starts.nonzero(), np.arange(len(nibbles))
-    places -= np.maximum.accumulate(places * starts)
-    if places.max() >= MAX_NIBBLES:
-        raise ProtocolError("a number is too long")
-    return np.add.reduceat((nibbles & 7) << 3 * places, firsts)
 
 
 # Writing a body
@@ -205,54 +179,3 @@ def encode(entries: Entries, count: int, out: Bytes1) -> tuple[int, int]:
             for index in range(entries.difference_counts[at]):
                 end = write_varint(out, end, entries.differences[at, index])
     return listed, (end + 1) // 2
-
-
-# Reading a body
-
-
-@dataclass(frozen=True, slots=True)
-class Changes:
-    """A decoded body. An entity that it does not mention is as the client last heard."""
-
-    left_out: Ints
-    removed: Ints
-    ids: Ints
-    rows: Ints
-
-
-def decode(tick: int, count: int, body: bytes, baselines: Baselines, width: int) -> Changes:
-    """Read the body of the snapshot of a tick, which lists `count` entries of rows so wide."""
-    if not count and not body:
-        nothing = np.zeros(0, np.int64)
-        return Changes(nothing, nothing, nothing, nothing.reshape(0, width))
-    in_bytes = int.from_bytes(body[:LEAD_BYTES], "big")
-    numbers = read_varints(body[LEAD_BYTES + in_bytes :])
-    heads, first_age = numbers[:count], 2 * count - in_bytes
-    in_a_byte, is_new_age = (heads & IN_A_BYTE).astype(bool), (heads & NEW_AGE).astype(bool)
-    if np.count_nonzero(in_a_byte) != in_bytes:
-        raise ProtocolError("a snapshot's bytes of masks do not match its entities")
-    first_value = first_age + np.count_nonzero(is_new_age)
-    if len(numbers) < first_value:
-        raise ProtocolError("a snapshot is shorter than its list of entities")
-    listed = (np.minimum(heads >> GAP_SHIFT, MAX_ENTITIES) + 1).cumsum() - 1
-    # These are less `FIRST_DELTA`, so that a delta's is its mask.
-    codes = np.empty(count, np.int64)
-    codes[in_a_byte] = np.frombuffer(body[LEAD_BYTES : LEAD_BYTES + in_bytes], np.uint8)
-    codes[~in_a_byte] = numbers[count:first_age] - FIRST_DELTA
-    is_delta = codes >= 0
-    new_ages = np.concatenate(([0], numbers[first_age:first_value])) * SNAPSHOT_INTERVAL_TICKS
-    ids, ages = listed[is_delta], new_ages[is_new_age.cumsum()[is_delta]]
-    masks = codes[is_delta].astype("<i8").view(np.uint8).reshape(-1, 8)
-    bits = np.unpackbits(masks, axis=1, bitorder="little").view(bool)
-    (changed,) = bits.take(MASK_BITS[:width], axis=1).ravel().nonzero()
-    values, wanted = numbers[first_value:], len(changed)
-    if not wanted <= len(values) <= wanted + 1:
-        raise ProtocolError("a snapshot's length does not match its masks")
-    if count and (listed[-1] >= MAX_ENTITIES or new_ages.max() > MAX_AGE_TICKS):
-        raise ProtocolError("a snapshot names an id or a baseline that is out of range")
-    rows = np.zeros((len(ids), width), np.int64)
-    rows.put(changed, unzigzag(values[:wanted] + 1))
-    rows[:, :PLANE] += drift(rows[:, PLANE : 2 * PLANE], ages[:, None], slice(None))
-    rows += baselines.expected(tick, ids, ages)
-    left_out, removed = (listed[codes == code - FIRST_DELTA] for code in (LEFT_OUT, REMOVED))
-    return Changes(left_out, removed, ids, rows)

@@ -4,9 +4,8 @@ A row is the entity's quantised motion, then the fields of its kind, and then se
 every entity has. What changes most often comes first, which keeps the masks of changed columns
 short. All rows of a game are equally wide, so a world is one two-dimensional array.
 
-The server captures rows in a kernel (`capture_row`), and a client their fields with NumPy
-(`RowLayout.capture_values`). Both take their values from `RowLayout.read_values` and round them to
-the nearest step.
+`RowLayout.read_values` reads the entities, and a kernel rounds what it gives to the nearest steps:
+the server's with `capture_row`, and a client's, for what it draws, with `capture_fields`.
 """
 
 import struct
@@ -33,11 +32,9 @@ from wingmirror.engine.sim.quantisation import (
     FAR_STEPS,
     MAX_STEPS,
     MOTION_COLUMNS,
-    all_nearest_between,
     nearest_between,
     quantise_into,
 )
-from wingmirror.errors import ProtocolError
 from wingmirror.vectors import AT_REST
 
 # How many columns of motion a row starts with.
@@ -122,7 +119,14 @@ def capture_row(
 
     Returns whether the row has changed, and whether all fields were legal. An illegal one is left.
     """
-    changed, all_legal, kind = quantise_into(row[:MOTION], state), True, int(values[KIND])
+    moved = quantise_into(row[:MOTION], state)
+    changed, all_legal = capture_fields(row, values, scales)
+    return moved or changed, all_legal
+
+
+def capture_fields(row: Ints1, values: Floats1, scales: FieldScales) -> tuple[bool, bool]:
+    """Do as `capture_row` does, for all that follows the motion."""
+    changed, all_legal, kind = False, True, int(values[KIND])
     step, low, high = scales.step[kind], scales.low[kind], scales.high[kind]
     for index in range(len(values)):
         if index >= len(step):
@@ -225,10 +229,6 @@ class RowLayout:
         self.fixed = np.array([kind.fixed for kind in game.all_kinds])
         self.is_movable = self.has_body & ~self.fixed
         self.scales = _field_scales(game.all_kinds, field_count)
-        self._lowest, self._highest = self._bounds()
-        # The step, the least and the most, by kind, of each value that `read_values` gives.
-        steps = np.pad(self.scales.step, ((0, 0), (0, _COMMON_COLUMNS)), constant_values=1)
-        self._rounding = np.stack((steps, self._lowest[:, MOTION:], self._highest[:, MOTION:]))
         self.filters = _row_filters(game.all_kinds)
         self.large_fields = _large_columns(self.kinds)
         self.large_fields_of = {
@@ -242,7 +242,7 @@ class RowLayout:
             for number, kind in enumerate(game.all_kinds)
         }
 
-    def _bounds(self) -> tuple[Ints, Ints]:
+    def bounds(self) -> tuple[Ints, Ints]:
         """Return the least and the most that each column can hold, by kind."""
         lowest, highest = np.zeros((2, len(self.kinds), self.width), np.int64)
         lowest[:, :MOTION], highest[:, :MOTION] = -MAX_STEPS, MAX_STEPS
@@ -274,23 +274,6 @@ class RowLayout:
             check_fields(entities)
             raise
         return np.frombuffer(bytearray().join(packed)).reshape(-1, self.width - MOTION)
-
-    def capture_values(self, entities: Sequence[Entity]) -> Ints:
-        """Return all that follows the motion in the entities' rows."""
-        values = self.read_values(entities)
-        step, low, high = self._rounding.take(values[:, KIND].astype(np.int64), axis=1)
-        steps: Ints = all_nearest_between(values / step, low, high).astype(np.int64)
-        return steps
-
-    def check(self, rows: Ints) -> None:
-        """Raise `ProtocolError` for rows that no server could have captured."""
-        kinds = rows[:, KIND]
-        is_illegal = rows < self._lowest.take(kinds, axis=0, mode="clip")
-        is_illegal |= rows > self._highest.take(kinds, axis=0, mode="clip")
-        if np.count_nonzero(is_illegal):
-            if is_illegal[:, KIND].any():
-                raise ProtocolError("an entity is of no known kind")
-            raise ProtocolError("a value of an entity is out of range")
 
     def restore_fields(self, entity: Entity, row: Sequence[int]) -> None:
         """Give an entity the fields in a row, without marking it as changed."""

@@ -26,6 +26,7 @@ from wingmirror.engine.sim.prediction_set import (
     measure,
     rank_second_hand,
     reach,
+    take_best,
 )
 from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 
@@ -146,13 +147,9 @@ def choose_exact(
     ids, chosen = search.chosen, int(lacks_exact_state(sets, slot, body, entities.moved_at[body]))
     ids[0] = body
     for _ in range(min(len(ids) - 1, count)):
-        best = found[0]
-        for index in found[:count]:
-            if ranks[index] < ranks[best]:
-                best = index
-        if ranks[best] < inf:
-            ids[chosen], ranks[best] = awake[best], inf
-            chosen += 1
+        best = take_best(ranks, found[:count])
+        if best >= 0:
+            ids[chosen], chosen = awake[best], chosen + 1
     for index in found[:count]:
         ranks[index] = inf
     return ExactChoice(ids[:chosen], extent)

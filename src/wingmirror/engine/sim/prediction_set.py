@@ -13,18 +13,13 @@ Three places need this to agree, and call it: the client (`client/selection.py`)
 sends those bodies at full precision (`server/exact_states.py`), and any game whose guided entities
 must be real bodies by the time that a client simulates them.
 
-`reach` and `row_reach` are the rule, for numbers and arrays alike. A client runs no compiled code,
-so the search through a world is here in two forms, which a test holds to the same result:
-`second_hand` on arrays, and `rank_second_hand` for the server's kernels.
+`reach` and `row_reach` are the rule. Kernels on both ends call the functions here.
 """
 
 from math import inf, sqrt
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from wingmirror.columns import Floats, Ints
+from wingmirror.columns import Floats
 from wingmirror.engine.kernels import Floats1, Floats2, Ints1
 
 N = TypeVar("N", float, Floats)
@@ -53,64 +48,9 @@ def reach(speed: N, other_speed: N, seconds: float) -> N:
     return REACH.near_margin + (speed + other_speed) * seconds
 
 
-def row_reach(speed: N, other_speed: N, seconds: float) -> N:
+def row_reach(speed: float, other_speed: float, seconds: float) -> float:
     """Return the gap in metres within which a shove could pass between two bodies in a row."""
     return REACH.row_gap + abs(speed - other_speed) * seconds
-
-
-# On arrays, for the client
-
-
-def spheres(states: Floats, radii: Floats) -> Floats:
-    """Return the sphere of each body, given its state and radius."""
-    # Each column is contiguous, which is how the searches read it.
-    columns = np.empty((SPHERE_COLUMNS, len(states)))
-    columns[:3], columns[RADIUS], columns[SPEED] = states[:, :3].T, radii, speeds_of(states)
-    return columns.T
-
-
-def speeds_of(states: Floats) -> Floats:
-    x, y, z = states[:, 7], states[:, 8], states[:, 9]
-    speeds: Floats = np.sqrt(x * x + y * y + z * z)
-    return speeds
-
-
-def gaps(some: Floats, others: Floats) -> Floats:
-    """Return the gap between each of some spheres (rows) and each of the others (columns)."""
-    squares = np.subtract(some[:, :3, None], others.T[:3], order="C")
-    squares *= squares
-    between: Floats = np.sqrt(np.add.reduce(squares, axis=1))
-    between -= some[:, RADIUS, None] + others[:, RADIUS]
-    return between
-
-
-def in_reach(some: Floats, others: Floats, between: Floats, seconds: float) -> NDArray[np.bool_]:
-    """Return which pairs of spheres are in reach of each other, given their `gaps`."""
-    return between < reach(some[:, SPEED, None], others[:, SPEED], seconds)
-
-
-def second_hand(every: Floats, first: NDArray[np.bool_], seconds: float) -> Ints:
-    """Return the indices of the spheres in reach of any of the `first`, nearest first.
-
-    After them come the rows that these are being shoved into.
-    """
-    chosen, left = every.compress(first, axis=0), ~first
-    between = gaps(chosen, every)
-    (found,) = (in_reach(chosen, every, between, seconds).any(axis=0) & left).nonzero()
-    if not len(found):
-        return found
-    found = last = found[between[:, found].min(axis=0).argsort(kind="stable")]
-    shoving = chosen[:, SPEED].max() > REACH.pushing_speed
-    while shoving and len(last) and len(found) < REACH.simulated_cap:
-        left[last] = False
-        some = every[last]
-        in_a_row = gaps(some, every) < row_reach(some[:, SPEED, None], every[:, SPEED], seconds)
-        last = np.flatnonzero(in_a_row.any(axis=0) & left)
-        found = np.concatenate((found, last))
-    return found
-
-
-# On numbers, for the server's kernels
 
 
 def measure(sphere: Floats1, state: Floats1, radius: float) -> None:
@@ -129,8 +69,9 @@ def gap(a: Floats1, b: Floats1) -> float:
 def rank_second_hand(
     every: Floats2, ranks: Floats1, found: Ints1, count: int, seconds: float
 ) -> int:
-    """Add to the first `count` indices in `found` what `second_hand` would, and return the count.
+    """Add to the first `count` indices in `found` those at second hand, and return the count.
 
+    Those are the spheres in reach of the first, and then the rows that they are being shoved into.
     `ranks` is infinity for each sphere that has not been found. Each that is added gets a rank
     that orders it by its steps from the player, and then by its gap.
     """
@@ -156,3 +97,14 @@ def rank_second_hand(
         if not shoving or count >= REACH.simulated_cap:
             break
     return count
+
+
+def take_best(ranks: Floats1, among: Ints1) -> int:
+    """Return the index with the lowest rank among some, and unrank it. With none left it is -1."""
+    best, lowest = -1, inf
+    for index in among:
+        if ranks[index] < lowest:
+            best, lowest = index, ranks[index]
+    if best >= 0:
+        ranks[best] = inf
+    return best

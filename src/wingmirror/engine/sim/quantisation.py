@@ -3,8 +3,8 @@
 Steps are powers of two and the arithmetic is exactly rounded, so every platform turns the same
 numbers into the same state.
 
-`quantise` rounds many states with NumPy, since a client runs no compiled code, and `quantise_into`
-rounds one state alike in a server's kernel.
+`quantise` and `dequantise` convert many states with NumPy, as for a level's parked cars, which
+cannot wait for a compiler. Those that end in `_into` convert one state alike, in a kernel.
 """
 
 from typing import Any
@@ -46,11 +46,6 @@ def nearest_between(value: float, low: float, high: float) -> int:
     return round(high if value > high else value if value > low else low)
 
 
-def all_nearest_between(values: Any, low: Any, high: Any) -> Any:
-    """Return `nearest_between` for each number of an array, as floats."""
-    return np.fmin(np.fmax(np.rint(values), low), high)
-
-
 def _rotation_divisor(w: Any) -> Any:
     """Return what a quaternion's x, y and z are divided by: w + 1, or w - 1 to send -q for q."""
     return w + (1.0 - 2.0 * (w < _FLIP_BELOW))
@@ -60,7 +55,7 @@ def quantise(states: Floats) -> Ints:
     """Return the columns of motion, of shape (n, 12), for states of shape (n, 13)."""
     values = np.concatenate((states[:, :6], states[:, 7:]), axis=1)
     values[:, 3:6] /= _rotation_divisor(states[:, 6:7])
-    steps = all_nearest_between(values * _STEPS, -MAX_STEPS, MAX_STEPS)
+    steps = np.fmin(np.fmax(np.rint(values * _STEPS), -MAX_STEPS), MAX_STEPS)
     columns: Ints = steps.astype(np.int64)[:, _TO_COLUMNS]
     return columns
 
@@ -85,6 +80,17 @@ def dequantise(columns: Ints) -> Floats:
     size = (turn * turn).sum(axis=1, keepdims=True)
     scale = 1 / (1 + size)
     return np.concatenate((values[:, :3], 2 * scale * turn, (1 - size) * scale, values[:, 6:]), 1)
+
+
+def dequantise_into(state: Floats, motion: Ints) -> None:
+    """Write the state that one row's columns of motion stand for."""
+    for index in range(len(_STEPS)):
+        state[index if index < 6 else index + 1] = motion[_FROM_COLUMNS[index]] / _STEPS[index]
+    x, y, z = state[3], state[4], state[5]
+    size = x * x + y * y + z * z
+    scale = 1 / (1 + size)
+    state[3], state[4], state[5] = 2 * scale * x, 2 * scale * y, 2 * scale * z
+    state[6] = (1 - size) * scale
 
 
 def snap(states: list[State]) -> list[State]:
