@@ -7,7 +7,7 @@ The server holds the names and enforces the rate limits. A client stores what it
 import unicodedata
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wingmirror.engine import DT, Entity, Game, World
@@ -44,16 +44,17 @@ class Say:
 
 @dataclass(frozen=True, slots=True)
 class RollCall:
-    """An event that clears a client's player list. A `Present` for each player follows."""
+    """An event that replaces a client's player list, with the names by their characters' ids."""
+
+    names: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Present:
-    """An event that adds a player to the list. `new` says that they have only just joined."""
+    """An event that adds a player to the list, as they join or are given a new character."""
 
     character: int
     name: str
-    new: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,7 @@ def fits_in_chat(text: str) -> bool:
 
 @dataclass(slots=True)
 class _Member:
-    present: Present
+    name: str
     messages: TokenBucket
 
 
@@ -122,19 +123,15 @@ def joined(world: World, character: Entity, name: str) -> None:
     for lost in [each for each in members if world.players.get(each.id) is not each]:
         del members[lost]
         world.send(Absent(lost.id, left=False))
-    arrival = Present(character.id, name, new=True)
-    for other in members:
-        world.send(arrival, to=other)
-    present = Present(character.id, name, new=False)
-    members[character] = _Member(present, TokenBucket(1 / CHAT.pause, CHAT.burst))
+    world.send(Present(character.id, name), to=list(members))
+    members[character] = _Member(name, TokenBucket(1 / CHAT.pause, CHAT.burst))
     resumed(world, character)
 
 
 def resumed(world: World, character: Entity) -> None:
     """Send the whole player list to one player."""
-    world.send(RollCall(), to=character)
-    for member in world.part(_Roster).members.values():
-        world.send(member.present, to=character)
+    names = {each.id: member.name for each, member in world.part(_Roster).members.items()}
+    world.send(RollCall(names), to=character)
 
 
 def leave(world: World, character: Entity) -> None:
@@ -183,11 +180,12 @@ class ChatState:
 
     def handle_event(self, event: object) -> None:
         match event:
-            case RollCall():
-                self.names.clear()
-            case Present(character, name, new):
+            case RollCall(names):
+                self.names = {character: printable(name) for character, name in names.items()}
+                self._seen_names.update(self.names.values())
+            case Present(character, name):
                 name = self.names[character] = printable(name)
-                if new and name not in self._seen_names:
+                if name not in self._seen_names:
                     self.add("", f"{name} joined")
                 self._seen_names.add(name)
             case Absent(character, left):

@@ -145,6 +145,18 @@ def test_an_event_about_an_entity_reaches_those_who_could_see_it_when_it_was_sen
     assert bob.client.take_events() == [Heard("all")]
 
 
+def test_an_event_for_a_list_of_players_reaches_those_of_them_who_may_know_of_its_subject():
+    match = signs(visible=lambda *_: False)
+    world, players = match.world, [match.join(name) for name in ("ann", "bob", "cat")]
+    ann, bob, _ = (world[each.character] for each in players)
+    world.send(Heard("nobody"), to=[])
+    world.send(Heard("both"), to=[ann, bob])
+    world.send(Heard("psst"), to=[ann, bob], about=bob)
+    match.run(0.1)
+    heard = [each.client.take_events() for each in players]
+    assert heard == [[Heard("both")], [Heard("both"), Heard("psst")], []]
+
+
 def test_a_hidden_body_stops_the_player_whose_client_is_then_corrected():
     wall = replace(SIGNS.kinds[1], name="wall", fixed=True)
     match = signs(kinds=[*SIGNS.kinds, wall], visible=lambda *_: False)

@@ -1,5 +1,7 @@
 """Outsiders: the bodies that are not ambient agents, but may be in an agent's way."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain
 from math import dist
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from wingmirror.city.rules.people.person import Person
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.columns import distinct
 from wingmirror.engine import Entity, Mode, World
+from wingmirror.vectors import State
 
 # A parked car within this distance (m) of where the level put it is in nobody's way.
 _IN_ITS_BAY = 0.3
@@ -28,7 +31,11 @@ class Outsiders(NamedTuple):
 
 def boxes_of(entities: list[Entity]) -> Boxes:
     """Return the footprints of some entities."""
-    states = np.fromiter(chain.from_iterable([each.state for each in entities]), float)
+    return _boxes_at(entities, [each.state for each in entities])
+
+
+def _boxes_at(entities: list[Entity], places: Iterable[State]) -> Boxes:
+    states = np.fromiter(chain.from_iterable(places), float)
     halves = np.fromiter(chain.from_iterable([e.spec.solid.bounds.half for e in entities]), float)
     ids = np.array([entity.id for entity in entities], np.int64)
     return Boxes.of(ids, states.reshape(-1, 13), halves[::3], halves[1::3])
@@ -40,12 +47,20 @@ class OutsiderTracker:
     def __init__(self, world: World) -> None:
         self._world = world
         self._bays = {each: each.state for each in world.every(Entity)}
-        # The level's entities where it put them, sorted from west to east to make searches quick.
-        boxes = boxes_of(list(self._bays))
-        self._in_bays = boxes.take(np.argsort(boxes.at, kind="stable"))
-        sizes = np.hypot(self._in_bays.half_length, self._in_bays.half_width)
-        self._widest = float(sizes.max(initial=0))
         self._known: list[Entity] = []
+
+    @cached_property
+    def _in_bays(self) -> Boxes:
+        """The level's entities where it put them, sorted from west to east to make searches quick.
+
+        They are not worked out until they are needed, which keeps that out of a reset's long tick.
+        """
+        boxes = _boxes_at(list(self._bays), self._bays.values())
+        return boxes.take(np.argsort(boxes.at, kind="stable"))
+
+    @cached_property
+    def _widest(self) -> float:
+        return float(np.hypot(self._in_bays.half_length, self._in_bays.half_width).max(initial=0))
 
     def in_bays_near(self, bodies: Boxes) -> Boxes:
         """Return the level's entities that start in reach of any of `bodies`, and a few more."""

@@ -56,6 +56,12 @@ class Tracks:
             self.tangents[start : start + count] = unit(steps[1:] + 1e-6 * steps[:-1])
         self._counts, self._middles = counts, self.points[self.starts + counts // 2]
 
+    def spaced(self, metres: int) -> Ints:
+        """Return stations that are so far apart, and at least half as far from a track's ends."""
+        stations = np.flatnonzero(self.along_of.astype(np.int32) % metres == metres // 2)
+        ends = self.lengths[self.track_of[stations]]
+        return stations[self.along_of[stations] < ends - metres / 2]
+
     def choose_onward(self, tracks: Ints) -> Ints:
         """Return a random successor for each of these tracks."""
         picks = (self.rng.random(len(tracks)) * self._choices[tracks]).astype(np.int64)

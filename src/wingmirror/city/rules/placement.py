@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from math import cos, dist, hypot, sin
+from math import cos, dist, hypot, inf, sin
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -62,6 +62,10 @@ def _waters(world: World) -> tuple[shapely.STRtree, Floats]:
     return shapely.STRtree(polygons_of(waters)), np.array([water.surface for water in waters])
 
 
+def _highest_water(world: World) -> float:
+    return max((water.surface for water in world.level.waters), default=-inf)
+
+
 def water_level(world: World, x: Floats, y: Floats) -> Floats:
     """Return the height of the water at each point, or minus infinity where there is none."""
     heights = np.full(len(x), -np.inf)
@@ -75,8 +79,9 @@ def water_level(world: World, x: Floats, y: Floats) -> Floats:
 def is_land(world: World, x: Floats, y: Floats, z: Floats | float) -> NDArray[np.bool_]:
     """Return which points, with floors at heights `z`, are inside the level and not in water."""
     west, south, east, north = world.level.terrain.bounds
-    inside = (west <= x) & (x <= east) & (south <= y) & (y <= north)
-    land: NDArray[np.bool_] = inside & (water_level(world, x, y) <= z)
+    land: NDArray[np.bool_] = (west <= x) & (x <= east) & (south <= y) & (y <= north)
+    if np.any(z < world.fixture(_highest_water)):
+        land &= water_level(world, x, y) <= z
     return land
 
 

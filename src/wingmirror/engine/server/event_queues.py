@@ -19,24 +19,26 @@ def queue_events(
     player: Session, events: Iterable[bytes], tick: int, settings: ServerSettings
 ) -> None:
     """Add a tick's events to a player's queue, and end the session if that grows too long."""
-    reliable = player.reliable
+    reliable, is_away = player.reliable, player.is_away
+    count, size, _ = reliable.backlog(tick)
     for event in events:
-        count, size, _ = reliable.backlog(tick)
-        size += len(event)
-        if player.is_away and (
-            isinstance(event, UnreliableMessage)
+        is_reliable = not isinstance(event, UnreliableMessage)
+        if is_away and (
+            not is_reliable
             or count >= settings.events_kept_away
-            or size > settings.most_unacknowledged_bytes / 2
+            or size + len(event) > settings.most_unacknowledged_bytes / 2
         ):
             continue
         if (
             count >= settings.most_unacknowledged_events
-            or size > settings.most_unacknowledged_bytes
+            or size + len(event) > settings.most_unacknowledged_bytes
         ):
             # It is dismissed when it is next read, by which time the outbox is empty.
             player.channel.lost = "this client fell too far behind the game's events: join again"
             return
         reliable.send(event, tick)
+        if is_reliable:
+            count, size = count + 1, size + len(event)
 
 
 def send_bundles(players: list[Session], tick: int) -> None:

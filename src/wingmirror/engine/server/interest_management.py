@@ -143,7 +143,7 @@ class Interest:
     def seen_by(self, slot: int) -> Ints:
         """Return the ids of the entities that a client sees."""
         visible = self.sets.visible[slot]
-        return np.flatnonzero(np.unpackbits(visible.view(np.uint8), bitorder="little"))
+        return np.flatnonzero(np.unpackbits(visible.view(np.uint8), bitorder="little").view(bool))
 
     def resend(self, slot: int, tick: int) -> None:
         """Send a client all that it sees whole again, because it now owns other things."""

@@ -102,7 +102,7 @@ class Profiles:
 
     def without_character(self, name: str) -> Profile | None:
         """Return the profile with a name, if its character is gone. No two players share a name."""
-        return next((each for each in self if each.name == name and each.character is None), None)
+        return next((each for each in self if each._name == name and each.character is None), None)
 
     def give_character(self, name: str, lasting_id: str, character: Entity) -> None:
         """Note a player's new character on the server. With their first, they get a profile."""

@@ -538,23 +538,24 @@ class World:
     def send(
         self,
         event: object,
-        to: Entity | int | None = None,
+        to: Entity | int | list[Entity] | None = None,
         *,
         reliable: bool = True,
         about: Entity | int | None = None,
     ) -> None:
-        """Send an event to one player, given their character, or to all. A client sends nothing.
+        """Send an event to all players, or to one or a list, given by their characters.
 
         An event that is `about` an entity goes only to those who may know of that entity now.
+        A client sends nothing.
         """
         if self.authoritative:
             data = self.game.event_registry.encode(event, reliable=reliable)
-            one, subject = self._find_player(to), None if about is None else self._find(about)
-            if subject is None or self.game.visible is None:
-                self.outbox.append((one, data))
-            else:
-                players = list(self.players.values()) if one is None else [one]
-                self.outbox += [(each, data) for each in players if can_see(self, each, subject)]
+            players = list(map(self._find_player, to if isinstance(to, list) else [to]))
+            subject = None if about is None else self._find(about)
+            if subject is not None and self.game.visible is not None:
+                some = self.players.values() if to is None else filter(None, players)
+                players = [each for each in some if can_see(self, each, subject)]
+            self.outbox += [(each, data) for each in players]
 
     def part(self, make: Callable[[World], T]) -> T:
         """Return a feature's own state in this world, which `make` builds on first use."""

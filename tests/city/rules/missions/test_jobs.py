@@ -290,7 +290,8 @@ def test_the_level_is_reset_with_players_connected():
     talk(match, ann, TAKE)
     follow(match, ann, "Unlock")
     world.seat(bob.character, world.spawn("car", (-9, 5)))
-    twins = {ann.client.world[n] for n in ann.client.world}
+    twins = {ann.client.world[n] for n in ann.client.world if not world[n].outlasts_reset()}
+    assert {"door", "person"} <= {twin.kind for twin in twins}
     code = code_of(world, 1)
     world.reset()
     assert code_of(world, 1) != code

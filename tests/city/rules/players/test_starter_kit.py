@@ -128,3 +128,15 @@ def test_an_emptied_crate_is_stocked_for_each_friend_but_only_once(y, items):
             hauls.append(carried(player))
         assert (set(hauls[0]), hauls[1]) == (items, hauls[0])
         match.world.teleport(player.character, (50, 0))
+
+
+def test_after_a_reset_only_the_players_who_are_still_by_a_spawn_point_are_given_a_car():
+    match = new_match(**START)
+    world, players = match.world, [match.join(f"p{n}") for n in range(5)]
+    for number, player in enumerate(players[2:]):
+        world.teleport(player.character, (-60, 3 * number))
+    match.server.reset()
+    match.run(0.2)
+    assert len(world.every(CityVehicle)) == 2
+    for number, player in enumerate(players[2:]):
+        assert dist(world[player.character].position[:2], (-60, 3 * number)) < 0.1

@@ -39,11 +39,8 @@ class WalkerSpawner:
         self.walkers, self._rng = walkers, rng
         ways = walkers.tracks
         by_a_road = ways.in_road | np.roll(ways.in_road, 2) | np.roll(ways.in_road, -2)
-        self._starts = np.flatnonzero(
-            ~by_a_road
-            & (ways.along_of % CROWD.spacing == CROWD.spacing // 2)
-            & (ways.along_of < ways.lengths[ways.track_of] - CROWD.spacing / 2)
-        )
+        stations = ways.spaced(CROWD.spacing)
+        self._starts = stations[~by_a_road[stations]]
         stations = rng.choice(self._starts, self._wanted, replace=False)
         # The places of the people who have yet to come back after a reset.
         self._backlog = stations if walkers.world.resets else stations[:0]

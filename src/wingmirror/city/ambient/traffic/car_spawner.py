@@ -47,12 +47,8 @@ class CarSpawner:
     def __init__(self, cars: Cars, rng: np.random.Generator) -> None:
         self.cars, self._rng = cars, rng
         lanes = cars.tracks
-        along, track = lanes.along_of, lanes.track_of
-        self._starts = np.flatnonzero(
-            ~lanes.is_connector[track]
-            & (along % TRAFFIC.spacing == TRAFFIC.spacing // 2)
-            & (along < lanes.lengths[track] - TRAFFIC.spacing / 2)
-        )
+        stations = lanes.spaced(TRAFFIC.spacing)
+        self._starts = stations[~lanes.is_connector[lanes.track_of[stations]]]
         # The cars that have left the traffic, each with the tick at which it was last in use.
         self._abandoned: dict[Vehicle, int] = {}
         # The drivers who are still getting out of those cars.

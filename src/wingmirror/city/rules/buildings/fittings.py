@@ -5,6 +5,7 @@ Each belongs to a *site*: a named group of fittings that share a key, a keypad c
 
 from dataclasses import replace
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 from wingmirror.city.rules.collision import FITTINGS, LITTER, PEOPLE, VEHICLES
 from wingmirror.city.rules.items.bags import Bag
@@ -62,6 +63,20 @@ class Sites:
 class Fitting(Entity):
     # The index of its site in `site_names`.
     site: int = whole(0, MAX_SITES, set_by="server")
+    # For one that the level made: its place in the level's order, and its `_condition` then.
+    _as_built: tuple[int, object] | None = None
+
+    def _condition(self) -> object:
+        return self.state, [getattr(self, name) for name in self.declared]
+
+    def note_as_built(self, number: int) -> None:
+        """Remember it as it is now, so that a reset need not replace it unless it has changed."""
+        # A game's own class may have more to it than `outlasts_reset` knows of.
+        if self.spec in FITTING_KINDS:
+            self._as_built = number, self._condition()
+
+    def outlasts_reset(self) -> bool:
+        return self._as_built is not None and self._as_built[1] == self._condition()
 
     def on_spawn(self, world: World) -> None:
         world.part(Sites).fittings.setdefault(self.site, []).append(self)
@@ -129,6 +144,10 @@ class ContainerEntity(Fitting):
         self.bag = Bag()
         self.stocked_at: int | None = None
 
+    def outlasts_reset(self) -> bool:
+        is_used = self.stocked_at is not None or self.bag.stacks or self.bag.is_stash
+        return not is_used and super().outlasts_reset()
+
 
 def _kind(name: str, cls: type[Fitting], length: float, width: float, height: float) -> Kind:
     box = Box((length / 2, width / 2, height / 2))
@@ -163,19 +182,44 @@ def on_the_floor(world: World, kind: str, at: Point) -> tuple[float, float, floa
     return x, y, floor + world.game.kind(kind).stand_height
 
 
-def spawn_fittings(world: World) -> None:
-    """Spawn the level's doors, cameras, terminals and containers."""
+class _Plan(NamedTuple):
+    """The arguments with which to spawn one of the level's fittings."""
+
+    kind: str
+    at: tuple[float, ...]
+    heading: float
+    site: str
+    fields: dict[str, Any]
+
+
+def _plans(world: World) -> list[_Plan]:
+    """Create the `World.fixture` that lists the level's fittings."""
     level: Level = world.level
-    sites = {name: number for number, name in enumerate(world.part(site_names))}
+    plans = []
     for door in level.doors:
         at, lock = on_the_floor(world, "door", door.at), Lock[door.lock.upper()]
-        world.spawn("door", at, door.heading, site=sites[door.site], lock=lock)
+        plans.append(_Plan("door", at, door.heading, door.site, {"lock": lock}))
     for camera in level.cameras:
         at = (*camera.at, ground_height(level.terrain, *camera.at) + camera.height)
-        world.spawn("camera", at, camera.heading, site=sites[camera.site])
+        plans.append(_Plan("camera", at, camera.heading, camera.site, {}))
     for terminal in level.terminals:
         at = on_the_floor(world, "terminal", terminal.at)
-        world.spawn("terminal", at, terminal.heading, site=sites[terminal.site])
+        plans.append(_Plan("terminal", at, terminal.heading, terminal.site, {}))
     for box in level.containers:
         at, stock = on_the_floor(world, "container", box.at), Stock[box.stock.upper()]
-        world.spawn("container", at, box.heading, site=sites[box.site], stock=stock)
+        plans.append(_Plan("container", at, box.heading, box.site, {"stock": stock}))
+    return plans
+
+
+def spawn_fittings(world: World) -> None:
+    """Spawn the level's doors, cameras, terminals and containers, except any that a reset left."""
+    sites = {name: number for number, name in enumerate(world.part(site_names))}
+    kept = {each._as_built[0]: each for each in world.every(Fitting) if each._as_built}
+    for number, (kind, at, heading, site, fields) in enumerate(world.fixture(_plans)):
+        if number in kept:
+            # The reset has emptied `Sites`.
+            kept[number].on_spawn(world)
+            continue
+        fitting = world[world.spawn(kind, at, heading, site=sites[site], **fields)]
+        if isinstance(fitting, Fitting):
+            fitting.note_as_built(number)

@@ -16,9 +16,10 @@ from wingmirror.city.rules.items.bags import Item, Stack
 from wingmirror.city.rules.items.piles import Pile, pick_up
 from wingmirror.city.rules.people.citizen import Citizen, Task, notify
 from wingmirror.city.rules.people.person import OUTFITS, SEATED, Person
-from wingmirror.city.rules.placement import free_spawn
+from wingmirror.city.rules.placement import free_spawn, spawn_points
 from wingmirror.city.rules.players import looks, panels, starter_kit, whereabouts
 from wingmirror.city.rules.players.interaction import Verb, prompt_for
+from wingmirror.city.rules.saving import accounts
 from wingmirror.city.rules.vehicles import boarding, locks, tasks, unsticking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle
 from wingmirror.city.rules.vehicles.vehicle import Vehicle, hitch, ready_to_tow
@@ -129,9 +130,14 @@ REQUESTS: dict[type, _Handler] = {
 def join(world: World, name: str) -> int:
     """Spawn a new player's character with its starter kit, and return its id."""
     locks.forget_lost_keepers(world)
-    number = world.spawn("person", *free_spawn(world), outfit=len(world.players) % OUTFITS)
-    starter_kit.give_starter_kit(world, person := world[number])
-    if isinstance(person, Citizen):
+    outfit = len(world.players) % OUTFITS
+    if accounts.goes_back_far_off(world, name):
+        # They leave the spawn point at once, so they need neither room nor a kit there.
+        number = world.spawn("person", spawn_points(world)[0].at, outfit=outfit)
+    else:
+        number = world.spawn("person", *free_spawn(world), outfit=outfit)
+        starter_kit.give_starter_kit(world, world[number])
+    if isinstance(person := world[number], Citizen):
         person.teleports_at_spawn = person.teleports
     return number
 

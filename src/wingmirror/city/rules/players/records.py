@@ -51,30 +51,38 @@ def add(world: World, character: Entity, name: str, amount: int = 1) -> None:
     records = of(world, character)
     records[name] = records.get(name, 0) + amount
     if name in Score._fields:
-        _send_scores(world, [character], to=None)
+        _announce(world, character)
 
 
-def _send_scores(world: World, characters: list[Entity], to: Entity | None) -> None:
-    rows, table = [], world.store.table("records")
-    for character in characters:
-        profile = world.player_of(character)
-        if not (records := profile and profile.id and table.get(profile.id)):
-            continue
-        kills, deaths, jobs = (min(int(records.get(n, 0)), _LARGEST_SCORE) for n in Score._fields)
-        if kills or deaths or jobs:
-            rows.append((character.id, kills, deaths, jobs))
-    for start in range(0, len(rows), _SCORES_PER_EVENT):
-        world.send(Scores(tuple(rows[start : start + _SCORES_PER_EVENT])), to=to)
+def _announced(_: World) -> dict[Entity, tuple[int, int, int, int]]:
+    """Create the `World.part` that holds the row of `Scores` last sent for each character."""
+    return {}
+
+
+def _announce(world: World, character: Entity) -> None:
+    """Tell everyone a player's scores, if they have any."""
+    profile = world.player_of(character)
+    if not (records := profile and profile.id and world.store.table("records").get(profile.id)):
+        return
+    kills, deaths, jobs = (min(int(records.get(n, 0)), _LARGEST_SCORE) for n in Score._fields)
+    if kills or deaths or jobs:
+        row = world.part(_announced)[character] = character.id, kills, deaths, jobs
+        world.send(Scores((row,)))
 
 
 def joined(world: World, character: Entity) -> None:
     """Tell everyone a new player's scores, and tell that player everyone's."""
-    _send_scores(world, [character], to=None)
+    _announce(world, character)
     resumed(world, character)
 
 
 def resumed(world: World, character: Entity) -> None:
-    _send_scores(world, list(world.players.values()), to=character)
+    announced = world.part(_announced)
+    for gone in [each for each in announced if world.players.get(each.id) is not each]:
+        del announced[gone]
+    rows = tuple(announced.values())
+    for start in range(0, len(rows), _SCORES_PER_EVENT):
+        world.send(Scores(rows[start : start + _SCORES_PER_EVENT]), to=character)
 
 
 def count_death(world: World, victim: Entity, killer: Entity | None, cause: Cause) -> None:

@@ -14,7 +14,7 @@ from wingmirror.city.rules.vehicles import parking
 from wingmirror.city.rules.vehicles.city_vehicle import CityVehicle, Condition
 from wingmirror.city.rules.vehicles.parking import PARKING
 from wingmirror.city.rules.vehicles.vehicle import PAINTS
-from wingmirror.engine import Entity, World
+from wingmirror.engine import CellIndex, Entity, World
 from wingmirror.level.format import Bay
 from wingmirror.level.shapes import lines_of
 from wingmirror.vectors import heading_of, rotate
@@ -35,6 +35,9 @@ class _SpawnArea:
         self.bays = [bay for lot in level.lots for bay in lot.bays if bay.vehicle != "trailer"]
         self.bay_tree = shapely.STRtree([shapely.Point(bay.at) for bay in self.bays])
         points = [shapely.Point(spawn.at) for spawn in spawns]
+        self.surroundings = CellIndex()
+        for number, spawn in enumerate(spawns):
+            self.surroundings.add(number, *spawn.at, CRATE_DISTANCE)
         self.has_cars = bool(self.bay_tree.query(points, "dwithin", PARKING.spawn_distance).size)
         near = {
             box.stock for box in level.containers if dist(box.at, spawns[0].at) < CRATE_DISTANCE
@@ -60,6 +63,11 @@ def is_in_the_way(world: World, vehicle: Entity) -> bool:
     """Return whether a vehicle stands in a lane, in a doorway or on a spawn point."""
     half_width = vehicle.spec.solid.bounds.half[1]
     return not world.fixture(_SpawnArea).is_out_of_the_way(Place(vehicle.position), half_width / 2)
+
+
+def is_by_a_spawn_point(world: World, x: float, y: float) -> bool:
+    """Return whether a place is so near a spawn point that a kit there could be in reach."""
+    return bool(world.fixture(_SpawnArea).surroundings.touching(x, y, 0.0))
 
 
 def _reserved_cars(_: World) -> dict[CityVehicle, Entity]:

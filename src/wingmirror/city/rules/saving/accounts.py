@@ -11,6 +11,7 @@ from wingmirror.city.rules.people.citizen import Citizen, notify
 from wingmirror.city.rules.people.injuries import INJURIES
 from wingmirror.city.rules.people.person import FULL_HEALTH
 from wingmirror.city.rules.placement import PlaceFinder
+from wingmirror.city.rules.players.starter_kit import is_by_a_spawn_point
 from wingmirror.city.rules.saving import stashes
 from wingmirror.city.rules.saving.cars import Cars
 from wingmirror.city.rules.saving.saved_forms import (
@@ -52,7 +53,8 @@ def bring_out(world: World) -> None:
 
 def save(world: World) -> None:
     """Copy every player, car and stash into the store."""
-    _forget_the_despawned(world)
+    for owner in list(world.part(_accounts)):
+        _forget_the_despawned(world, owner)
     players, cars = _players(world), world.part(Cars)
     for owner, account in world.part(_accounts).items():
         players[owner] = _saved_player(world, account)
@@ -73,18 +75,31 @@ def _saved_player(world: World, account: _Account) -> SavedPlayer:
     return SavedPlayer(account.name, int(first.outfit), health, place, account.items)
 
 
-def _forget_the_despawned(world: World) -> None:
-    """Drop the characters that were despawned without leaving, whose things fell to the ground."""
+def _forget_the_despawned(world: World, owner: str) -> None:
+    """Drop a player's characters that were despawned without leaving, and so lost their things."""
     accounts = world.part(_accounts)
-    for owner, account in list(accounts.items()):
-        if all(world.get(each.id) is each for each in account.characters):
-            continue
-        outfit = int(account.characters[0].outfit)
-        account.characters = [each for each in account.characters if world.get(each.id) is each]
-        if not account.characters:
-            del accounts[owner]
-            _players(world)[owner] = SavedPlayer(account.name, outfit)
-            world.part(Cars).save(owner, None)
+    if (account := accounts.get(owner)) is None:
+        return
+    outfit = int(account.characters[0].outfit)
+    account.characters = [each for each in account.characters if world.get(each.id) is each]
+    if not account.characters:
+        del accounts[owner]
+        _players(world)[owner] = SavedPlayer(account.name, outfit)
+        world.part(Cars).save(owner, None)
+
+
+def goes_back_far_off(world: World, name: str) -> bool:
+    """Return whether `restore` will take a player's next character far from every spawn point.
+
+    That is known only of those who are already here, as all are at a reset.
+    """
+    profile = next((each for each in world.profiles if each.name == name), None)
+    if not (profile and profile.id) or profile.id in world.part(_accounts):
+        return False
+    saved = _players(world).get(profile.id)
+    if not (saved and saved.health and saved.place):
+        return False
+    return not is_by_a_spawn_point(world, *saved.place[:2])
 
 
 def restore(world: World, character: Entity) -> None:
@@ -92,8 +107,8 @@ def restore(world: World, character: Entity) -> None:
     profile = world.player_of(character)
     if not (isinstance(character, Citizen) and profile and profile.id):
         return
-    _forget_the_despawned(world)
     owner, accounts, cars = profile.id, world.part(_accounts), world.part(Cars)
+    _forget_the_despawned(world, owner)
     if account := accounts.get(owner):
         account.characters.append(character)
         notify(world, character, f"You are also here as {account.name}, who has your things.")
@@ -125,9 +140,9 @@ def _restore_player(world: World, character: Citizen, saved: SavedPlayer) -> Non
 
 def put_away(world: World, character: Entity) -> None:
     """Take the things and the car of a player who is leaving into their account."""
-    _forget_the_despawned(world)
     profile, accounts = world.player_of(character), world.part(_accounts)
     owner = (profile and profile.id) or ""
+    _forget_the_despawned(world, owner)
     account = accounts.get(owner)
     if not isinstance(character, Citizen) or account is None or character not in account.characters:
         locks.give_up_car(world, character)
