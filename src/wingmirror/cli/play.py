@@ -124,6 +124,7 @@ def play(
             server = running.enter_context(ServerProcess(options, preview=other is None))
             from wingmirror.city.game import CITY
             from wingmirror.cli.windows import preferences_for
+            from wingmirror.engine.kernels import load_kernels
             from wingmirror.engine.runtime.guest import Guest
             from wingmirror.engine.transport.invite import Invite
             from wingmirror.viewer.window import open_game_window
@@ -133,6 +134,8 @@ def play(
             name = _choose_name(name, preferences)
             opening = open_game_window(loaded, preferences, say, "Starting the server")
             window = running.enter_context(opening)
+            # The client will need these, and there is nothing else to do until the level is made.
+            load_kernels()
             if other is None:
                 loaded = preload(CITY, server.packed_level, window.renderer.prepare)
         if not window.wait_for_server(server.has_started):
