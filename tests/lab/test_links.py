@@ -169,3 +169,17 @@ def test_the_level_fills_a_narrow_link_without_swamping_it(trace, queue_bytes):
     ann = match.join("ann", Link(60, down_trace=trace((1, 300)), queue_bytes=queue_bytes))
     assert match.world.tick / 60 < 1.4 * 150_000 * 8 / 300_000
     assert ann.link.bytes_down < 300_000
+
+
+def test_a_slow_client_makes_up_for_loss_with_copies_of_its_quic_packets():
+    with QuicMatch(Level.flat()) as match:
+        ann = match.join("ann", Link(100, 0, 0.1))
+        uplink = ann._session.connection.uplink
+        for step in range(1260):
+            ann.paused = step % 4 > 0
+            if step == 60:
+                read, lost = int(uplink.packets_read), int(uplink.packets_lost)
+            match.step()
+        # One in ten would be lost without copies, and one in a thousand is with three.
+        assert uplink.packets_read - read > 290
+        assert uplink.packets_lost - lost < 5

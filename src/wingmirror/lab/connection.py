@@ -137,7 +137,7 @@ class _OneWay:
         """Send what the source has written, and return the number of bytes, with headers."""
         source, sent = self._source, 0
         self._follow_link(now)
-        for data in source.datagrams_out:
+        for data in source.datagrams_out * source.copies:
             assert len(data) <= MAX_DATAGRAM_BYTES
             self._datagrams.send(data, now, len(data) + OVERHEAD_BYTES)
             sent += len(data) + OVERHEAD_BYTES

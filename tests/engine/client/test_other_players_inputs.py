@@ -152,3 +152,5 @@ def test_prediction_stays_exact_on_a_poor_link_at_a_few_frames_a_second(every):
         if probe:
             probe.observe()
     assert probe.p99 < 0.01
+    # A longer lead makes rollbacks longer, and so a slow client slower still.
+    assert ann.client.stats.lead_ticks < 12 + every

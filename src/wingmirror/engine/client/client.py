@@ -36,6 +36,9 @@ from wingmirror.vectors import Vec
 # A frame of several ticks sends them together, so the first leaves late and the clock allows for
 # that. A frame that is longer than the usual one by more ticks than this is only a hitch.
 HITCH_TICKS = 7
+# A slow client's next packet would come too late to make up for a lost one, so it sends a copy for
+# each tick of its frame, up to this many. Leading by more would only make its frames slower.
+MOST_COPIES = 3
 # Seconds. A longer wait between two frames counts as this long.
 LONGEST_FRAME = 10.0
 # The most requests that wait for the server, and the most events that wait to be taken: past
@@ -317,9 +320,12 @@ class Client:
             views=predictor.views_after(self._echoed),
         )
         self._reliable.fill(packet)
-        self._channel.datagrams_out.append(messages.encode_datagram(packet))
-        self.stats.count_packet(self._channel.datagrams_out[-1], self._now)
+        datagrams = [messages.encode_datagram(packet)]
         if self._reliable.is_busy:
-            for datagram in self._reliable.due(self._played_ticks, frame_ticks=new_ticks):
-                self._channel.datagrams_out.append(datagram)
-                self.stats.count_packet(datagram, self._now)
+            datagrams += self._reliable.due(self._played_ticks, frame_ticks=new_ticks)
+        # Bundles may be filling the link already.
+        copies = min(self._clock.frame_ticks, MOST_COPIES) if len(datagrams) == 1 else 1
+        self._channel.datagrams_out += datagrams
+        self._channel.copies = copies
+        for datagram in datagrams * copies:
+            self.stats.count_packet(datagram, self._now)

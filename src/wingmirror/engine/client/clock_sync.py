@@ -16,7 +16,6 @@ from math import copysign, inf, log
 from statistics import median_low
 
 from wingmirror.engine.client.settings import ClientSettings, ClockSettings
-from wingmirror.engine.protocol.inputs import MAX_INPUTS
 from wingmirror.engine.protocol.messages import Snapshot
 from wingmirror.engine.sim.time import DT, SNAPSHOT_INTERVAL_TICKS, TICK_RATE
 
@@ -182,6 +181,4 @@ class Clock:
         if self._loss == 0:
             return 0.0
         tries = log(self._settings.late_share) / log(min(self._loss, 0.9))
-        packets = min(max(tries - 1, 0.0), self._settings.most_loss_ticks)
-        # No packet repeats an input that is older than this.
-        return min(packets * self.frame_ticks, MAX_INPUTS - self.frame_ticks)
+        return min(max(tries - 1, 0.0) * self.frame_ticks, self._settings.most_loss_ticks)

@@ -40,6 +40,8 @@ class Channel:
     # and for how many seconds of silence that is worth trying.
     hello_again: bytes | None = field(default=None, repr=False)
     patience: float = 0.0
+    # Set by the client: how many times to send the packets that carry these datagrams.
+    copies: int = 1
 
     # Set by the transport once the connection is gone: why, as a line for a person; and whether it
     # only went silent, so that the other end may come back.

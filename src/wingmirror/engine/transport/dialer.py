@@ -91,7 +91,9 @@ class ConnectionAttempt:
 
     def flush(self, now: float, link: SimulatedLink | None) -> None:
         """Send the connection's packets, through the simulated link if there is one."""
-        packets = self.connection.packets_to_send(now)
+        channel = self.connection.channel
+        copies = channel.copies if channel.datagrams_out else 1
+        packets = self.connection.packets_to_send(now) * copies
         is_over = self.connection.close_reason is not None
         for packet, _ in packets:
             # The last packets skip the simulated link, which will not be polled again.
