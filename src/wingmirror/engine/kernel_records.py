@@ -4,9 +4,12 @@ A kernel cannot touch Python objects, so state that both need is declared as a `
 kept in a NumPy structured array. Either side reads a field as an attribute, as in `record.count`.
 """
 
+import struct
 from array import array
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache
+from itertools import starmap
+from operator import attrgetter
 from typing import Any, Protocol, TypeVar, cast, get_type_hints
 
 import numpy as np
@@ -65,6 +68,22 @@ def fresh(cls: type[R]) -> R:
 def from_ints(cls: type[R], values: list[int]) -> Records[R]:
     """Return records whose fields are all `int`, given the values of one after another."""
     return cast("Records[R]", np.frombuffer(array("q", values), dtype_of(cast("Hashable", cls))))
+
+
+def from_attributes(cls: type[R], objects: Iterable[object]) -> Records[R]:
+    """Return a record for each object, whose fields are copies of its attributes of those names."""
+    dtype, read, pack = _copier(cast("Hashable", cls))
+    data = bytearray().join(starmap(pack, map(read, objects)))
+    return cast("Records[R]", np.frombuffer(data, dtype))
+
+
+@cache
+def _copier(cls: type) -> tuple[np.dtype[Any], Callable[[object], Any], Callable[..., bytes]]:
+    dtype, names = dtype_of(cls), get_type_hints(cls)
+    # Both NumPy and `struct` lay the numbers out as C does, if the last is as wide as any.
+    layout = struct.Struct("".join(dtype[name].char for name in names))
+    assert layout.size == dtype.itemsize
+    return dtype, attrgetter(*names), layout.pack
 
 
 def as_tuples(records: Records[R], count: int) -> list[tuple[Any, ...]]:

@@ -3,6 +3,7 @@
 A held body is motionless, unless it is a mover's and is told where to go in each step.
 """
 
+import struct
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import pi
@@ -12,6 +13,7 @@ import numpy as np
 import rapier3d as rapier
 
 from wingmirror.columns import Floats
+from wingmirror.engine.physics.bulk_reading import is_layout_known, states_in
 from wingmirror.engine.physics.numbers import LIMIT, check_vector
 from wingmirror.engine.physics.shapes import EVERYTHING, Box, Cylinder, Hull, Part, Solid
 from wingmirror.errors import WingmirrorError
@@ -29,6 +31,9 @@ YIELDING_WEIGHT = 1e-3
 # `shape_of` has this many tilts, this far apart. The largest moves a car's corner by under 2 mm.
 TILTS, TILT_RADIANS = 127, 1e-5
 _IMMOVABLE_MASS = 1e12
+# Fewer bodies than this are quicker to read one at a time.
+_LEAST_IN_BULK = 16
+_rows_as_states = struct.Struct("=13d").iter_unpack
 _Y_TO_Z = from_axis((1.0, 0.0, 0.0), pi / 2)
 
 
@@ -273,6 +278,10 @@ class Body:
         both = (self._raw, self._collider)
         return [each.translation.to_tuple() + each.rotation.to_tuple() for each in both]
 
+    def places(self) -> tuple[Vec, Vec]:
+        """Return the positions of `poses`."""
+        return self._raw.translation.to_tuple(), self._collider.translation.to_tuple()
+
     def collider_copy(self) -> rapier.ColliderBuilder:
         """Return a collider like its own, at the place where the body now is."""
         return _collider(self.solid, self.key % TILTS).position(self._raw.position)
@@ -371,3 +380,18 @@ class Body:
         if distance:
             # Rapier widens a collider's bounds in time only if it takes it to have changed.
             self._collider.shape = shape_of(self.solid, self.key % TILTS)
+
+
+def read_all(bodies: list[Body]) -> Floats | None:
+    """Have each body `read` its state. If they are read in bulk, return the states as an array."""
+    if len(bodies) < _LEAST_IN_BULK or not is_layout_known():
+        for body in bodies:
+            body.read()
+        return None
+    states = states_in([body._raw.to_bytes() for body in bodies])
+    for row, (body, state) in enumerate(zip(bodies, _rows_as_states(states.data), strict=True)):
+        if body.moves:
+            states[row] = body.state
+        else:
+            body.state, body.disturbed = state, False
+    return states

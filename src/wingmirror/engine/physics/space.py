@@ -79,6 +79,7 @@ class Space:
         self._hooks = hooks
         self.raw = rapier.PhysicsWorld(gravity=(0.0, 0.0, -GRAVITY))
         self.raw.set_num_threads(1)
+        self.raw.physics_pipeline.counters.disable()
         self.dt = dt
         parameters = self.raw.integration_parameters
         parameters.dt = dt
@@ -232,7 +233,7 @@ class Space:
         if len(self.stale) + 2 * len(placed) > _MOST_STALE or not all(b.held for b in placed):
             self.refresh()
         else:
-            self.stale += [(pose[:3], b.solid.radius) for b in placed for pose in b.poses()]
+            self.stale += [(place, b.solid.radius) for b in placed for place in b.places()]
 
     def refresh_near(self, centre: Sequence[float], reach: float) -> None:
         """Do the refresh that was put off, if a query within this sphere would need it."""

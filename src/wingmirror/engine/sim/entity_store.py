@@ -5,12 +5,13 @@ Keeping the awake apart from the rest is what lets a tick cost nothing for a par
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, compress, repeat
-from typing import TypeVar, cast
+from itertools import compress, repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
 from wingmirror.columns import Floats, Ints
+from wingmirror.engine.physics.body import read_all
 from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.space import Space
 from wingmirror.engine.sim.compound_fields import release_references
@@ -66,8 +67,9 @@ class EntityStore:
 
         self._world = world
         self._on_field_change = self.dirty.field_changes
-        # These three are worked out from the awake set when they are first asked for.
-        self._awake_by_class: dict[type, tuple[Entity, ...]] = {}
+        # These four are worked out from the awake set when they are first asked for.
+        self._awake_by_class: dict[type, tuple[Any, ...]] = {}
+        self._awake_rows: dict[type, Ints] = {}
         self._awake_ids: Ints | None = None
         self._awake_states: Floats | None = None
         # The entities that have been moved since Rapier's queries were last brought up to date.
@@ -90,7 +92,7 @@ class EntityStore:
             if cls is not Entity:
                 found = tuple(compress(found, map(isinstance, found, repeat(cls))))
             self._awake_by_class[cls] = found
-        return cast("tuple[E, ...]", found)
+        return found
 
     def awake_columns(self) -> tuple[Ints, Floats]:
         """Return the ids and the states of the awake, as the same arrays until they change."""
@@ -99,6 +101,13 @@ class EntityStore:
         if self._awake_states is None:
             self._awake_states = states_of(self.awake(Entity))
         return self._awake_ids, self._awake_states
+
+    def awake_states(self, cls: type[Entity]) -> Floats:
+        """Return a copy of the states of `awake(cls)`."""
+        ids, states = self.awake_columns()
+        if cls not in self._awake_rows:
+            self._awake_rows[cls] = ids.searchsorted([entity.id for entity in self.awake(cls)])
+        return states.take(self._awake_rows[cls], axis=0)
 
     def positions_of(self, entities: Sequence[Entity]) -> Floats:
         """Return the positions of some entities. It is quick if they are all awake."""
@@ -112,9 +121,7 @@ class EntityStore:
         entity = spec.cls()
         entity.id, entity.generation, entity.spec = number, generation, spec
         entity.world, entity.riders = self._world, {}
-        defaults = ((name, field.default) for name, field in spec.fields.items())
-        # The dict that Python gave it would grow to twice the size of a new one.
-        entity.__dict__ = dict(chain(vars(entity).items(), defaults))
+        vars(entity).update((name, field.default) for name, field in spec.fields.items())
         entity._on_field_change = self._on_field_change
         entity.body = self.space.add(number, spec.solid, state)
         if spec.fixed or spec.path is not None:
@@ -239,6 +246,7 @@ class EntityStore:
 
     def _forget_awake_columns(self) -> None:
         self._awake_by_class.clear()
+        self._awake_rows.clear()
         self._awake_ids = self._awake_states = None
 
     def refresh_queries(self) -> None:
@@ -265,9 +273,10 @@ class EntityStore:
     def read_bodies(self) -> None:
         """Copy each awake entity's state from its body, after a physics step."""
         self._moved.clear()
-        for entity in self._awake.values():
-            entity._state = entity.body.read()
-        self._awake_states = None
+        awake = self.awake(Entity)
+        self._awake_states = read_all([entity.body for entity in awake])
+        for entity in awake:
+            entity._state = entity.body.state
 
     def read_disturbed_bodies(self) -> None:
         """Copy the state of each body that has been pushed since it was last read."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
+from wingmirror.columns import Floats
 from wingmirror.engine.physics.body import BodyHooks
 from wingmirror.engine.physics.numbers import check_state
 from wingmirror.engine.physics.shapes import BODIES, EVERYTHING, STATIC
@@ -232,6 +233,10 @@ class World:
     def awake(self, cls: type[E]) -> tuple[E, ...]:
         """Return the simulated entities of a class, by id. Systems walk only these."""
         return self.entities.awake(cls)
+
+    def awake_states(self, cls: type[Entity]) -> Floats:
+        """Return the states of `awake(cls)` as a new array, with a row of 13 numbers for each."""
+        return self.entities.awake_states(cls)
 
     def every(self, cls: type[E]) -> list[E]:
         """Return all the entities of a class, by id. It walks the world, so call it seldom."""

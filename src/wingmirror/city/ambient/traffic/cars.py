@@ -18,7 +18,7 @@ from wingmirror.city.ambient.ground import GroundSurface
 from wingmirror.city.ambient.plane import Mask
 from wingmirror.city.ambient.traffic.lanes import DRIVING, LaneTracks
 from wingmirror.city.rules.input import CONTROL_STEP, Input
-from wingmirror.city.rules.vehicles.driving import steering_lock
+from wingmirror.city.rules.vehicles.controls import steering_lock
 from wingmirror.city.rules.vehicles.handling import HANDLING
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.columns import Floats, Ints
@@ -75,9 +75,7 @@ class Cars(AgentTable[Vehicle]):
     def add(self, entities: Sequence[Vehicle], stations: Ints) -> Ints:
         rows = super().add(entities, stations)
         self.drivers += [car.riders[0] for car in entities]
-        self.wheelbase[rows] = [
-            car.model_spec.axles[0] - car.model_spec.axles[-1] for car in entities
-        ]
+        self.wheelbase[rows] = [car.model_spec.wheelbase for car in entities]
         self.pace[rows] = [self.world.random.uniform(DRIVING.slowest_pace, 1) for _ in entities]
         self.progress_point[rows] = self.tracks.points[stations]
         return rows

@@ -42,6 +42,9 @@ class Task(IntEnum):
 
 
 class Citizen(Person):
+    # Python lets objects share the keys of their dicts only up to 30, and that keeps them small.
+    __slots__ = ("bag", "last_sent", "objective", "opened", "served_by", "working_on")
+
     aiming: bool = flag()
     aim_yaw: float = real(-4, 4, AIM_STEP)
     aim_pitch: float = real(-2, 2, AIM_STEP)

@@ -98,6 +98,8 @@ STANDING, SEATED, DOWN, DEAD = Stance.STANDING, Stance.SEATED, Stance.DOWN, Stan
 class Person(Entity):
     """A human or a dog, which walks by the input last passed to `control`."""
 
+    __slots__ = ("jumping", "velocity_before")
+
     move_x: float = real(-1, 1, CONTROL_STEP)
     move_y: float = real(-1, 1, CONTROL_STEP)
     sprint: bool = flag()

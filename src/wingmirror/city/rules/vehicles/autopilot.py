@@ -8,7 +8,7 @@ from math import atan, atan2, hypot, remainder, sin, sqrt, tau
 from random import Random
 
 from wingmirror.city.rules.input import CONTROL_STEP, Input
-from wingmirror.city.rules.vehicles.driving import steering_lock
+from wingmirror.city.rules.vehicles.controls import steering_lock
 from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.engine import World
 from wingmirror.level.lanes import LaneGraph, lane_graph
@@ -96,7 +96,7 @@ def pursue(vehicle: Vehicle, target: tuple[float, float], speed: float) -> Input
     if abs(angle) > 1:
         # The arc through a point that is off to the side, or behind, would be far too wide.
         angle, distance = max(min(angle, 1.0), -1.0), 1.0
-    wheels = atan(2 * (model_spec.axles[0] - model_spec.axles[-1]) * sin(angle) / distance)
+    wheels = atan(2 * model_spec.wheelbase * sin(angle) / distance)
     push = speed / model_spec.top_speed + (speed - now) * STYLE.pedal_gain if speed > 0 else -1.0
 
     def quantise(value: float, low: float) -> float:

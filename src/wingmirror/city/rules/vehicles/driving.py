@@ -1,15 +1,22 @@
-"""Raycast vehicle physics: how a vehicle's controls become forces at its wheels.
+"""Raycast vehicle physics: the forces that a vehicle's wheels put on it in each tick.
 
 Steering also rolls an overturned vehicle back onto its wheels. Clients predict all of it.
 """
 
 from functools import cache
-from math import atan, copysign, dist, hypot
+from math import copysign, dist, hypot
 
 from wingmirror.city.rules.collision import PEOPLE, SUPPORT, VEHICLES
 from wingmirror.city.rules.people.person import STANDING, Person
+from wingmirror.city.rules.vehicles.controls import (
+    forward_speed,
+    is_tilted,
+    pedals,
+    plan_pushes,
+    turn_wheels,
+)
 from wingmirror.city.rules.vehicles.handling import HANDLING
-from wingmirror.city.rules.vehicles.vehicle import ANGLE_STEP, Vehicle
+from wingmirror.city.rules.vehicles.vehicle import Vehicle
 from wingmirror.city.rules.vehicles.vehicle_spec import ModelSpec
 from wingmirror.engine import (
     DT,
@@ -23,6 +30,8 @@ from wingmirror.vectors import NO_TURN, Vec, compose, relative, rotate
 
 # Metres below its wheels within which a vehicle takes a mover to be its floor.
 _FLOOR_DEPTH = 0.3
+# With fewer vehicles than this, working out the controls of each in turn is quicker.
+_LEAST_IN_BULK = 32
 _UP = (0.0, 0.0, 1.0)
 
 
@@ -59,11 +68,11 @@ def _is_tangled(world: World, vehicle: Vehicle) -> bool:
     return False
 
 
-def _wheels(world: World, vehicle: Vehicle, *, is_rising: bool) -> Wheels:
+def _wheels(world: World, vehicle: Vehicle, upward_speed: float) -> Wheels:
     """Return the vehicle's `Wheels` for its present tyres and handbrake, creating them once."""
     # Tangled vehicles would each stand on the other, and climb into the sky. The overlap test is
     # made only for one that is rising.
-    tangled = is_rising and _is_tangled(world, vehicle)
+    tangled = upward_speed > HANDLING.walking_pace and _is_tangled(world, vehicle)
     # A tyre's grip does not push back on what it stands on, so a heap of wrecks would creep.
     # Their wheels therefore rest only on static geometry, as those of tangled vehicles do.
     tangled = tangled or vehicle.is_derelict
@@ -76,90 +85,56 @@ def _wheels(world: World, vehicle: Vehicle, *, is_rising: bool) -> Wheels:
     return wheels
 
 
-def steering_lock(model_spec: ModelSpec, speed: float) -> float:
-    """Return the front wheels' angle (rad) at full steering, which narrows with speed."""
-    wheelbase = model_spec.axles[0] - model_spec.axles[-1]
-    cornering = HANDLING.cornering * model_spec.grip_scale
-    return min(HANDLING.full_lock, atan(cornering * wheelbase / max(speed * speed, 1.0)))
-
-
-def _turn_wheels(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> None:
-    """Move the front wheels one tick towards the angle that the steering asks for."""
-    lock = steering_lock(model_spec, speed / 2 if vehicle.handbrake else speed)
-    angle = vehicle.wheel_angle
-    turn = vehicle.steer * lock - angle
-    if abs(turn) < ANGLE_STEP / 2:
-        return
-    most = max(max(lock, abs(angle)) * DT / HANDLING.steering_seconds, ANGLE_STEP)
-    angle += most if turn > most else -most if turn < -most else turn
-    vehicle.wheel_angle = round(angle / ANGLE_STEP) * ANGLE_STEP
-
-
-def _pedals(vehicle: Vehicle, model_spec: ModelSpec, speed: float) -> tuple[float, float]:
-    """Return the engine's acceleration and the brakes' deceleration (m/s²). One is zero."""
-    throttle, pace = vehicle.throttle, abs(speed)
-    if vehicle.parked:
-        vehicle.parked = not throttle
-    elif not throttle and pace < HANDLING.walking_pace:
-        vehicle.parked = True
-    braking = vehicle.brake * model_spec.brakes
-    if throttle * speed < 0 and pace > HANDLING.walking_pace:
-        braking = max(braking, abs(throttle) * model_spec.brakes)
-    if vehicle.handbrake:
-        braking = max(braking, HANDLING.handbrake)
-    drag = HANDLING.rolling_drag + HANDLING.drag_per_speed * pace
-    if braking or not throttle:
-        return 0.0, max(braking, drag, HANDLING.parking_brake * vehicle.parked)
-    # The throttle sets a share of the top speed, and the pull fades as the car nears it.
-    if vehicle.flat_tyres:
-        throttle *= 1 - HANDLING.flat_drag * vehicle.flat_tyres.bit_count()
-    if throttle > 0:
-        pull = model_spec.pull * (throttle - pace / model_spec.top_speed)
-        most = model_spec.traction
-        return (most if pull > most else pull if pull > -drag else -drag), 0.0
-    pull = model_spec.pull * (throttle + pace / min(HANDLING.reverse_speed, model_spec.top_speed))
-    # To set off backwards tips the body as braking does.
-    return min(max(pull, -model_spec.brakes), drag), 0.0
-
-
 def drive(world: World) -> None:
     """Apply gravity, suspension, engine, brakes and steering to every awake vehicle."""
-    floor_motion = world.space.floor_motion
-    for vehicle in world.awake(Vehicle):
-        _, _, _, x, y, z, w, vx, vy, vz, _, _, _ = vehicle.state
-        model_spec, body, is_rising = vehicle.model_spec, vehicle.body, vz > HANDLING.walking_pace
-        if body.disturbed:
-            vx, vy, vz = body.motion()[:3]
-        floor = floor_motion(body, model_spec.ride_height + _FLOOR_DEPTH, SUPPORT)
-        i, j, k = vx - floor[0], vy - floor[1], vz - floor[2]
-        # The velocity over the floor along the vehicle's forward axis: negative in reverse.
-        speed = i * (1 - 2 * (y * y + z * z)) + 2 * (j * (x * y + w * z) + k * (x * z - w * y))
-        if vehicle.steer or vehicle.wheel_angle:
-            _turn_wheels(vehicle, model_spec, speed)
-        if not vehicle.spec.seats and (tower := vehicle.joined) is not None:
-            # A trailer brakes with whatever tows it.
-            pull, braking = 0.0, _pedals(tower, tower.model_spec, speed)[1]
-            vehicle.parked = tower.parked
-        else:
-            pull, braking = _pedals(vehicle, model_spec, speed)
-        vehicle.velocity_before = (vx, vy, vz)
-        # The first term is the upward part of the vehicle's up axis: the cosine of its tilt.
-        if 1 - 2 * (x * x + y * y) < HANDLING.upright and roll_upright(
-            world, vehicle, (vx, vy, vz)
-        ):
+    vehicles = world.awake(Vehicle)
+    if len(vehicles) < _LEAST_IN_BULK or not world.authoritative or world.space.has_movers:
+        for vehicle in vehicles:
+            _drive_one(world, vehicle)
+        return
+    # Most of many vehicles are simply under way. For those, this does what `_drive_one` would.
+    plans = plan_pushes(vehicles, world.awake_states(Vehicle))
+    for vehicle, is_under_way, push in zip(vehicles, *plans, strict=True):
+        body = vehicle.body
+        # A trailer and what tows it park each other.
+        if not is_under_way or body.disturbed or vehicle.parked or not vehicle.spec.seats:
+            _drive_one(world, vehicle)
             continue
-        # Gravity comes first, so that springs and brakes cancel it within the same tick.
+        vx, vy, vz, angle, force, braking = push
+        if angle != vehicle.wheel_angle:
+            vehicle.wheel_angle = angle
+        vehicle.velocity_before = (vx, vy, vz)
         body.set_velocity((vx, vy, vz - GRAVITY * DT))
-        _wheels(world, vehicle, is_rising=is_rising).push(
-            vehicle.wheel_angle, pull * model_spec.mass, braking * model_spec.mass
-        )
-        if vehicle.parked:
-            motion = body.motion()
-            if (
-                dist(motion[:3], floor[:3]) < HANDLING.rest_speed
-                and dist(motion[3:], floor[3:]) < HANDLING.rest_spin
-            ):
-                body.set_motion((floor[0], floor[1], floor[2]), (floor[3], floor[4], floor[5]))
+        _wheels(world, vehicle, vz).push(angle, force, braking)
+
+
+def _drive_one(world: World, vehicle: Vehicle) -> None:
+    model_spec, body, state = vehicle.model_spec, vehicle.body, vehicle.state
+    vx, vy, vz = body.motion()[:3] if body.disturbed else state[7:10]
+    floor = world.space.floor_motion(body, model_spec.ride_height + _FLOOR_DEPTH, SUPPORT)
+    speed = forward_speed(state, vx - floor[0], vy - floor[1], vz - floor[2])
+    turn_wheels(vehicle, model_spec, speed)
+    if not vehicle.spec.seats and (tower := vehicle.joined) is not None:
+        # A trailer brakes with whatever tows it.
+        pull, braking = 0.0, pedals(tower, tower.model_spec, speed)[1]
+        vehicle.parked = tower.parked
+    else:
+        pull, braking = pedals(vehicle, model_spec, speed)
+    vehicle.velocity_before = (vx, vy, vz)
+    if is_tilted(state) and roll_upright(world, vehicle, (vx, vy, vz)):
+        return
+    # Gravity comes first, so that springs and brakes cancel it within the same tick.
+    body.set_velocity((vx, vy, vz - GRAVITY * DT))
+    _wheels(world, vehicle, state[9]).push(
+        vehicle.wheel_angle, pull * model_spec.mass, braking * model_spec.mass
+    )
+    if vehicle.parked:
+        motion = body.motion()
+        if (
+            dist(motion[:3], floor[:3]) < HANDLING.rest_speed
+            and dist(motion[3:], floor[3:]) < HANDLING.rest_spin
+        ):
+            body.set_motion((floor[0], floor[1], floor[2]), (floor[3], floor[4], floor[5]))
 
 
 def report_crashes(world: World) -> None:

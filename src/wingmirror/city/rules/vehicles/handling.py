@@ -4,12 +4,11 @@ Springs, grip, brakes and cornering are given for a full-sized car on road tyres
 scales them to each vehicle.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Handling:
-    """The tuning values that decide how every vehicle handles."""
+class Handling(NamedTuple):
+    """The tuning values that decide how every vehicle handles. A kernel can read a tuple."""
 
     # The suspension, per kilogram: 1.7 Hz and half of critical damping, firm but with visible lean.
     stiffness: float = 112.0

@@ -50,6 +50,8 @@ def model_spec_of(kind: Kind) -> ModelSpec:
 class Vehicle(Entity):
     """A car, a truck or a trailer, which drives by the input last passed to `control`."""
 
+    __slots__ = ("velocity_before", "wheels")
+
     wheel_angle: float = real(-1, 1, ANGLE_STEP, far_step=1 / 4)
     # Distant clients receive this as zero, since they only need `wheel_angle` to draw the wheels.
     steer: float = real(-1, 1, CONTROL_STEP, far_step=4)

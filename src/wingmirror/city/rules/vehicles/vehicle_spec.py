@@ -47,6 +47,7 @@ class ModelSpec:
     ride_height: float
     wheel_radius: float
     axles: tuple[float, ...]
+    wheelbase: float
     track: float
     seats: tuple[Vec, ...]
     hitch: float
@@ -150,6 +151,7 @@ class VehicleSpec:
             ride_height=ride_height,
             wheel_radius=radius,
             axles=axles,
+            wheelbase=axles[0] - axles[-1],
             track=track,
             seats=self._seats(blocks, size),
             hitch=hitch,
