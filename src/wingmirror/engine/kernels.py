@@ -1,9 +1,8 @@
-"""Kernels: the loops of a server's tick that grow with the players, compiled by numba.
+"""Kernels: the loops over many players or entities, on a server or a client, compiled by numba.
 
 A kernel is a plain Python function over numbers and arrays, and so is each function that it calls.
 It is compiled for the types in its annotations, once for each install. It allocates nothing, so
-its caller brings the arrays to write in. Indices are checked. A client runs no kernel, and so never
-imports numba.
+its caller brings the arrays to write in. Indices are checked.
 
 A kernel that is not in the cache runs as the Python that it is: far slower, but with the same
 results. Meanwhile a child process compiles it, and a thread then loads it. All of a kernel's state
@@ -224,7 +223,7 @@ def _change_over(kernels: list[_Kernel]) -> None:
             _load(codes)
         finally:
             sys.setswitchinterval(usual)
-    # A server has exempted what it loaded at its start from collections, and numba is as large.
+    # A program may have exempted what it loaded at its start from collections, and numba is as large.
     if gc.get_freeze_count():
         gc.freeze()
     _log.info("the kernels are compiled", extra={"event": "compiled"})

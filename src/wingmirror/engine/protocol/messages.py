@@ -132,7 +132,7 @@ class Snapshot(Struct, array_like=True, forbid_unknown_fields=True):
     # The bodies that are sent at full precision.
     exact_ids: list[Id]
     exact_states: bytes
-    # The number of entries in the body, which `delta_compression.py` writes and reads.
+    # The number of entries in the body, which `delta_compression.py` writes.
     count: Annotated[int, Meta(ge=0, le=MAX_DATAGRAM_BYTES)]
     body: bytes
     # The inputs that rivals in reach have waiting, as `InputCodec.read_shared` takes them.
