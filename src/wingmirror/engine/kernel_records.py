@@ -86,6 +86,11 @@ def _copier(cls: type) -> tuple[np.dtype[Any], Callable[[object], Any], Callable
     return dtype, attrgetter(*names), layout.pack
 
 
+def first(records: Records[R], count: int) -> Records[R]:
+    """Return a view of the first so many records."""
+    return cast("Records[R]", cast("Any", records)[:count])
+
+
 def as_tuples(records: Records[R], count: int) -> list[tuple[Any, ...]]:
     """Return the first so many records as plain tuples, which Python reads far faster."""
     tuples: list[tuple[Any, ...]] = cast("Any", records)[:count].tolist()

@@ -74,7 +74,7 @@ class PacketHeader(Record):
     events_received: int
     # Where its inputs end, among those of all the packets of its tick.
     inputs_end: int
-    # 1 if it has requests or view times, or if requests from bundles are waiting.
+    # 1 if it goes on with requests or view times.
     has_extras: int
 
 

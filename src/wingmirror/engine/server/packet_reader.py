@@ -1,20 +1,18 @@
 """The packet reader, which takes in all that clients have sent since the last tick.
 
-Each input packet is decoded once. One kernel then buffers the inputs of all of them, and their
-acknowledgements are left for the snapshot kernel. Python sees a packet again only if it has
-something rarer in it, such as a request. The reader also notices the clients that have gone, or
-have broken the protocol.
+One kernel decodes the input packets, and another buffers their inputs. Their acknowledgements are
+left for the snapshot kernel. Python sees a packet only if it has something rarer in it, such as a
+request. The reader also notices the clients that have gone, or have broken the protocol.
 """
 
-from array import array
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wingmirror.engine.kernel_records import Record, Records, as_tuples, from_ints, zeroed
-from wingmirror.engine.kernels import Ints1, kernel
+from wingmirror.engine.kernel_records import Record, Records, as_tuples, zeroed
+from wingmirror.engine.kernels import Flags1, kernel
 from wingmirror.engine.protocol import bundles, messages
 from wingmirror.engine.protocol.chunked_transfer import Receipt, is_chunk_or_receipt
 from wingmirror.engine.protocol.messages import InputPacket, read_input_packet
@@ -26,6 +24,7 @@ from wingmirror.engine.server.input_buffer import (
     add_inputs,
 )
 from wingmirror.engine.server.level_transfer import LevelTransfer
+from wingmirror.engine.server.packet_decoder import DecodedPackets, decode_packets
 from wingmirror.engine.server.roster import Roster
 from wingmirror.engine.server.session import Phase, Session
 from wingmirror.engine.server.settings import ServerSettings
@@ -37,15 +36,16 @@ class _PacketBatch(NamedTuple):
     """All the input packets that have come after one tick."""
 
     tick: int
-    packets: Records[PacketHeader]
-    inputs: Ints1
+    packets: DecodedPackets
+    # By slot, whether requests that came earlier are waiting to be taken.
+    is_holding: Flags1
 
 
 class _FollowUp(Record):
     """What the kernel has found out about a packet that Python must look at again."""
 
-    # The packet's index in the batch.
-    packet: int
+    # The index of the packet's datagram.
+    datagram: int
     inputs_are_valid: bool
     # The tick of the client's newest input before this packet.
     previous_input_tick: int
@@ -62,6 +62,7 @@ class PacketReader:
     ) -> None:
         self._world, self._roster = world, roster
         self._settings, self._contain_faults = settings, contain_faults
+        self._is_holding = np.zeros(settings.max_players, bool)
 
     def read(self) -> Records[PacketHeader]:
         """Read every client's channel at the start of a tick, and return the packets' headers."""
@@ -72,7 +73,7 @@ class PacketReader:
             if each.phase is not playing or each.channel.stream_in or each.channel.lost is not None
         ]:
             self._guarded(self._check_connection, session)
-        return self._receive(self._decode_input_packets())
+        return self._read_datagrams()
 
     def _guarded(self, read: Callable[..., None], session: Session, *arguments: Any) -> None:
         """Call a function for a session, unless it has ended. An error ends that session alone."""
@@ -81,7 +82,8 @@ class PacketReader:
         try:
             read(session, *arguments)
         except ProtocolError as error:
-            self._refuse_unreadable(session, error)
+            why = f"the server could not read this client ({error}): join again"
+            self._roster.refuse(session, Refusal("protocol", why))
         except Refusal as refusal:
             self._roster.refuse(session, refusal)
         except Exception as fault:
@@ -89,70 +91,51 @@ class PacketReader:
                 raise
             self._roster.drop(session, fault)
 
-    def _refuse_unreadable(self, session: Session, error: ProtocolError) -> None:
-        why = f"the server could not read this client ({error}): join again"
-        self._roster.refuse(session, Refusal("protocol", why))
-
     # Input packets
 
-    def _decode_input_packets(self) -> list[tuple[Session, InputPacket]]:
-        """Return the newest few packets of each client, and dismiss any that sent a bad one."""
-        packets, newest = [], slice(-self._settings.packets_per_tick, None)
-        for session in self._roster.sessions.copy():
-            datagrams = session.channel.datagrams_in
-            for datagram in datagrams[newest]:
-                try:
-                    packets.append((session, read_input_packet(datagram)))
-                except ProtocolError as error:
-                    if bundles.is_bundle_or_receipt(datagram):
-                        self._guarded(self._read_bundle, session, datagram)
-                    # A receipt for the level may still come after play has begun.
-                    elif not is_chunk_or_receipt(datagram):
-                        self._refuse_unreadable(session, error)
-                        break
-            datagrams.clear()
-        return packets
+    def _read_datagrams(self) -> Records[PacketHeader]:
+        """Read the newest few datagrams of each client, and dismiss any that sent a bad one."""
+        senders, datagrams, newest = [], [], slice(-self._settings.packets_per_tick, None)
+        for session in self._roster.sessions:
+            waiting = session.channel.datagrams_in
+            for datagram in waiting[newest]:
+                senders.append(session)
+                datagrams.append(datagram)
+            waiting.clear()
+        packets = decode_packets(datagrams, [session.slot for session in senders])
+        for index in packets.unusual.tolist():
+            self._guarded(self._read_unusual, senders[index], datagrams[index])
 
-    def _read_bundle(self, session: Session, datagram: bytes) -> None:
-        session.reliable.receive(datagram, self._world.tick + 1)
-
-    def _receive(self, packets: list[tuple[Session, InputPacket]]) -> Records[PacketHeader]:
-        """Hand the packets to the kernel, and follow up on those that it sends back."""
-        numbers: list[int] = []
-        inputs: list[int] = []
-        for session, packet in packets:
-            inputs += packet.inputs
-            reliable = session.reliable
-            is_holding = reliable.held or reliable.held_unreliable
-            numbers += (
-                session.slot,
-                packet.sequence,
-                packet.ack,
-                packet.ack_bits,
-                packet.lead,
-                packet.messages_received,
-                len(inputs),
-                1 if is_holding or packet.messages or packet.first_message or packet.views else 0,
-            )
-        batch = _PacketBatch(
-            self._world.tick,
-            from_ints(PacketHeader, numbers),
-            np.frombuffer(array("q", inputs), np.int64),
-        )
-        roster, follow_ups = self._roster, zeroed(_FollowUp, len(packets))
+        roster, follow_ups = self._roster, zeroed(_FollowUp, len(packets.headers))
+        batch = _PacketBatch(self._world.tick, packets, self._is_holding)
         count = _receive_packets(batch, roster.connections, roster.input_buffers, follow_ups)
         for index, is_valid, previous_input_tick in as_tuples(follow_ups, count):
-            session, packet = packets[index]
-            self._guarded(self._follow_up, session, packet, is_valid, previous_input_tick)
-        return batch.packets
+            found = datagrams[index], is_valid, previous_input_tick
+            self._guarded(self._follow_up, senders[index], *found)
+        return packets.headers
+
+    def _read_unusual(self, session: Session, datagram: bytes) -> None:
+        if bundles.is_bundle_or_receipt(datagram):
+            session.reliable.receive(datagram, self._world.tick + 1)
+            self._note_holding(session)
+        # A receipt for the level may still come after play has begun.
+        elif not is_chunk_or_receipt(datagram):
+            # This raises, unless it is a packet that has more in it than inputs.
+            read_input_packet(datagram)
+
+    def _note_holding(self, session: Session) -> None:
+        reliable = session.reliable
+        self._is_holding[session.slot] = bool(reliable.held or reliable.held_unreliable)
 
     def _follow_up(
-        self, session: Session, packet: InputPacket, is_valid: bool, previous_input_tick: int
+        self, session: Session, datagram: bytes, is_valid: bool, previous_input_tick: int
     ) -> None:
         if not is_valid:
             raise ProtocolError("an input is cut short or out of range")
+        packet = read_input_packet(datagram)
         self._read_views(session, packet, previous_input_tick)
         self._read_requests(session, packet)
+        self._note_holding(session)
 
     def _read_views(self, session: Session, packet: InputPacket, previous_input_tick: int) -> None:
         """Keep the view times of the packet's new inputs, for lag compensation at their ticks."""
@@ -216,9 +199,10 @@ def _receive_packets(
     follow_ups: Records[_FollowUp],
 ) -> int:
     """Buffer each packet's inputs, and return how many packets need following up."""
+    headers, inputs, sources, _ = batch.packets
     count, next_tick, end = 0, batch.tick + 1, 0
-    for index in range(len(batch.packets)):
-        packet = batch.packets[index]
+    for index in range(len(headers)):
+        packet = headers[index]
         progress, start, end = connections[packet.slot].inputs, end, packet.inputs_end
         # An older packet is ignored, since the newer one repeats all that matters.
         if packet.sequence <= progress.sequence:
@@ -227,13 +211,14 @@ def _receive_packets(
         progress.ack_tick, progress.ack_bits = packet.ack, packet.ack_bits
 
         follow_up = follow_ups[count]
-        follow_up.packet, follow_up.previous_input_tick = index, progress.newest_tick
-        packed = PackedInputs(packet.slot, batch.inputs[start:end], packet.ack + packet.lead)
+        follow_up.datagram, follow_up.previous_input_tick = sources[index], progress.newest_tick
+        packed = PackedInputs(packet.slot, inputs[start:end], packet.ack + packet.lead)
         follow_up.inputs_are_valid = add_inputs(buffers, progress, packed, next_tick)
 
         acks_events = packet.events_received > progress.events_received
         if acks_events:
             progress.events_received = packet.events_received
-        if not follow_up.inputs_are_valid or acks_events or packet.has_extras:
+        has_requests = packet.has_extras or batch.is_holding[packet.slot]
+        if not follow_up.inputs_are_valid or acks_events or has_requests:
             count += 1
     return count
