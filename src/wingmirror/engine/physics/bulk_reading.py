@@ -27,7 +27,8 @@ def states_in(serialised: list[bytes]) -> Floats:
     # The bindings normalise each rotation that they hand out, and add its squares in this order.
     x, y, z, w = np.square(columns[3:7])
     columns[3:7] /= np.sqrt((x + z) + (y + w))
-    return columns.T.astype(float, order="C")
+    states: Floats = columns.T.astype(float, order="C")
+    return states
 
 
 @cache

@@ -4,7 +4,8 @@ These rules run as Python on one `Vehicle`, and on a server with many also as a 
 whose fields have the same names. Both give the same numbers to the last bit, as prediction needs.
 """
 
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterator, Sequence
 from math import atan
 
 import numpy as np
@@ -19,6 +20,8 @@ from wingmirror.engine.kernels import Flags1, Floats2, kernel
 
 # How many tyres are flat, for each value of `flat_tyres`.
 _FLAT_COUNTS = tuple(flat_tyres.bit_count() for flat_tyres in range(16))
+# Unlike `tolist`, this makes one row at a time, and so does not set off the garbage collector.
+_rows_of_six = struct.Struct("=6d").iter_unpack
 
 
 class _Controls(Record):
@@ -108,7 +111,7 @@ def pedals(
 
 def plan_pushes(
     vehicles: Sequence[Vehicle], states: Floats
-) -> tuple[list[bool], list[list[float]]]:
+) -> tuple[list[bool], Iterator[tuple[float, ...]]]:
     """Apply these rules to copies of many vehicles, taking each to be on a floor that is still.
 
     Returns whether each is upright and under way, and if so a row of six numbers: its velocity,
@@ -118,7 +121,7 @@ def plan_pushes(
     models = from_attributes(_Model, [vehicle.model_spec for vehicle in vehicles])
     is_under_way, pushes = np.empty(len(vehicles), bool), np.empty((len(vehicles), 6))
     _plan_pushes(is_under_way, pushes, controls, models, states)
-    return is_under_way.tolist(), pushes.tolist()
+    return is_under_way.tolist(), _rows_of_six(pushes.data)
 
 
 @kernel
