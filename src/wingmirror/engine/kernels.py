@@ -223,7 +223,7 @@ def _change_over(kernels: list[_Kernel]) -> None:
             _load(codes)
         finally:
             sys.setswitchinterval(usual)
-    # A program may have exempted what it loaded at its start from collections, and numba is as large.
+    # If what was loaded at the start is exempt from collections, so should numba be: it is large.
     if gc.get_freeze_count():
         gc.freeze()
     _log.info("the kernels are compiled", extra={"event": "compiled"})
