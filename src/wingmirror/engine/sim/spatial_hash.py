@@ -150,7 +150,7 @@ def close_pairs(some: Floats, others: Floats, distance: float) -> tuple[Ints, In
     """Return the indices of each point of `some` and each of `others` that are within a distance.
 
     Both are arrays of x and y, of shape (n, 2). The pairs are in the order of `some`, and then
-    from west to east. This runs a kernel, so it is for the server's systems.
+    from west to east.
     """
     some, others = np.ascontiguousarray(some, float), np.ascontiguousarray(others, float)
     table = new_hash(len(others), max(float(distance), 1.0), side=32)
