@@ -8,13 +8,15 @@ from wingmirror.engine import DT
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.protocol import delta_decoding
 from wingmirror.engine.protocol.messages import Snapshot
-from wingmirror.engine.protocol.rows import MOTION, RowLayout
+from wingmirror.engine.protocol.rows import MOTION, TELEPORTS, RowLayout
 from wingmirror.engine.sim.quantisation import quantise
 
 SPEED, DELAY_TICKS, LAST_TICK = 3.0, 6, 500
 
 
-def sightings(monkeypatch, left_out, out_of_view):
+def sightings(
+    monkeypatch, left_out, out_of_view=(), teleport_at=LAST_TICK + 1, delay_ticks=DELAY_TICKS
+):
     """Return each render time at which a remote that moves along x is drawn, with its x."""
     replica, seen = Replica(RowLayout(CITY)), []
 
@@ -22,6 +24,7 @@ def sightings(monkeypatch, left_out, out_of_view):
         row = np.zeros((1, replica.layout.width), np.int64)
         state = (SPEED * tick * DT, 0, 0, 0, 0, 0, 1, SPEED, 0, 0, 0, 0, 0)
         row[:, :MOTION] = quantise(np.array([state]))
+        row[:, TELEPORTS] = tick >= teleport_at
         is_gone, number = tick in out_of_view, np.array([0])
         waits = tick in left_out and not is_gone
         is_sent = not (is_gone or waits)
@@ -33,9 +36,9 @@ def sightings(monkeypatch, left_out, out_of_view):
     for tick in range(2, LAST_TICK + 1):
         if tick % 2 == 0:
             replica.store(Snapshot(tick, 0, 0, 0, 0, True, [], b"", 0, b""))
-        replica.interpolation.advance(tick - DELAY_TICKS)
+        replica.interpolation.advance(tick - delay_ticks)
         if len(ids := replica.interpolation.visible(replica.layout.has_body)):
-            seen.append((tick - DELAY_TICKS, replica.interpolation.drawn(ids)[0][0, 0]))
+            seen.append((tick - delay_ticks, replica.interpolation.drawn(ids)[0][0, 0]))
     return np.array(seen)
 
 
@@ -60,3 +63,12 @@ def test_a_remote_that_is_behind_does_not_jump_over_the_time_that_it_was_out_of_
 def test_a_remote_that_is_not_behind_comes_back_into_view_on_time(monkeypatch):
     times = sightings(monkeypatch, range(20, 100), range(100, 104))[:, 0]
     assert times[times > 100][0] == 104
+
+
+def test_a_remote_that_was_left_out_until_a_teleport_does_not_hang_at_its_last_place(monkeypatch):
+    seen = sightings(monkeypatch, range(20, 24), teleport_at=24)
+    assert np.diff(seen[:, 0]).max() == 1
+    # The past is held up for long enough that the teleport is known before the last sample shows.
+    seen = sightings(monkeypatch, range(20, 44), teleport_at=44, delay_ticks=30)
+    assert np.diff(seen[:, 1]).min() > 0
+    assert seen[seen[:, 0] > 19][0, 0] == 44

@@ -270,6 +270,35 @@ def test_a_rider_who_joins_a_still_carrier_in_the_present_is_eased_to_their_new_
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
 
 
+def test_a_still_body_that_comes_into_the_present_with_one_that_brushes_it_blends_with_it():
+    match, cat = watching()
+    world, tracks = match.world, cat.client._playing.timelines.tracks
+    still, passer = world.spawn("box", (40, 0)), world.spawn("box", (39.5, 0.75))
+    match.run(1)
+    world[passer].body.set_velocity((1, 0, 0))
+    match.run(0.4)
+    world.give(still, cat.character)
+    world.give(passer, cat.character)
+    until(match, lambda: still in tracks)
+    assert tracks[still].weight == tracks[passer].weight < 0.5
+
+
+def test_a_body_that_sped_up_during_an_outage_still_blends_into_the_present():
+    match, cat = watching()
+    world = match.world
+    box = world.spawn("box", (40, 0))
+    match.run(1)
+    cat.link.cut(2.5)
+    path = []
+    for step in steps(match, 4):
+        world[box].body.set_velocity((0, min(step / 12, 14), 0))
+        if step == 170:
+            world.give(box, cat.character)
+        path.append(drawn(cat, box).position)
+    assert drawn(cat, box).timeline == "predicted"
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 2 * 14 / 60
+
+
 def test_a_still_body_that_is_pushed_by_one_on_its_way_to_the_past_joins_it_there():
     match, cat = watching()
     world, tracks = match.world, cat.client._playing.timelines.tracks

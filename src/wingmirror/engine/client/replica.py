@@ -39,6 +39,7 @@ from wingmirror.vectors import Pose, State, advance, compose, relative
 _LARGEST = LIMIT / 4
 # Ticks.
 _AN_INSTANT = 1 / 64
+_LONGEST_HANG = 8
 # A body that snapshots have left out is moved on for at most this many seconds.
 _LONGEST_EXTRAPOLATION = 1.0
 
@@ -151,7 +152,10 @@ class Replica:
         news = find_changes(changes.ids, changes.rows, self.rows, self.known)
         removed = [number for number in changes.removed.tolist() if number in self]
         # These need what the entities were until this snapshot.
-        ends = self._end_ticks(news.born + removed)
+        # With no samples leading up to a teleport, it ends the entity at its old place too.
+        ending = [n for n in news.jumped if self.tick - self.confirmed.item(n) > _LONGEST_HANG]
+        ending += news.born + removed
+        ends = self._end_ticks(ending)
         old_generations = [self.rows.item(number, GENERATION) for number in news.born]
         old_rows = [self.rows[number].tolist() for number in news.boarded]
         old_axes = [self._world_pose(row[CARRIER] - 1) for row in old_rows]
@@ -181,7 +185,7 @@ class Replica:
             # No motion leads to these samples, or none in the axes that they are in.
             for number in cut:
                 update.samples[index_of[number], interpolation.MOVES_FROM] = self.tick
-            for number, end in zip(news.born + removed, ends, strict=True):
+            for number, end in zip(ending, ends, strict=True):
                 update.samples[index_of[number], interpolation.ENDS_PREVIOUS] = end
         self.interpolation.add(update)
 

@@ -122,6 +122,7 @@ class Timelines:
             drawn.pop(number, None)
         old = set(self.tracks)
         self._add_tracks(due, drawn)
+        self._start_together(self._wanted.intersection(self.tracks) - old)
         for group in leaving:
             members = map(self.tracks.__getitem__, group & old)
             leader = max(members, key=lambda t: (t.weight, t.linger))
@@ -205,6 +206,16 @@ class Timelines:
             if (pose := self._drawn_pose(past)) is not None:
                 drawn[number] = pose
 
+    def _start_together(self, new: set[int]) -> None:
+        """Have new tracks that touch only each other all blend, if any of them needs to."""
+        groups = [{number} for number in sorted(new) if self.tracks[number].weight < 1]
+        if 0 < len(groups) < len(new):
+            self._groups.grow([set(), *groups])
+            for group in groups:
+                if group <= new - self.own:
+                    for number in group:
+                        self.tracks[number].weight = 0.0
+
     def _drawn_pose(self, past: _PastPose) -> Pose | None:
         """Return where an entity that has no track is drawn, or None if its carrier is not."""
         if past.carrier < 0:
@@ -220,7 +231,10 @@ class Timelines:
         state, settings = self._replica.states[number].tolist(), self._settings
         if (speed := hypot(*state[7:10])) < settings.still_speed:
             return dist(state[:3], past.pose[:3]) < settings.still_distance
-        return past.carrier < 0 and past.speed < speed * settings.starting_share
+        # While the past catches up after an outage, it may have set off seconds ago.
+        late_ticks = self._replica.tick - self.past - settings.interpolation_delay / DT
+        is_recent = late_ticks <= 2 * settings.clock.least_gap_ticks
+        return is_recent and past.carrier < 0 and past.speed < speed * settings.starting_share
 
     def advance(self, clock: Clock, seconds: float, woken: set[int]) -> None:
         """Move on to a new frame. What prediction has `woken` is in the present before it moves."""
