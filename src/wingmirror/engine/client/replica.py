@@ -39,6 +39,7 @@ from wingmirror.vectors import Pose, State, advance, compose, relative
 _LARGEST = LIMIT / 4
 # Ticks.
 _AN_INSTANT = 1 / 64
+# What was moving may stand at its last sample for so many ticks before a teleport.
 _LONGEST_HANG = 8
 # A body that snapshots have left out is moved on for at most this many seconds.
 _LONGEST_EXTRAPOLATION = 1.0
@@ -151,10 +152,10 @@ class Replica:
     def _apply(self, changes: delta_decoding.Changes, exact_states: Floats) -> None:
         news = find_changes(changes.ids, changes.rows, self.rows, self.known)
         removed = [number for number in changes.removed.tolist() if number in self]
-        # These need what the entities were until this snapshot.
         # With no samples leading up to a teleport, it ends the entity at its old place too.
         ending = [n for n in news.jumped if self.tick - self.confirmed.item(n) > _LONGEST_HANG]
         ending += news.born + removed
+        # These need what the entities were until this snapshot.
         ends = self._end_ticks(ending)
         old_generations = [self.rows.item(number, GENERATION) for number in news.born]
         old_rows = [self.rows[number].tolist() for number in news.boarded]
