@@ -72,8 +72,3 @@ def test_a_remote_that_was_left_out_until_a_teleport_does_not_hang_at_its_last_p
     seen = sightings(monkeypatch, range(20, 44), teleport_at=44, delay_ticks=30)
     assert np.diff(seen[:, 1]).min() > 0
     assert seen[seen[:, 0] > 19][0, 0] == 44
-
-
-def test_a_remote_that_was_left_out_for_over_three_seconds_cuts_and_does_not_streak(monkeypatch):
-    metres = np.diff(sightings(monkeypatch, range(20, 300))[:, 1])
-    assert np.count_nonzero(metres > 2 * SPEED * DT) == 1

@@ -192,10 +192,9 @@ def _put_off(sample: Floats1, before: Floats1, start: float) -> None:
         squares += (sample[column] - before[column]) ** 2
     # What stood still for most of its wait has less to make up.
     ticks = min(true_ticks, sqrt(squares) / (max(sample[SPEED], before[SPEED], 1e-9) * DT))
-    jumps = not 0 < true_ticks <= _LONGEST_WAIT
-    due = max(sample[TICK], start if jumps else start + ticks / _FASTEST_PACE)
+    due = max(sample[TICK], start + (0.0 if true_ticks > _LONGEST_WAIT else ticks / _FASTEST_PACE))
     sample[ENDS_PREVIOUS] += due - sample[TICK]
-    sample[MOVES_FROM], sample[TICK] = due if jumps else start, due
+    sample[MOVES_FROM], sample[TICK] = start if true_ticks > 0 else due, due
 
 
 @kernel
