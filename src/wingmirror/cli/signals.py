@@ -1,12 +1,16 @@
 """What Ctrl-C, SIGTERM and the closing of the terminal (SIGHUP) do. Each asks a command to stop."""
 
+import _thread
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from types import FrameType
 
 # The status that shells give to a command cut short by Ctrl-C.
 INTERRUPTED = 130
+# Seconds after which an interrupt that was swallowed is raised again.
+_RETRY_AFTER = 0.05
 
 _Handler = Callable[[int, FrameType | None], object]
 
@@ -39,7 +43,17 @@ def _interrupt(_number: int, _frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
+def _interrupt_again(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Repeat an interrupt that came where nothing can be raised, as in Rapier's type checks."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        # Raised at once, it would land in this hook and be swallowed too.
+        threading.Timer(_RETRY_AFTER, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
+
+
 def _begin_stopping() -> None:
+    sys.unraisablehook = _interrupt_again
     # A closing terminal sends SIGHUP twice, from the shell and from the system, and systemd may
     # send it straight after SIGTERM. None of those is a user who will not wait for the goodbyes.
     _handle(signal.default_int_handler, on_hangup=signal.SIG_IGN)
