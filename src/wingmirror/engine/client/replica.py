@@ -152,7 +152,7 @@ class Replica:
     def _apply(self, changes: delta_decoding.Changes, exact_states: Floats) -> None:
         news = find_changes(changes.ids, changes.rows, self.rows, self.known)
         removed = [number for number in changes.removed.tolist() if number in self]
-        # With no samples leading up to a teleport, it ends the entity at its old place too.
+        # An entity that was left out until its teleport is not drawn waiting at its old place.
         ending = [n for n in news.jumped if self.tick - self.confirmed.item(n) > _LONGEST_HANG]
         ending += news.born + removed
         # These need what the entities were until this snapshot.

@@ -42,9 +42,10 @@ class _Player(NamedTuple):
     character: int
     # The character's carrier, or else the character itself.
     body: int
-    # These are as `select` takes them.
+    # The seconds to look ahead, and those that a change of timeline takes.
     horizon: float
     blend: float
+    # Metres within which a moving twin keeps its body.
     body_distance: float
 
 
