@@ -23,6 +23,12 @@ def distinct(values: Ints) -> Ints:
     return values[keep]
 
 
+def copy_into(target: NDArray[Any], source: Any) -> None:
+    """Copy numbers to the start of a row. This is for kernels, which cannot assign to a slice."""
+    for column in range(len(source)):
+        target[column] = source[column]
+
+
 def grown(array: A, *shape: int) -> A:
     """Return a copy whose leading axes have the larger sizes in `shape`, padded with zeros."""
     larger = np.zeros_like(array, shape=shape + array.shape[len(shape) :])

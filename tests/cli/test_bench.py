@@ -14,7 +14,8 @@ def quick_benchmarks(monkeypatch):
 
     quick = {"fast": benchmark("Fast", True), "slow": benchmark("Slow", False)}
     quick["drawn"] = lambda: Report("Drawn", (), [], {}, True, "", lambda: b"a picture")
-    monkeypatch.setattr("wingmirror.bench.BENCHMARKS", quick)
+    monkeypatch.setattr("wingmirror.bench.BENCHMARKS", tuple(quick))
+    monkeypatch.setattr("wingmirror.bench.benchmark", quick.__getitem__)
 
 
 def test_with_no_name_every_benchmark_gets_a_table(capsys):

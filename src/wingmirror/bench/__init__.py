@@ -6,70 +6,47 @@ compared within one run.
 """
 
 from collections.abc import Callable
+from importlib import import_module
+from keyword import iskeyword
 
-from wingmirror.bench import (
-    bandwidth,
-    bots,
-    city,
-    client,
-    contact,
-    dormancy,
-    encounters,
-    evening,
-    fire,
-    frame,
-    import_,
-    kills,
-    level,
-    links,
-    load,
-    mechanisms,
-    messages,
-    missions,
-    peer,
-    prediction,
-    random,
-    reconciliation,
-    recording,
-    rules,
-    saves,
-    soak,
-    startup,
-    tick,
-    visibility,
-)
 from wingmirror.bench.report import Report
 
-BENCHMARKS: dict[str, Callable[..., Report]] = {
-    "prediction": prediction.run,
-    "encounters": encounters.run,
-    "contact": contact.run,
-    "mechanisms": mechanisms.run,
-    "messages": messages.run,
-    "rules": rules.run,
-    "fire": fire.run,
-    "dormancy": dormancy.run,
-    "tick": tick.run,
-    "load": load.run,
-    "visibility": visibility.run,
-    "bots": bots.run,
-    "links": links.run,
-    "frame": frame.run,
-    "client": client.run,
-    "reconciliation": reconciliation.run,
-    "bandwidth": bandwidth.run,
-    "peer": peer.run,
-    "startup": startup.run,
-    "missions": missions.run,
-    "evening": evening.run,
-    "city": city.run,
-    "recording": recording.run,
-    "saves": saves.run,
-    "kills": kills.run,
-    "soak": soak.run,
-    "random": random.run,
-    "level": level.run,
-    "import": import_.run,
-}
+BENCHMARKS = (
+    "prediction",
+    "encounters",
+    "contact",
+    "mechanisms",
+    "messages",
+    "rules",
+    "fire",
+    "dormancy",
+    "tick",
+    "load",
+    "visibility",
+    "bots",
+    "links",
+    "frame",
+    "client",
+    "reconciliation",
+    "bandwidth",
+    "peer",
+    "startup",
+    "missions",
+    "evening",
+    "city",
+    "recording",
+    "saves",
+    "kills",
+    "soak",
+    "random",
+    "level",
+    "import",
+)
 # These take from ten minutes to an hour, so they run only when they are named.
 LONG = {"level", "import", "missions", "evening", "city", "recording", "kills", "soak", "random"}
+
+
+def benchmark(name: str) -> Callable[..., Report]:
+    """Import one benchmark alone, so that the memory which it measures holds none of the others."""
+    run: Callable[..., Report] = import_module(f"{__name__}.{name}{'_' * iskeyword(name)}").run
+    return run

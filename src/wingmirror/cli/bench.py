@@ -38,7 +38,7 @@ def bench(
     force: ForceOption = False,
 ) -> None:
     """Measure the engine against its targets."""
-    from wingmirror.bench import BENCHMARKS, LONG
+    from wingmirror.bench import BENCHMARKS, LONG, benchmark
     from wingmirror.engine.kernels import WAIT_VARIABLE
     from wingmirror.level import Level
 
@@ -59,8 +59,8 @@ def bench(
     traces = {"down_trace": down_trace, "up_trace": up_trace}
     given |= {option: path for option, path in traces.items() if path is not None}
     for option in given:
-        takers = [n for n, run in BENCHMARKS.items() if option in signature(run).parameters]
-        if name not in takers:
+        if name is None or option not in signature(benchmark(name)).parameters:
+            takers = [n for n in BENCHMARKS if option in signature(benchmark(n)).parameters]
             flag = option.replace("_", "-")
             raise WingmirrorError(f"--{flag} is only for: {', '.join(takers)}. Name one.")
     # No figure may come from uncompiled kernels, in this process or in any that it starts.
@@ -69,7 +69,7 @@ def bench(
     for each in names:
         if not as_json:
             say(f"Running {each}...")
-        report = BENCHMARKS[each](**given)
+        report = benchmark(each)(**given)
         results[each] = {"met": report.met, "figures": report.figures}
         if not as_json:
             title = f"{report.title} ({each}): target {'met' if report.met else 'MISSED'}"

@@ -93,5 +93,5 @@ def first(records: Records[R], count: int) -> Records[R]:
 
 def as_tuples(records: Records[R], count: int) -> list[tuple[Any, ...]]:
     """Return the first so many records as plain tuples, which Python reads far faster."""
-    tuples: list[tuple[Any, ...]] = cast("Any", records)[:count].tolist()
+    tuples: list[tuple[Any, ...]] = cast("Any", first(records, count)).tolist()
     return tuples

@@ -65,6 +65,17 @@ def test_a_remote_that_is_not_behind_comes_back_into_view_on_time(monkeypatch):
     assert times[times > 100][0] == 104
 
 
+@pytest.mark.parametrize("delay_ticks", [DELAY_TICKS, 100])
+def test_a_remote_that_was_left_out_for_too_long_to_catch_up_cuts_once_and_goes_on(
+    monkeypatch, delay_ticks
+):
+    seen = sightings(monkeypatch, range(20, 340), delay_ticks=delay_ticks)
+    paces = np.diff(seen[:, 1]) / (SPEED * DT)
+    [cut] = np.flatnonzero(paces > 2)
+    assert seen[cut + 1, 0] == 340 - delay_ticks
+    assert paces[cut + 1 :] == pytest.approx(1, abs=0.1)
+
+
 def test_a_remote_that_was_left_out_until_a_teleport_does_not_hang_at_its_last_place(monkeypatch):
     seen = sightings(monkeypatch, range(20, 24), teleport_at=24)
     assert np.diff(seen[:, 0]).max() == 1

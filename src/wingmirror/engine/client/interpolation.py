@@ -9,17 +9,17 @@ With no later sample it stays at its newest: guessing on would put it through wa
 toward the newest would make its pace depend on the frame rate and on packet timing.
 
 A remote that full snapshots have had no room for waits, and so falls behind the render time. Its
-next samples are put off until it has caught up at a believable pace.
+next samples are put off until it has caught up at a believable pace. After seconds, it cuts.
 """
 
 from collections import deque
 from math import inf, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wingmirror.columns import Floats, Ints, grown
+from wingmirror.columns import Floats, Ints, copy_into, grown
 from wingmirror.engine.client.settings import ClockSettings
 from wingmirror.engine.kernels import Flags1, Floats1, Floats2, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.rows import CARRIER, KIND
@@ -66,8 +66,7 @@ def set_sample(sample: Floats1, state: Floats1, tick: int, moves_from: int, aliv
     sample[TICK], sample[MOVES_FROM] = tick, moves_from
     sample[ENDS_PREVIOUS], sample[ALIVE] = inf, alive
     sample[SPEED] = sqrt(state[7] * state[7] + state[8] * state[8] + state[9] * state[9])
-    for index in range(7):
-        sample[_FIRST_OF_POSE + index] = state[index]
+    copy_into(sample[_FIRST_OF_POSE:], state[:7])
 
 
 class InterpolationBuffer:
@@ -182,7 +181,7 @@ def _schedule(samples: Floats2, ids: Ints1, newest: Floats2, time: float) -> Non
         sample[_TRUE_TICK], start = sample[TICK], max(before[TICK], time)
         if sample[MOVES_FROM] < start:
             _put_off(sample, before, start)
-        _copy(before, sample)
+        copy_into(before, sample)
 
 
 def _put_off(sample: Floats1, before: Floats1, start: float) -> None:
@@ -190,9 +189,14 @@ def _put_off(sample: Floats1, before: Floats1, start: float) -> None:
     true_ticks, squares = sample[TICK] - sample[MOVES_FROM], 0.0
     for column in range(_FIRST_OF_POSE, _FIRST_OF_POSE + 3):
         squares += (sample[column] - before[column]) ** 2
+    if true_ticks > _LONGEST_WAIT:
+        # Left as it is, the sample makes the entity cut to where it is due by now, and go on.
+        if start < sample[TICK]:
+            return
+        true_ticks = 0.0
     # What stood still for most of its wait has less to make up.
     ticks = min(true_ticks, sqrt(squares) / (max(sample[SPEED], before[SPEED], 1e-9) * DT))
-    due = max(sample[TICK], start + (0.0 if true_ticks > _LONGEST_WAIT else ticks / _FASTEST_PACE))
+    due = max(sample[TICK], start + ticks / _FASTEST_PACE)
     sample[ENDS_PREVIOUS] += due - sample[TICK]
     sample[MOVES_FROM], sample[TICK] = start if true_ticks > 0 else due, due
 
@@ -202,7 +206,7 @@ def _offer_as_coming(coming: Floats2, ids: Ints1, samples: Floats2) -> None:
     """Make each of some samples the one that its entity moves toward, if that has none."""
     for at, number in enumerate(ids):
         if coming[number, MOVES_FROM] == inf:
-            _copy(coming[number], samples[at])
+            copy_into(coming[number], samples[at])
 
 
 @kernel
@@ -212,17 +216,12 @@ def _show_until(table: _Table, ids: Ints1, samples: Floats2, rows: Ints2, time: 
     for at, number in enumerate(ids):
         if samples[at, TICK] <= time:
             table.is_alive[number] = samples[at, ALIVE] > 0
-            _copy(table.last[number], samples[at])
-            _copy(table.rows[number], rows[at])
+            copy_into(table.last[number], samples[at])
+            copy_into(table.rows[number], rows[at])
             table.coming[number, MOVES_FROM] = table.coming[number, ENDS_PREVIOUS] = inf
         else:
             all_were_due = False
     return all_were_due
-
-
-def _copy(target: NDArray[Any], source: NDArray[Any]) -> None:
-    for column in range(len(target)):
-        target[column] = source[column]
 
 
 @kernel
@@ -243,8 +242,7 @@ def _interpolate(poses: Floats2, speeds: Floats1, ids: Ints1, table: _Table, tim
             share = (time - coming[MOVES_FROM]) / (coming[TICK] - coming[MOVES_FROM])
             speeds[at] = last[SPEED] + (coming[SPEED] - last[SPEED]) * share
             pose = between(last[_FIRST_OF_POSE:], coming[_FIRST_OF_POSE:], share)
-            for index in range(7):
-                poses[at, index] = pose[index]
+            copy_into(poses[at], pose)
         else:
             speeds[at] = last[SPEED]
-            _copy(poses[at], last[_FIRST_OF_POSE:])
+            copy_into(poses[at], last[_FIRST_OF_POSE:])

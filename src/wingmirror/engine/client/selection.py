@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.columns import copy_into
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.settings import ClientSettings
 from wingmirror.engine.client.spheres import Bodies
@@ -117,8 +118,7 @@ def _select(
     simulated = present = near = obstacles = 0
     for index, number in enumerate(bodies.ids):
         row, sphere = bodies.rows[number], bodies.spheres[number]
-        for column in range(SPHERE_COLUMNS):
-            search.spheres[index, column] = sphere[column]
+        copy_into(search.spheres[index], sphere)
         search.ranks[index] = inf
         if row[CARRIER]:
             continue

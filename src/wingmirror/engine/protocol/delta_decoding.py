@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wingmirror.columns import copy_into
 from wingmirror.engine.kernels import Bytes1, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.baselines import (
     MAX_AGE_TICKS,
@@ -109,8 +110,7 @@ def _read_entries(
             out.ids[deltas], deltas = number, deltas + 1
             if age_ticks:
                 baseline = baselines.rows[find_row(baselines, tick - age_ticks, number)]
-                for column in range(len(row)):
-                    row[column] = baseline[column]
+                copy_into(row, baseline)
                 extrapolate(row, age_ticks)
             next_value = _add_differences(row, code - FIRST_DELTA, numbers, next_value, age_ticks)
     # What is left of the last byte reads as one more number.

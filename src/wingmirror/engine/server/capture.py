@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wingmirror.columns import Floats, Ints, distinct, grown, room_for
+from wingmirror.columns import Floats, Ints, copy_into, distinct, grown, room_for
 from wingmirror.engine.kernels import (
     Flags1,
     Float32s2,
@@ -180,8 +180,7 @@ def _move_along(
 ) -> None:
     """Capture the motion of guided entities and of riders, which move without being marked."""
     for number in guided:
-        for column in range(states.shape[1]):
-            entities.states[number, column] = states[number, column]
+        copy_into(entities.states[number], states[number])
         if quantise_into(entities.rows[number, :MOTION], states[number]):
             entities.changed_at[number] = tick
         entities.moved_at[number] = tick

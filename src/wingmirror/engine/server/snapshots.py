@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wingmirror.columns import copy_into
 from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Bytes1, Flags1, Ints1, Ints2, kernel
 from wingmirror.engine.protocol.baselines import (
@@ -300,17 +301,16 @@ def _write_datagram(
             at = write_raw_float32(out, at, value)
     at = write_uint(out, at, contents.entry_count)
     at = start_bytes(out, at, len(body))
-    at = _copy(out, at, body)
+    at = _append(out, at, body)
     if optional_items:
         at = write_shared_inputs(out, at, sources.shared, client.rivals)
     if optional_items > 1:
-        at = _copy(out, at, client.values) if len(client.values) else start_array(out, at, 0)
+        at = _append(out, at, client.values) if len(client.values) else start_array(out, at, 0)
     return write_uint(out, at, client.requests_received) if has_messages else at
 
 
-def _copy(out: Bytes1, at: int, data: Bytes1) -> int:
-    for index in range(len(data)):
-        out[at + index] = data[index]
+def _append(out: Bytes1, at: int, data: Bytes1) -> int:
+    copy_into(out[at:], data)
     return at + len(data)
 
 

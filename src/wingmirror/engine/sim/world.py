@@ -1,7 +1,7 @@
-"""A world of entities, and what happens to it in one tick. Server and client each have one.
+"""A world of entities. Server and client each have one.
 
 `World` is what a game's code sees. The work is done by its parts: the physics `Space`, the
-`EntityStore`, the `BroadPhase`, `Dormancy`, the `PhysicsStep` and `LagCompensation`.
+`EntityStore`, the `BroadPhase`, `Dormancy`, `LagCompensation`, and the `Stepper` for each tick.
 """
 
 from __future__ import annotations
@@ -35,6 +35,7 @@ from wingmirror.engine.sim.secret_random import SecretRandom
 from wingmirror.engine.sim.sensors import Crossing, Sensors
 from wingmirror.engine.sim.spatial_hash import CellIndex
 from wingmirror.engine.sim.state_hash import hash_state
+from wingmirror.engine.sim.stepper import Blame, Stepper
 from wingmirror.engine.sim.store import Store
 from wingmirror.engine.sim.time import DT
 from wingmirror.engine.sim.visibility import can_see
@@ -83,10 +84,8 @@ class World:
         self.space.has_movers = any(kind.path is not None for kind in game.kinds)
         has_sensors = any(kind.solid.sensor for kind in game.kinds)
         self._sensors = Sensors(self.entities) if has_sensors else None
-        # Between the start of a tick and its physics, the last tick's contacts are not to be read.
-        self._is_before_physics = False
         self._joint_upkeep = JointUpkeep(self)
-        self._physics = PhysicsStep(
+        physics = PhysicsStep(
             self.entities,
             self._broad_phase,
             self._dormancy,
@@ -96,6 +95,9 @@ class World:
         )
         largest_radius = max(kind.solid.radius for kind in game.kinds)
         self._lag_compensation = LagCompensation(self.entities, tick, largest_radius)
+        self._stepper = Stepper(
+            self, self._dormancy, physics, self._sensors, self._lag_compensation
+        )
         if not authoritative:
             self.space.cast_on_absent = FarRays(self.entities, largest_radius).cast
         self._by_id, self._find = self.entities.by_id, self.entities.find
@@ -114,10 +116,6 @@ class World:
         self.lap: Callable[[str], None] = lambda _: None
         self._parts: dict[Callable[[World], Any], Any] = {}
         self._fixtures: dict[Callable[[World], Any], Any] = {}
-        self._before_physics, self._after_physics = (
-            [(each.run, each.name) for each in systems if authoritative or each.predicted]
-            for systems in (game.before_physics, game.after_physics)
-        )
         if authoritative:
             game.populate(self)
 
@@ -127,7 +125,7 @@ class World:
         self,
         inputs: Mapping[int, Any] | None = None,
         views: Mapping[int, ViewTimes] | None = None,
-        blame: Callable[[int, Exception], None] | None = None,
+        blame: Blame | None = None,
         shared: Mapping[int, Any] | None = None,
     ) -> frozenset[int]:
         """Advance one tick, given each player's input and any new view times, by character.
@@ -140,68 +138,7 @@ class World:
         a field that the input has left out of its range, which gets its last legal value back.
         On a client, `shared` has the inputs of rivals that the server has passed on.
         """
-        if self._sensors is not None:
-            self._sensors.resume_from(self.tick)
-        self.tick += 1
-        self.effects.clear()
-        self._dormancy.is_stepping = self._is_before_physics = True
-        self.entities.refresh_queries()
-        self.space.refresh_for_wheels()
-        self._lag_compensation.start_tick(views or {})
-        for number, value in sorted(shared.items()) if shared else ():
-            if rival := self._by_id.get(number):
-                self.game.sharing.apply(self, rival, value)
-        self._apply_inputs(inputs or {}, blame)
-        if self.space.has_movers:
-            self.entities.aim_movers(self.tick)
-        self._run(self._before_physics)
-        self._dormancy.wake_for_movers()
-        self.lap("dormancy")
-        self._physics.step(self.lap)
-        self._is_before_physics = False
-        self.lap("physics")
-        self._run(self._after_physics)
-        if blame is not None:
-            for number, fault in self.entities.dirty.undo_illegal_values().items():
-                blame(number, fault)
-        # A snapshot must have what those systems did to velocities.
-        self.entities.read_disturbed_bodies()
-        if self.authoritative:
-            self._dormancy.doze_the_undisturbed()
-            self.lap("dormancy")
-            if self.game.aimed_presses:
-                self._lag_compensation.record(self.tick)
-                self.lap("lag_compensation")
-        self._dormancy.is_stepping = False
-        changed = self.entities.dirty.take()
-        if self._sensors is not None:
-            self._sensors.note_changes(changed)
-        return changed
-
-    def _apply_inputs(
-        self, inputs: Mapping[int, Any], blame: Callable[[int, Exception], None] | None
-    ) -> None:
-        numbers, find, apply = sorted(inputs), self._by_id.get, self.game.apply_input
-        characters = list(map(self._by_id.__getitem__, numbers))
-        dirty = self.entities.dirty
-        for number, character in zip(numbers, characters, strict=True):
-            try:
-                # An earlier player's input may have despawned it.
-                if find(number) is character:
-                    dirty.author = None if blame is None else number
-                    apply(self, character, inputs[number])
-            except Exception as fault:
-                if blame is None:
-                    raise
-                blame(number, fault)
-            finally:
-                dirty.author = None
-        self.lap("inputs")
-
-    def _run(self, systems: list[tuple[Callable[[World], None], str]]) -> None:
-        for run, name in systems:
-            run(self)
-            self.lap(name)
+        return self._stepper.step(inputs or {}, views or {}, blame, shared or {})
 
     def state_hash(self) -> int:
         """Return a number that is equal in two worlds, on one platform, only if their state is."""
@@ -474,7 +411,7 @@ class World:
         return self._sensors.inside(sensor)
 
     def _check_after_physics(self, name: str) -> None:
-        if self._is_before_physics:
+        if self._stepper.is_before_physics:
             raise WingmirrorError(
                 f"world.{name} is not known until this tick's physics has run: read it in a "
                 "system that is listed in after_physics"
