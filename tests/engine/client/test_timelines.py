@@ -283,6 +283,19 @@ def test_a_still_body_that_comes_into_the_present_with_one_that_brushes_it_blend
     assert tracks[still].weight == tracks[passer].weight < 0.5
 
 
+def test_two_bodies_in_touch_blend_together_though_the_player_is_teleported_against_one():
+    match, cat = watching()
+    world, tracks = match.world, cat.client._playing.timelines.tracks
+    still, passer = world.spawn("box", (40, 0)), world.spawn("box", (39.5, 0.75))
+    match.run(1)
+    world[passer].body.set_velocity((1, 0, 0))
+    match.run(0.4)
+    world.teleport(cat.character, (40, 1.6))
+    until(match, lambda: still in tracks)
+    assert tracks[still].weight == tracks[passer].weight < 0.5
+    assert tracks[cat.character].weight == 1
+
+
 def test_a_body_that_sped_up_during_an_outage_still_blends_into_the_present():
     match, cat = watching()
     world = match.world

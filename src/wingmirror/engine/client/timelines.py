@@ -207,13 +207,13 @@ class Timelines:
                 drawn[number] = pose
 
     def _start_together(self, new: set[int]) -> None:
-        """Have new tracks that touch only each other all blend, if any of them needs to."""
+        """Have new tracks that touch no other remote all blend, if any of them needs to."""
         groups = [{number} for number in sorted(new) if self.tracks[number].weight < 1]
         if 0 < len(groups) < len(new):
             self._groups.grow([set(), *groups])
             for group in groups:
-                if group <= new - self.own:
-                    for number in group:
+                if (remotes := group - self.own) <= new:
+                    for number in remotes:
                         self.tracks[number].weight = 0.0
 
     def _drawn_pose(self, past: _PastPose) -> Pose | None:
