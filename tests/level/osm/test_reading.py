@@ -166,6 +166,18 @@ def test_a_box_keeps_what_is_in_it_and_completes_what_leaves_it(tmp_path):
     assert any("box" in doing for doing, _ in told)
 
 
+@pytest.mark.parametrize(
+    "tags",
+    [{"railway": "tram"}, {"railway": "rail"}, {"barrier": "wall"}, {"waterway": "river"}],
+    ids=str,
+)
+def test_a_box_can_cut_a_line_that_goes_on_beyond_the_terrain(tmp_path, tags):
+    town = main_street()
+    town.way([(-400, 20), (400, 20)], **tags)
+    level, _ = town.imported(tmp_path, bbox=bounds(100))
+    assert level.terrain.bounds == (-128, -128, 128, 128)
+
+
 def test_a_box_holds_nothing_of_what_is_far_outside_it(tmp_path, monkeypatch):
     town = main_street()
     for x in range(1000, 2000, 20):

@@ -51,6 +51,9 @@ def tiles_of(land: Polygon, reach: float) -> list[Tile]:
 
     west, south, east, north = land.bounds
     return [
-        Tile(*(shapely.box(x0 - out, y0 - out, x1 + out, y1 + out) for out in (_LAP, reach)))
+        Tile(
+            shapely.box(x0 - _LAP, y0 - _LAP, x1 + _LAP, y1 + _LAP).intersection(land),
+            shapely.box(x0 - reach, y0 - reach, x1 + reach, y1 + reach),
+        )
         for (x0, x1), (y0, y1) in product(spans(west, east), spans(south, north))
     ]
