@@ -156,7 +156,7 @@ GAME = Game(
     bot=bot,
 )
 
-SCALE, BAR = 12, 56  # pixels in a metre, and under the yard
+SCALE, BAR = 10, 56  # pixels in a metre, and under the yard
 SIZE = 2 * LENGTH * SCALE, 2 * WIDTH * SCALE + BAR
 HELP = "WASD  move      Click  throw      T  tidy up      Esc  quit"
 
