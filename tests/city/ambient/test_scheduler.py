@@ -1,5 +1,7 @@
 """When ambient life is real, when it comes and goes, and what players can do to it."""
 
+import gc
+import weakref
 from itertools import pairwise
 from math import dist, remainder, tau
 
@@ -239,3 +241,15 @@ def test_a_body_that_is_touching_another_is_not_guided():
     world.step()
     cars.switch(needs_body=np.array([False]), fits_columns=np.array([True]))
     assert car.mode == "simulated"
+
+
+def test_a_reset_frees_the_old_ambient_life_with_no_help_from_the_collector():
+    match = Match(Level.city(blocks=2))
+    match.run(0.5)
+    old = weakref.ref(match.world.part(AmbientLife))
+    gc.disable()
+    try:
+        match.server.reset()
+        assert old() is None
+    finally:
+        gc.enable()

@@ -46,25 +46,13 @@ class AmbientLife:
         rng = streets.rng = footways.rng = np.random.default_rng(world.random.getrandbits(64))
         self.cars, self.walkers = Cars(world, streets, surface), Walkers(world, footways, surface)
         self._traffic, self._crowd = CarSpawner(self.cars, rng), WalkerSpawner(self.walkers, rng)
-        # The work for each tick of the decision cycle. It is spread out so that no tick is slow.
-        self._schedule = {
-            0: self._survey_outsiders,
-            1: self._choose_real_agents,
-            2: self._perceive_road,
-            3: self._plan_drives,
-            4: self._drive,
-            5: self._plan_walks,
-            6: self._walk,
-            8: self._respawn_traffic,
-            10: self._respawn_crowd,
-        }
 
     def step(self) -> None:
         self.cars.glide()
         self.walkers.glide()
         self._react_to_effects()
-        if work := self._schedule.get(self._world.tick % DECISION_TICKS):
-            work()
+        if work := _SCHEDULE.get(self._world.tick % DECISION_TICKS):
+            work(self)
 
     def _react_to_effects(self) -> None:
         """Daze the drivers who crashed in this tick, and note where people were scared."""
@@ -146,6 +134,20 @@ class AmbientLife:
     def _respawn_crowd(self) -> None:
         self._sync()
         self._crowd.update(DECISION_SECONDS, self._outsider_boxes())
+
+
+# The work for each tick of the decision cycle. It is spread out so that no tick is slow.
+_SCHEDULE = {
+    0: AmbientLife._survey_outsiders,
+    1: AmbientLife._choose_real_agents,
+    2: AmbientLife._perceive_road,
+    3: AmbientLife._plan_drives,
+    4: AmbientLife._drive,
+    5: AmbientLife._plan_walks,
+    6: AmbientLife._walk,
+    8: AmbientLife._respawn_traffic,
+    10: AmbientLife._respawn_crowd,
+}
 
 
 def populate(world: World) -> None:
