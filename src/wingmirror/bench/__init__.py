@@ -42,7 +42,7 @@ BENCHMARKS = (
     "level",
     "import",
 )
-# These take from ten minutes to an hour, so they run only when they are named.
+# These take from a few minutes to an hour, so they run only when they are named.
 LONG = {"level", "import", "missions", "evening", "city", "recording", "kills", "soak", "random"}
 
 
