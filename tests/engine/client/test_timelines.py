@@ -270,27 +270,19 @@ def test_a_rider_who_joins_a_still_carrier_in_the_present_is_eased_to_their_new_
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.25
 
 
-def test_a_still_body_that_comes_into_the_present_with_one_that_brushes_it_blends_with_it():
+@pytest.mark.parametrize("cause", ["given to the player", "the player lands against them"])
+def test_a_still_body_that_comes_into_the_present_with_one_that_brushes_it_blends_with_it(cause):
     match, cat = watching()
     world, tracks = match.world, cat.client._playing.timelines.tracks
     still, passer = world.spawn("box", (40, 0)), world.spawn("box", (39.5, 0.75))
     match.run(1)
     world[passer].body.set_velocity((1, 0, 0))
     match.run(0.4)
-    world.give(still, cat.character)
-    world.give(passer, cat.character)
-    until(match, lambda: still in tracks)
-    assert tracks[still].weight == tracks[passer].weight < 0.5
-
-
-def test_two_bodies_in_touch_blend_together_though_the_player_is_teleported_against_one():
-    match, cat = watching()
-    world, tracks = match.world, cat.client._playing.timelines.tracks
-    still, passer = world.spawn("box", (40, 0)), world.spawn("box", (39.5, 0.75))
-    match.run(1)
-    world[passer].body.set_velocity((1, 0, 0))
-    match.run(0.4)
-    world.teleport(cat.character, (40, 1.6))
+    if cause == "given to the player":
+        world.give(still, cat.character)
+        world.give(passer, cat.character)
+    else:
+        world.teleport(cat.character, (40, 1.6))
     until(match, lambda: still in tracks)
     assert tracks[still].weight == tracks[passer].weight < 0.5
     assert tracks[cat.character].weight == 1

@@ -1,17 +1,13 @@
 """The order of one tick: inputs, systems, physics, more systems, and what follows from them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wingmirror.engine.sim.dormancy import Dormancy
+from wingmirror.engine.sim.entity import AnyWorld
 from wingmirror.engine.sim.lag_compensation import LagCompensation, ViewTimes
 from wingmirror.engine.sim.physics_step import PhysicsStep
 from wingmirror.engine.sim.sensors import Sensors
-
-if TYPE_CHECKING:
-    from wingmirror.engine.sim.world import World
 
 # This is told the character whose input was at fault, and what was raised.
 Blame = Callable[[int, Exception], None]
@@ -22,7 +18,7 @@ class Stepper:
 
     def __init__(
         self,
-        world: World,
+        world: AnyWorld,
         dormancy: Dormancy,
         physics: PhysicsStep,
         sensors: Sensors | None,
@@ -79,7 +75,7 @@ class Stepper:
                 self._lag_compensation.record(world.tick)
                 world.lap("lag_compensation")
         dormancy.is_stepping = False
-        changed = entities.dirty.take()
+        changed: frozenset[int] = entities.dirty.take()
         if self._sensors is not None:
             self._sensors.note_changes(changed)
         return changed
@@ -102,7 +98,7 @@ class Stepper:
                 dirty.author = None
         world.lap("inputs")
 
-    def _run(self, systems: list[tuple[Callable[[World], None], str]]) -> None:
+    def _run(self, systems: list[tuple[Callable[[AnyWorld], None], str]]) -> None:
         world = self._world
         for run, name in systems:
             run(world)
