@@ -24,7 +24,7 @@ _LAP = 0.1
 class Tile:
     """A rectangle of the map, within a larger `window` that holds all that can affect it."""
 
-    box: Polygon
+    box: Shape
     window: Polygon
 
     def near(self, index: ShapeIndex) -> list[Shape]:
@@ -39,7 +39,7 @@ class Tile:
         return _clipped(shape, self.box)
 
 
-def _clipped(shape: Shape, box: Polygon) -> Shape:
+def _clipped(shape: Shape, box: Shape) -> Shape:
     return valid(shape).intersection(box)
 
 
