@@ -29,6 +29,19 @@ def copy_into(target: NDArray[Any], source: Any) -> None:
         target[column] = source[column]
 
 
+def binary_search(values: Ints, value: int) -> int:
+    """Return the index of the last of some sorted values that is at most `value`, or else 0.
+
+    This is for kernels, in which `np.searchsorted` would load 6 MB more of numba.
+    """
+    at, span = 0, len(values)
+    while span > 1:
+        half = span // 2
+        at += half * (values[at + half] <= value)
+        span -= half
+    return at
+
+
 def grown(array: A, *shape: int) -> A:
     """Return a copy whose leading axes have the larger sizes in `shape`, padded with zeros."""
     larger = np.zeros_like(array, shape=shape + array.shape[len(shape) :])

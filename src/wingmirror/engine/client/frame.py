@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wingmirror.columns import Floats, Ints, copy_into, grown
+from wingmirror.columns import Floats, Ints, binary_search, copy_into, grown
 from wingmirror.engine.client.replica import Replica
 from wingmirror.engine.client.timelines import Timelines
 from wingmirror.engine.client.value_store import find_value
@@ -210,7 +210,7 @@ def _seat_riders(is_drawn: Flags1, ids: Ints1, poses: Floats2, labels: Ints1, ro
         carrier, is_drawn[index] = rows[index, CARRIER] - 1, True
         if carrier < 0:
             continue
-        under = _nearest_index(ids, carrier)
+        under = binary_search(ids, carrier)
         if ids[under] != carrier or rows[under, CARRIER]:
             is_drawn[index], hidden = False, hidden + 1
             continue
@@ -220,12 +220,3 @@ def _seat_riders(is_drawn: Flags1, ids: Ints1, poses: Floats2, labels: Ints1, ro
         # Riders are in their carrier's time, but only the player's own character is "own".
         labels[index] = min(labels[under], max(labels[index], _PREDICTED))
     return hidden
-
-
-def _nearest_index(ids: Ints1, number: int) -> int:
-    """Return where a number is among sorted ids, if it is. `np.searchsorted` costs numba 6 MB."""
-    low, high = 0, len(ids) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ids[middle] < number else (low, middle)
-    return low

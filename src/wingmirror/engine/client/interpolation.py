@@ -9,7 +9,8 @@ With no later sample it stays at its newest: guessing on would put it through wa
 toward the newest would make its pace depend on the frame rate and on packet timing.
 
 A remote that full snapshots have had no room for waits, and so falls behind the render time. Its
-next samples are put off until it has caught up at a believable pace. After seconds, it cuts.
+next samples are put off until it has caught up at a believable pace. One that has waited for
+over 3 s jumps instead to where it should be by then.
 """
 
 from collections import deque

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wingmirror.columns import Ints, room_for
+from wingmirror.columns import Ints, binary_search, room_for
 from wingmirror.engine.kernels import Int32s2, Ints1
 from wingmirror.engine.sim.ids import MAX_ENTITIES
 from wingmirror.engine.sim.quantisation import (
@@ -85,12 +85,9 @@ class Baselines:
 
 def find_row(stored: StoredRows, tick: int, number: int) -> int:
     """Return the index in `stored.rows` of an entity's row of some tick, by binary search."""
-    key, at, span = tick * MAX_ENTITIES + number, 0, len(stored.keys)
-    while span > 1:
-        half = span // 2
-        at += half * (stored.keys[at + half] <= key)
-        span -= half
-    if not span or stored.keys[at] != key:
+    key = tick * MAX_ENTITIES + number
+    at = binary_search(stored.keys, key)
+    if not len(stored.keys) or stored.keys[at] != key:
         raise LookupError("an acknowledged row was not stored")
     at += stored.first
     return at if at < len(stored.rows) else at - len(stored.rows)

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wingmirror.columns import copy_into
 from wingmirror.engine.kernel_records import Records
 from wingmirror.engine.kernels import Ints1, Ints2, Ints3, kernel
 from wingmirror.engine.protocol.inputs import (
@@ -85,8 +86,7 @@ def add_inputs(
         tick = max(newest, next_tick) - age
         at = tick % len(ticks)
         ticks[at] = tick
-        for field in range(waiting.shape[1]):
-            waiting[at, field] = buffers.unpacked[age, field]
+        copy_into(waiting[at], buffers.unpacked[age, : waiting.shape[1]])
     progress.newest_tick = newest
     return count >= 0
 

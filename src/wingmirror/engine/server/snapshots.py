@@ -242,8 +242,7 @@ def _compute_deltas(count: int, viewer: Viewer, sources: Sources, scratch: Scrat
         if not is_visible(sources.interest, viewer.slot, number):
             set_removal(entries, at)
             continue
-        for column in range(len(row)):
-            row[column] = sources.entities.rows[number, column]
+        copy_into(row, sources.entities.rows[number, : len(row)])
         filter_row(row, viewer.character, scratch.priorities.is_far[at], filters)
         if mask := masks[viewer.slot, number] if len(masks) else 0:
             apply_mask(row, mask, defaults)

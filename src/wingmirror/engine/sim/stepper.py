@@ -9,7 +9,7 @@ from wingmirror.engine.sim.lag_compensation import LagCompensation, ViewTimes
 from wingmirror.engine.sim.physics_step import PhysicsStep
 from wingmirror.engine.sim.sensors import Sensors
 
-# This is told the character whose input was at fault, and what was raised.
+# A callback that is given the character whose input was at fault, and what was raised.
 Blame = Callable[[int, Exception], None]
 
 
@@ -40,7 +40,7 @@ class Stepper:
         blame: Blame | None,
         shared: Mapping[int, Any],
     ) -> frozenset[int]:
-        """Do as `World.step` says."""
+        """Advance one tick, and return the ids that changed. `World.step` has the details."""
         world, entities, dormancy = self._world, self._world.entities, self._dormancy
         if self._sensors is not None:
             self._sensors.resume_from(world.tick)
